@@ -1,0 +1,35 @@
+// Package testenv decides what a test does when this machine lacks something
+// that the test needs: it skips with the reason, except where
+// ASRUN_TEST_REQUIRE is set, as it is in CI, and there it fails.
+package testenv
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+)
+
+// Required reports whether every outside program must be present.
+func Required() bool { return os.Getenv("ASRUN_TEST_REQUIRE") != "" }
+
+// Missing ends the test because of something that the machine lacks.
+func Missing(t testing.TB, format string, args ...any) {
+	t.Helper()
+	if Required() {
+		t.Fatalf(format, args...)
+	}
+	t.Skipf(format, args...)
+}
+
+// Program returns the path of the first of names that is on PATH, and calls
+// Missing when there is none.
+func Program(t testing.TB, names ...string) string {
+	t.Helper()
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	Missing(t, "%s is not on PATH", names[0])
+	return ""
+}
