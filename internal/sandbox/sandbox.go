@@ -1,0 +1,172 @@
+// Package sandbox runs other people's code where it can do no harm, and says
+// exactly which guards held.
+//
+// [Choose] gives a [Backend], which opens a [Box] for one variant or job, which
+// runs [Case] values. Every backend starts the same supervisor, this very
+// program re-executed (see [Init]), and differs only in what it puts around it.
+package sandbox
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"iter"
+	"time"
+)
+
+// Backend is one kind of sandbox.
+type Backend interface {
+	Kind() Kind
+	// Open starts a box. A *[RefusedError] or *[UnavailableError] means that
+	// nothing ran; any other error, that the sandbox failed. The context
+	// bounds the start only.
+	Open(context.Context, Spec) (Box, error)
+}
+
+// Box runs cases. Each gets a fresh copy of the files and fresh scratch space,
+// and leaves no process behind. A box dies with asrun, however asrun ends.
+type Box interface {
+	// Enforced says what this box really enforces, and what it does not.
+	Enforced() Guarantees
+	// Run runs up to Spec.Parallel cases at once and yields the results in the
+	// order of the cases. An error means that the sandbox failed or that the
+	// context ended, never that a test failed, and is the last thing yielded.
+	// Run may be called again, but not concurrently.
+	Run(context.Context, []Case) iter.Seq2[Result, error]
+	// Close stops whatever still runs and removes the scratch space.
+	Close() error
+}
+
+// These stand for guest folders, whose real paths differ between backends and
+// between cases. They are replaced wherever they occur in Case.Args and in
+// environment values, and may begin a Mount.At or a Case.Collect pattern, as in
+// Out+"/value.json". Each holds a NUL, so no real argument is mistaken for one.
+const (
+	// Work holds Spec.Files, and is where a case starts.
+	Work = "\x00work"
+	// Out holds only Spec.Support and Case.Support: it is for a harness and
+	// what it writes, away from the code under test.
+	Out = "\x00out"
+	// Tmp is an empty folder, which TMPDIR names. HOME names another.
+	Tmp = "\x00tmp"
+)
+
+// Spec describes a box.
+type Spec struct {
+	// Files is copied into Work, and Support into Out; either may be nil. For
+	// bytes in memory, use fstest.MapFS. A file keeps its executable bit. A
+	// symbolic link (see fs.ReadLinkFS) is kept if it stays inside its tree,
+	// and refused otherwise.
+	Files, Support fs.FS
+
+	// Programs names what the cases start ("node", "python3", "go", or an
+	// absolute path). Where Kind.UsesHost, each is found as by [FindProgram],
+	// mounted read-only and put on PATH; elsewhere it must be in the image.
+	// One that is missing is a *[RefusedError] that wraps [ErrNoProgram].
+	Programs []string
+	// Dir is the host folder in which version managers are asked for Programs:
+	// the project's. It is not made visible.
+	Dir string
+	// Path lists more guest folders for the front of PATH.
+	Path []string
+	// Env holds NAME=value pairs for every case. Nothing is inherited: beside
+	// these a case has only PATH, HOME, TMPDIR and LANG.
+	Env []string
+
+	// Mounts are host paths that cases may use. vercel refuses any.
+	Mounts []Mount
+	// Hide lists host paths that stay out of sight even when they lie under a
+	// mount or a system folder. The home folder is always among them. A mount
+	// that lies strictly under a hidden path is still made.
+	Hide []string
+	// WorkAt asks for Work to be at this absolute path, normally the project's
+	// own, so that paths inside a virtualenv lead to the copy. It is only a
+	// wish, and only namespaces grants it.
+	WorkAt string
+
+	// Network gives cases the host's network.
+	Network bool
+	// Relays lead out of a box that has no network. Only namespaces and docker
+	// have them; the others refuse.
+	Relays []Relay
+
+	Limits Limits
+	// Parallel is how many cases may run at once. Zero means one.
+	Parallel int
+}
+
+// Mount makes a host file or folder visible to cases.
+type Mount struct {
+	// Host is an absolute path, which must exist.
+	Host string
+	// At is where it appears: a path under Work or Tmp, or "" for its own path.
+	// Cache and Dependencies need one. Where there are no mounts to be had, At
+	// is a symbolic link.
+	At     string
+	Access Access
+}
+
+// Access says what a case may do with a [Mount].
+type Access int
+
+const (
+	// Read allows only reading.
+	Read Access = iota
+	// Write lets a case change the host's files. docker refuses it.
+	Write
+	// Cache is a warm folder, such as GOCACHE, that a case may write. What it
+	// writes is thrown away, and counts as scratch space.
+	Cache
+	// Dependencies is a folder such as node_modules: a case can count on
+	// adding entries at its top, which are thrown away, and on no more.
+	Dependencies
+)
+
+// Relay makes a unix socket of the host reachable inside, both as a socket at
+// the guest path [RelaySocket](Port) and as 127.0.0.1:Port.
+type Relay struct {
+	Socket string
+	Port   int // 1024 or above
+}
+
+// Limits bound each case. A zero field takes its value from [DefaultLimits].
+type Limits struct {
+	Time      time.Duration
+	Memory    int64 // bytes
+	Processes int   // processes and threads
+	Scratch   int64 // bytes in Work, Out, Tmp and HOME together
+	Output    int64 // bytes kept of each stream; a case may print more
+	Collect   int64 // bytes of collected files
+}
+
+// DefaultLimits returns the limits of a fixture's assertion.
+func DefaultLimits() Limits {
+	return Limits{
+		Time: 10 * time.Second, Memory: 512 << 20, Processes: 256,
+		Scratch: 256 << 20, Output: 1 << 20, Collect: 1 << 30,
+	}
+}
+
+// Case is one process to run. It never holds an expected value.
+type Case struct {
+	// Args is the command. Args[0] is looked up on the guest's PATH unless it
+	// has a slash.
+	Args []string
+	// Dir is the folder under Work in which to start, with forward slashes.
+	Dir string
+	// Env is added to Spec.Env.
+	Env   []string
+	Stdin []byte
+	// Support holds more files for Out, by their paths under it.
+	Support map[string][]byte
+	// Timeout replaces Limits.Time unless it is zero.
+	Timeout time.Duration
+	// Collect holds doublestar patterns, relative to Work unless they begin
+	// with Out. The regular files that match and were written during the case
+	// come back, even after a timeout; links are never followed. Earlier
+	// patterns are served first.
+	Collect []string
+	// Stdout and Stderr, when set, also get the whole of each stream as it
+	// comes, from one goroutine. An error from either ends Run.
+	Stdout, Stderr io.Writer
+}
