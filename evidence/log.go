@@ -1,0 +1,105 @@
+package evidence
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// An Entry is one leaf of the log. Exactly one of Receipt and Rotation is set,
+// and Type names it.
+type Entry struct {
+	Version  int       `json:"version"`
+	Type     string    `json:"type"`
+	Receipt  *Receipt  `json:"receipt,omitzero"`
+	Rotation *Rotation `json:"rotation,omitzero"`
+}
+
+const (
+	typeReceipt  = "receipt"
+	typeRotation = "rotation"
+)
+
+// A Receipt is a run's public line in the log. It has no names, code or output.
+type Receipt struct {
+	ID          string    `json:"id"`
+	Time        time.Time `json:"time"`
+	Fingerprint string    `json:"fingerprint"`
+	// Series is the [Series.Hash] of the run's series.
+	Series  string  `json:"series"`
+	Commit  string  `json:"commit,omitzero"`
+	Dirty   bool    `json:"dirty,omitzero"`
+	Origin  Origin  `json:"origin"`
+	Verdict Verdict `json:"verdict"`
+	Counts  Counts  `json:"counts"`
+}
+
+// A Rotation hands the log from one key to another, and retires the first.
+// Both keys sign it; package attest says over what.
+type Rotation struct {
+	Time time.Time `json:"time"`
+	// From and To are public keys in PEM.
+	From          string `json:"from"`
+	To            string `json:"to"`
+	FromSignature []byte `json:"fromSignature"`
+	ToSignature   []byte `json:"toSignature"`
+}
+
+// Receipt returns the run's receipt.
+func (r *Run) Receipt() Receipt {
+	receipt := Receipt{
+		ID: r.ID, Time: r.RecordedAt.UTC(), Fingerprint: r.Fingerprint, Series: r.Hash(),
+		Origin: r.Origin, Verdict: r.Verdict, Counts: r.Counts,
+	}
+	if r.Commit != nil {
+		receipt.Commit, receipt.Dirty = r.Commit.ID, r.Commit.Dirty
+	}
+	return receipt
+}
+
+// Format returns the receipt as a leaf of the log.
+func (r Receipt) Format() ([]byte, error) {
+	return Encode(Entry{Version: Version, Type: typeReceipt, Receipt: &r})
+}
+
+// Format returns the rotation as a leaf of the log.
+func (r Rotation) Format() ([]byte, error) {
+	return Encode(Entry{Version: Version, Type: typeRotation, Rotation: &r})
+}
+
+// ParseEntry reads a leaf of the log. Receipts that it returns compare with ==.
+func ParseEntry(leaf []byte) (Entry, error) {
+	var e Entry
+	if err := DecodeVersioned("log entry", Version, leaf, &e); err != nil {
+		return Entry{}, err
+	}
+	switch {
+	case e.Type == typeReceipt && e.Receipt != nil && e.Rotation == nil:
+		e.Receipt.Time = e.Receipt.Time.UTC()
+		if err := e.Receipt.validate(); err != nil {
+			return Entry{}, fmt.Errorf("log entry is malformed: %w", err)
+		}
+	case e.Type == typeRotation && e.Rotation != nil && e.Receipt == nil:
+	default:
+		return Entry{}, fmt.Errorf("log entry of type %q is neither a receipt nor a rotation", e.Type)
+	}
+	return e, nil
+}
+
+func (r Receipt) validate() error {
+	c := r.Counts
+	switch {
+	case !IsDigest(r.ID) || !IsDigest(r.Fingerprint) || !IsDigest(r.Series):
+		return errors.New("an id, fingerprint or series hash is not 64 hex digits")
+	case r.Commit != "" && !isCommitID(r.Commit):
+		return fmt.Errorf("%.80q is not a full commit id", r.Commit)
+	case !slices.Contains([]Origin{OriginJudged, OriginObserved, OriginImported}, r.Origin):
+		return fmt.Errorf("unknown origin %q", r.Origin)
+	case min(c.Passed, c.Failed, c.Skipped) < 0 || max(c.Passed, c.Failed, c.Skipped) > c.Total || c.Passed+c.Failed+c.Skipped != c.Total:
+		return fmt.Errorf("the counts %+v do not add up", c)
+	case r.Verdict != VerdictError && r.Verdict != Decide(&Run{Counts: c}):
+		return fmt.Errorf("the verdict %q does not follow from the counts %+v", r.Verdict, c)
+	}
+	return nil
+}

@@ -1,0 +1,171 @@
+package evidence
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var (
+	// ErrNoMatch reports a RUN selector that matches nothing.
+	ErrNoMatch = errors.New("no run matches")
+	// ErrAmbiguous reports a RUN selector that could mean several things.
+	ErrAmbiguous = errors.New("ambiguous")
+)
+
+// shortestPrefix is the fewest digits that are taken for an id or a commit.
+const shortestPrefix = 4
+
+// A RevParser turns a revision into a full commit id, as git does. It returns
+// "" for one that it does not know.
+type RevParser func(rev string) string
+
+// Select resolves a RUN selector: an id prefix, "latest", or
+// SUITE[/VARIANT][:LABEL][@REV], which is the newest match. "@REV" alone is
+// the newest run of every series at that commit, oldest first; every other
+// form gives one run. revParse may be nil.
+//
+// The newest match may be withheld or pruned. Select returns it all the same,
+// and never an older run in its place.
+func Select(c Catalog, selector string, revParse RevParser) ([]Summary, error) {
+	name, rev, hasRev := strings.Cut(selector, "@")
+	if selector == "" || hasRev && rev == "" {
+		return nil, fmt.Errorf("%w %q: give an id, latest, or SUITE[/VARIANT][:LABEL][@REV]", ErrNoMatch, selector)
+	}
+	var q Query
+	var err error
+	if name != "" {
+		q.Limit = 1
+	}
+	if name != "" && name != "latest" {
+		if q.SeriesHashes, err = matchingSeries(c, name); err != nil {
+			return nil, err
+		}
+	}
+	if hasRev {
+		if q.CommitPrefix, err = ResolveRev(c, rev, revParse); err != nil {
+			return nil, err
+		}
+	}
+	found, err := c.Find(q)
+	if err == nil && !hasRev {
+		found, err = withIDMatches(c, name, found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(found) == 0 {
+		return nil, noMatch(selector, hasRev)
+	}
+	return newestOfEachSeries(found), nil
+}
+
+// SelectOne is [Select] where only one run will do.
+func SelectOne(c Catalog, selector string, revParse RevParser) (Summary, error) {
+	found, err := Select(c, selector, revParse)
+	if err != nil {
+		return Summary{}, err
+	}
+	if len(found) > 1 {
+		return Summary{}, ambiguous(selector, describe(found))
+	}
+	return found[0], nil
+}
+
+// ResolveRev returns the full id of a revision. It tries the commits that the
+// catalog has, then revParse, then the branches that runs were recorded on.
+func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
+	if prefix := strings.ToLower(rev); isHex(prefix) && len(prefix) >= shortestPrefix {
+		found, err := c.Find(Query{CommitPrefix: prefix})
+		if err != nil {
+			return "", err
+		}
+		var commits []string
+		for _, s := range found {
+			commits = append(commits, s.Commit)
+		}
+		slices.Sort(commits)
+		if commits = slices.Compact(commits); len(commits) > 1 {
+			return "", ambiguous(rev, commits)
+		} else if len(commits) == 1 {
+			return commits[0], nil
+		}
+	}
+	if revParse != nil {
+		if id := revParse(rev); id != "" {
+			return id, nil
+		}
+	}
+	found, err := c.Find(Query{Branch: rev, Limit: 1})
+	if err != nil {
+		return "", err
+	}
+	if len(found) == 0 {
+		return "", fmt.Errorf("%w @%s: it is neither a recorded commit nor a revision that git knows here", ErrNoMatch, rev)
+	}
+	return found[0].Commit, nil
+}
+
+// matchingSeries returns the hashes of the known series that name matches, and
+// that of name itself, which finds a series of which only receipts are left.
+func matchingSeries(c Catalog, name string) ([]string, error) {
+	var want Series
+	name, label, hasLabel := strings.Cut(name, ":")
+	want.Suite, want.Variant, _ = strings.Cut(name, "/")
+	want.Label = label
+	known, err := c.Series()
+	hashes := []string{want.Hash()}
+	for _, s := range known {
+		if s.Suite == want.Suite && (want.Variant == "" || s.Variant == want.Variant) && (!hasLabel || s.Label == label) {
+			hashes = append(hashes, s.Hash())
+		}
+	}
+	return hashes, err
+}
+
+// withIDMatches adds the runs whose id starts with name to those that it names
+// as a suite. More than one in all is ambiguous.
+func withIDMatches(c Catalog, name string, found []Summary) ([]Summary, error) {
+	prefix := strings.ToLower(name)
+	if !isHex(prefix) || len(prefix) < shortestPrefix {
+		return found, nil
+	}
+	byID, err := c.Find(Query{IDPrefix: prefix})
+	if found = slices.CompactFunc(append(found, byID...), func(a, b Summary) bool { return a.ID == b.ID }); len(found) > 1 {
+		return nil, ambiguous(name, describe(found))
+	}
+	return found, err
+}
+
+func newestOfEachSeries(newestFirst []Summary) []Summary {
+	var newest []Summary
+	seen := map[string]bool{}
+	for _, s := range newestFirst {
+		if !seen[s.SeriesHash] {
+			seen[s.SeriesHash] = true
+			newest = append(newest, s)
+		}
+	}
+	slices.Reverse(newest)
+	return newest
+}
+
+func noMatch(selector string, hasRev bool) error {
+	if hasRev {
+		return fmt.Errorf("%w %q (a run on a dirty tree never matches a revision): `asrun log` lists the runs", ErrNoMatch, selector)
+	}
+	return fmt.Errorf("%w %q: `asrun log` lists the runs", ErrNoMatch, selector)
+}
+
+func describe(runs []Summary) []string {
+	lines := make([]string, len(runs))
+	for i, s := range runs {
+		lines[i] = strings.TrimSpace(Short(s.ID) + " " + s.Series().String())
+	}
+	return lines
+}
+
+func ambiguous(text string, matches []string) error {
+	return fmt.Errorf("%q is %w; name one of:\n  %s", text, ErrAmbiguous, strings.Join(matches, "\n  "))
+}

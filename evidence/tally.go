@@ -1,0 +1,145 @@
+package evidence
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// An Outcome is an assertion's result in one byte, for queries across many runs.
+type Outcome byte
+
+// The outcomes. Ledgers store these numbers.
+const (
+	OutcomePassed Outcome = iota + 1
+	OutcomeFailed
+	OutcomeSkipped
+	OutcomePassedOnRetry
+)
+
+// Outcome returns the assertion's outcome.
+func (a *Assertion) Outcome() Outcome {
+	switch {
+	case a.PassedOnRetry():
+		return OutcomePassedOnRetry
+	case a.Status == StatusPassed:
+		return OutcomePassed
+	case a.Status == StatusSkipped:
+		return OutcomeSkipped
+	default:
+		return OutcomeFailed
+	}
+}
+
+// An Outline is a run's outcomes without names, values or output. Keys is
+// sorted, may be shared between runs, and must not be changed.
+type Outline struct {
+	Keys     []Key
+	Outcomes []Outcome
+}
+
+// Find returns the outcome of one assertion, if the run has it.
+func (o Outline) Find(key Key) (Outcome, bool) {
+	if i, ok := slices.BinarySearch(o.Keys, key); ok {
+		return o.Outcomes[i], true
+	}
+	return 0, false
+}
+
+type keyedOutcome struct {
+	key     Key
+	outcome Outcome
+}
+
+// A tally derives from a run's assertions all that its header says of them.
+// Recording and auditing use the same one, so that they cannot disagree.
+type tally struct {
+	counts   Counts
+	names    [][sha256.Size]byte
+	outcomes []keyedOutcome
+	seen     map[[16]byte]int32
+	// tests is the "tests" array of a fixture's fingerprint, kept only under a contract.
+	tests        []byte
+	testsAltered bool
+}
+
+// add counts a valid assertion and returns its occurrence.
+func (t *tally) add(r *Run, a *Assertion) int {
+	t.counts.Total++
+	switch a.Status {
+	case StatusPassed:
+		t.counts.Passed++
+	case StatusFailed:
+		t.counts.Failed++
+	case StatusSkipped:
+		t.counts.Skipped++
+	}
+	if t.seen == nil {
+		t.seen = map[[16]byte]int32{}
+	}
+	name := a.nameHash()
+	occurrence := int(t.seen[[16]byte(name[:])])
+	t.seen[[16]byte(name[:])]++
+	t.names = append(t.names, name)
+	t.outcomes = append(t.outcomes, keyedOutcome{keyOf(name, occurrence), a.Outcome()})
+	if r.Contract != nil {
+		t.tests = appendTest(t.tests, a)
+		t.testsAltered = t.testsAltered || a.altered("name", "args", "stdin", "expected", "throws")
+	}
+	return occurrence
+}
+
+// fingerprint recomputes r's fingerprint. It returns r's own where the record
+// does not hold all that went into it.
+func (t *tally) fingerprint(r *Run) string {
+	switch {
+	case r.Scheme == SchemeTestList:
+		return listFingerprint(t.names)
+	case r.Contract != nil && !t.testsAltered:
+		return r.Contract.fingerprint(t.tests)
+	default:
+		return r.Fingerprint
+	}
+}
+
+func (t *tally) outline() Outline {
+	slices.SortFunc(t.outcomes, func(a, b keyedOutcome) int { return cmp.Compare(a.key, b.key) })
+	o := Outline{make([]Key, len(t.outcomes)), make([]Outcome, len(t.outcomes))}
+	for i, k := range t.outcomes {
+		o.Keys[i], o.Outcomes[i] = k.key, k.outcome
+	}
+	return o
+}
+
+// Recount reads a run's assertions and checks that they bear its header out:
+// the counts, the fingerprint, and each status that values can decide. A run
+// with the verdict error may contradict itself, since that is what it says.
+func Recount(src Source, r *Run) (Outline, error) {
+	const most = 10
+	var t tally
+	var faults []error
+	for a, err := range Assertions(src, r) {
+		if err != nil {
+			return Outline{}, err
+		}
+		fault := a.contradiction(r.Origin)
+		if r.Verdict == VerdictError {
+			fault = ""
+		}
+		if t.add(r, a) != a.Occurrence {
+			fault = fmt.Sprintf("assertion %q has the wrong occurrence", a.Title())
+		}
+		if fault != "" && len(faults) < most {
+			faults = append(faults, errors.New(fault))
+		}
+	}
+	if t.counts != r.Counts {
+		faults = append(faults, fmt.Errorf("the header counts %+v, but the assertions count %+v", r.Counts, t.counts))
+	}
+	if got := t.fingerprint(r); got != r.Fingerprint && (r.Verdict != VerdictError || r.Scheme == SchemeTestList) {
+		faults = append(faults, fmt.Errorf("the header has the fingerprint %s, but the assertions give %s", Short(r.Fingerprint), Short(got)))
+	}
+	return t.outline(), errors.Join(faults...)
+}

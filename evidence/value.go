@@ -1,0 +1,205 @@
+package evidence
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// A Value is a JSON value as compact text. The empty Value was not recorded,
+// which differs from the Value "null". Make one with [ParseValue] or
+// [StringValue], and compare with [Equal], never with ==.
+type Value string
+
+// maxValueDepth bounds recursion on values from strangers.
+const maxValueDepth = 1000
+
+// ParseValue checks one JSON value and spells it as JavaScript's JSON.stringify
+// does, except that keys keep their written order and numbers their exact value.
+func ParseValue(data []byte) (Value, error) {
+	n, err := parseTree(data)
+	if err != nil {
+		return "", err
+	}
+	return Value(n.append(nil)), nil
+}
+
+// StringValue returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
+func StringValue(s string) Value { return Value(appendQuoted(nil, s)) }
+
+// Present reports whether the value was recorded.
+func (v Value) Present() bool { return v != "" }
+
+// Text returns the content of a JSON string, and false for any other value.
+func (v Value) Text() (string, bool) {
+	if !strings.HasPrefix(string(v), `"`) {
+		return "", false
+	}
+	// The only error left in valid JSON is a lone surrogate, which becomes U+FFFD.
+	text, _ := jsontext.AppendUnquote(nil, string(v))
+	return string(text), true
+}
+
+// MarshalJSON returns the value as it is. Fields of this type need omitzero.
+func (v Value) MarshalJSON() ([]byte, error) {
+	if !v.Present() {
+		return nil, errors.New("a value that was not recorded has no JSON form")
+	}
+	return []byte(v), nil
+}
+
+// UnmarshalJSON keeps null as a value, and every number exact.
+func (v *Value) UnmarshalJSON(data []byte) (err error) {
+	*v, err = ParseValue(data)
+	return err
+}
+
+// A node is a parsed value. Scalars and keys are held in their one spelling,
+// so that equal ones are equal strings.
+type node struct {
+	kind   jsontext.Kind
+	scalar string
+	keys   []string
+	items  []node
+}
+
+func parseTree(data []byte) (node, error) {
+	if !utf8.Valid(data) {
+		return node{}, errors.New("value is not valid UTF-8")
+	}
+	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
+	n, err := readNode(dec)
+	if err != nil {
+		return node{}, fmt.Errorf("value is not JSON: %w", err)
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return node{}, errors.New("value is followed by more text")
+	}
+	return n, nil
+}
+
+func readNode(dec *jsontext.Decoder) (node, error) {
+	n := node{kind: dec.PeekKind()}
+	if n.kind != '{' && n.kind != '[' {
+		raw, err := dec.ReadValue()
+		if err == nil {
+			n.scalar, err = spellScalar(n.kind, raw)
+		}
+		return n, err
+	}
+	if dec.StackDepth() >= maxValueDepth {
+		return n, fmt.Errorf("nested more than %d deep", maxValueDepth)
+	}
+	if _, err := dec.ReadToken(); err != nil {
+		return n, err
+	}
+	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
+		item, err := readNode(dec)
+		if err == nil && n.kind == '{' {
+			n.keys = append(n.keys, item.scalar)
+			item, err = readNode(dec)
+		}
+		if err != nil {
+			return n, err
+		}
+		n.items = append(n.items, item)
+	}
+	_, err := dec.ReadToken()
+	return n, err
+}
+
+func spellScalar(kind jsontext.Kind, raw []byte) (string, error) {
+	switch kind {
+	case '"':
+		return respellString(raw), nil
+	case '0':
+		d, err := parseDecimal(string(raw))
+		return d.String(), err
+	default:
+		return string(raw), nil
+	}
+}
+
+func (n node) append(out []byte) []byte {
+	if n.kind != '{' && n.kind != '[' {
+		return append(out, n.scalar...)
+	}
+	out = append(out, byte(n.kind))
+	for i, item := range n.items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if n.kind == '{' {
+			out = append(append(out, n.keys[i]...), ':')
+		}
+		out = item.append(out)
+	}
+	if n.kind == '{' {
+		return append(out, '}')
+	}
+	return append(out, ']')
+}
+
+// respellString rewrites the escapes of a valid JSON string. It does not
+// unquote, because that would merge all lone surrogates into U+FFFD and make
+// different strings equal.
+func respellString(raw []byte) string {
+	out := make([]byte, 0, len(raw))
+	for i := 0; i < len(raw); i++ {
+		switch {
+		case raw[i] != '\\':
+			out = append(out, raw[i])
+		case raw[i+1] == '/':
+			out = append(out, '/')
+			i++
+		case raw[i+1] != 'u':
+			out = append(out, raw[i], raw[i+1])
+			i++
+		default:
+			r := hexRune(raw[i+2 : i+6])
+			i += 5
+			if bytes.HasPrefix(raw[i+1:], []byte(`\u`)) {
+				if pair := utf16.DecodeRune(r, hexRune(raw[i+3:i+7])); pair != utf8.RuneError {
+					r = pair
+					i += 6
+				}
+			}
+			out = appendEscaped(out, r)
+		}
+	}
+	return string(out)
+}
+
+func hexRune(digits []byte) rune {
+	n, _ := strconv.ParseUint(string(digits), 16, 16) // the decoder checked the digits
+	return rune(n)
+}
+
+func appendQuoted(out []byte, s string) []byte {
+	out = append(out, '"')
+	for _, r := range s {
+		if r >= ' ' && r < utf8.RuneSelf && r != '"' && r != '\\' {
+			out = append(out, byte(r))
+		} else {
+			out = appendEscaped(out, r)
+		}
+	}
+	return append(out, '"')
+}
+
+func appendEscaped(out []byte, r rune) []byte {
+	if i := strings.IndexRune("\"\\\b\f\n\r\t", r); i >= 0 {
+		return append(out, '\\', `"\bfnrt`[i])
+	}
+	if r < ' ' || utf16.IsSurrogate(r) {
+		return fmt.Appendf(out, `\u%04x`, r)
+	}
+	return utf8.AppendRune(out, r)
+}
