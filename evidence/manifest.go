@@ -27,7 +27,7 @@ type Settings struct {
 type Forge struct {
 	// Kind is github, gitlab, gitea or bitbucket.
 	Kind string `json:"kind,omitzero"`
-	// Commit, File and Compare are URL templates with {commit}, {path}, {from} and {to}.
+	// Commit, File and Compare are URL templates with {commit}, {path}, {line}, {from} and {to}.
 	Commit  string `json:"commit,omitzero"`
 	File    string `json:"file,omitzero"`
 	Compare string `json:"compare,omitzero"`

@@ -1,0 +1,138 @@
+// Package git reads commits, ancestry and files through the user's own git. It
+// changes nothing in a repository or its working tree, and fetches nothing.
+//
+// A revision that a user typed goes to git on standard input, and only full
+// ids are ever arguments, so that no revision can be taken for an option.
+package git
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// ErrNoCommit is wrapped by every error that says why a project has no commit.
+var ErrNoCommit = errors.New("no commit")
+
+type noCommit string
+
+func (e noCommit) Error() string { return string(e) }
+func (noCommit) Unwrap() error   { return ErrNoCommit }
+
+// The usual reasons for which a project has no commit.
+const (
+	ErrNoGit        = noCommit("git is not installed")
+	ErrNoRepository = noCommit("the project is not in a git repository")
+	ErrIgnored      = noCommit("the project's folder is ignored by the git repository around it")
+	ErrEmpty        = noCommit("the git repository has no commits yet")
+)
+
+// A Repo is the repository around a project's folder. It is safe for concurrent use.
+type Repo struct {
+	program string
+	dir     string // the project's folder, absolute and free of links
+	top     string // the working tree's top
+	prefix  string // dir from top, with slashes; "" when they are the same
+}
+
+// Open finds the repository around a project's folder. Where there is no
+// commit to record, the error wraps [ErrNoCommit] and its text says why.
+func Open(dir string) (*Repo, error) {
+	program, err := exec.LookPath("git")
+	if err != nil {
+		return nil, ErrNoGit
+	}
+	if dir, err = filepath.Abs(dir); err != nil {
+		return nil, err
+	}
+	if dir, err = filepath.EvalSymlinks(dir); err != nil {
+		return nil, err
+	}
+	r, ctx := &Repo{program: program, dir: dir}, context.Background()
+	out, err := r.output(ctx, "", "rev-parse", "--show-toplevel", "--show-prefix", "--quiet", "--verify", "HEAD")
+	lines := strings.Split(string(out), "\n")
+	switch {
+	case err != nil && strings.Contains(err.Error(), "not a git repository"):
+		return nil, ErrNoRepository
+	case exitCode(err) == 1:
+		return nil, ErrEmpty
+	case err != nil: // such as a repository that another user owns
+		return nil, noCommit(err.Error())
+	case len(lines) != 4:
+		return nil, noCommit("the path of the git repository holds a line break")
+	}
+	r.top, r.prefix = filepath.FromSlash(lines[0]), strings.TrimSuffix(lines[1], "/")
+	if r.prefix != "" {
+		if _, err := r.output(ctx, "", "check-ignore", "--quiet", "."); err == nil {
+			return nil, ErrIgnored
+		}
+	}
+	return r, nil
+}
+
+// Dir returns the project's folder within the repository, or "" for its top.
+func (r *Repo) Dir() string { return r.prefix }
+
+// Files returns the project's files, named from its folder with slashes and
+// sorted: those that are tracked and still there, and those that are neither
+// tracked nor ignored.
+func (r *Repo) Files(ctx context.Context) ([]string, error) {
+	out, err := r.output(ctx, "", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+	if err != nil {
+		return nil, err
+	}
+	files := slices.DeleteFunc(records(out), func(name string) bool {
+		info, err := os.Lstat(filepath.Join(r.dir, name))
+		return err != nil || info.IsDir() // deleted, or a repository of its own
+	})
+	slices.Sort(files)
+	return slices.Compact(files), nil
+}
+
+// records splits the output of a command that was given -z.
+func records(out []byte) []string {
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
+}
+
+func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, r.program, append([]string{"-c", "core.fsmonitor=false"}, args...)...)
+	cmd.Dir = r.dir
+	// A git hook sets these for its own working directory, which is not ours.
+	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
+	})
+	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1")
+	return cmd
+}
+
+func (r *Repo) output(ctx context.Context, stdin string, args ...string) ([]byte, error) {
+	cmd := r.command(ctx, args...)
+	if stdin != "" {
+		cmd.Stdin = strings.NewReader(stdin)
+	}
+	out, err := cmd.Output()
+	if err == nil {
+		return out, nil
+	}
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
+		return nil, fmt.Errorf("git %s: %s (%w)", args[0], bytes.Join(bytes.Fields(exit.Stderr), []byte(" ")), err)
+	}
+	return nil, fmt.Errorf("git %s: %w", args[0], err)
+}
+
+func exitCode(err error) int {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return exit.ExitCode()
+	}
+	return 0
+}

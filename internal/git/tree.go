@@ -1,0 +1,164 @@
+package git
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os/exec"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+)
+
+// A Tree is the project's folder as a commit has it: an [fs.FS] that reads from
+// git's objects, with no filter applied and no submodule. It follows links
+// that stay inside it, is safe for concurrent use, and must be closed.
+type Tree struct {
+	entries map[string]*entry
+
+	mu       sync.Mutex
+	reader   *exec.Cmd
+	requests io.WriteCloser
+	answers  *bufio.Reader
+}
+
+// Tree returns the project's folder at a revision. It is empty where the
+// commit has no such folder.
+func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
+	c, err := r.readCommit(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	out, err := r.output(ctx, "", "ls-tree", "-r", "-z", "--long", c.ID)
+	if err != nil {
+		return nil, err
+	}
+	t := &Tree{entries: map[string]*entry{".": {name: ".", mode: fs.ModeDir | 0o755}}}
+	modes := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink | 0o777}
+	for _, record := range records(out) {
+		facts, name, _ := strings.Cut(record, "\t")
+		if f := strings.Fields(facts); len(f) == 4 && modes[f[0]] != 0 && fs.ValidPath(name) {
+			size, _ := strconv.ParseInt(f[3], 10, 64) // a partial clone may lack the object
+			t.add(name, &entry{object: f[2], mode: modes[f[0]], size: size})
+		}
+	}
+	t.reader = r.command(ctx, "cat-file", "--batch")
+	if t.requests, err = t.reader.StdinPipe(); err != nil {
+		return nil, err
+	}
+	answers, err := t.reader.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	t.answers = bufio.NewReader(answers)
+	if err := t.reader.Start(); err != nil {
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *Tree) add(name string, e *entry) {
+	e.name, t.entries[name] = path.Base(name), e
+	dir := path.Dir(name)
+	if t.entries[dir] == nil {
+		t.add(dir, &entry{mode: fs.ModeDir | 0o755})
+	}
+	t.entries[dir].children = append(t.entries[dir].children, fs.FileInfoToDirEntry(e))
+}
+
+// Close ends the git process that reads the files.
+func (t *Tree) Close() error { return errors.Join(t.requests.Close(), t.reader.Wait()) }
+
+// Files returns the names of all files and links, sorted.
+func (t *Tree) Files() []string {
+	var names []string
+	for name, e := range t.entries {
+		if !e.IsDir() {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// Open implements [fs.FS].
+func (t *Tree) Open(name string) (fs.File, error) {
+	e, err := t.find(name, true)
+	var content string
+	if err == nil && !e.IsDir() {
+		content, err = t.read(e)
+	}
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
+	}
+	shown := *e
+	shown.name = path.Base(name)
+	return &file{entry: &shown, content: strings.NewReader(content)}, nil
+}
+
+// Lstat implements [fs.ReadLinkFS].
+func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
+	e, err := t.find(name, false)
+	if err != nil {
+		return nil, &fs.PathError{Op: "lstat", Path: name, Err: err}
+	}
+	return e, nil
+}
+
+// ReadLink implements [fs.ReadLinkFS].
+func (t *Tree) ReadLink(name string) (string, error) {
+	e, err := t.find(name, false)
+	if err == nil && e.mode&fs.ModeSymlink == 0 {
+		err = fs.ErrInvalid
+	}
+	if err != nil {
+		return "", &fs.PathError{Op: "readlink", Path: name, Err: err}
+	}
+	return t.read(e)
+}
+
+// find looks a name up through the links in its folders, and through its last
+// element too if follow is set.
+func (t *Tree) find(name string, follow bool) (*entry, error) {
+	const mostLinks = 40
+	if !fs.ValidPath(name) {
+		return nil, fs.ErrInvalid
+	}
+	at, rest := ".", strings.Split(name, "/")
+	for links := 0; len(rest) > 0; {
+		next := path.Join(at, rest[0])
+		rest = rest[1:]
+		e := t.entries[next]
+		if e == nil {
+			return nil, fs.ErrNotExist
+		}
+		if e.mode&fs.ModeSymlink == 0 || len(rest) == 0 && !follow {
+			at = next
+			continue
+		}
+		target, err := t.read(e)
+		if err != nil {
+			return nil, err
+		}
+		if links++; links > mostLinks || path.IsAbs(target) {
+			return nil, fs.ErrNotExist
+		}
+		rest = append(strings.Split(target, "/"), rest...)
+	}
+	return t.entries[at], nil
+}
+
+func (t *Tree) read(e *entry) (string, error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if _, err := fmt.Fprintln(t.requests, e.object); err != nil {
+		return "", fmt.Errorf("git cat-file: %w", err)
+	}
+	_, _, content, err := readObject(t.answers)
+	return string(content), err
+}
