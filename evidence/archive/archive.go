@@ -1,0 +1,217 @@
+// Package archive writes and reads the evidence folder of a site or an export.
+//
+// Files are found through the manifest, never by listing, and each is checked
+// against the manifest as it is read. The package checks no signature: until
+// package audit has passed an archive, it is only consistent with itself.
+// An error about one file is an [fs.PathError] with the file's path.
+package archive
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// Bounds on what a stranger's manifest can make a reader hold in memory.
+const (
+	maxManifest = 256 << 20
+	maxBundle   = 1 << 20
+	maxFile     = 256 << 20
+)
+
+// ErrMissing reports a file that should be there and is not.
+var ErrMissing = errors.New("is missing")
+
+// Files is where an archive's bytes are. It must be safe for concurrent use.
+type Files interface {
+	// Get returns a file's content, or its first limit+1 bytes if it is longer
+	// than limit. A file that is not there is [fs.ErrNotExist].
+	Get(path string, limit int64) ([]byte, error)
+}
+
+// An Archive is the evidence of a site or an export.
+type Archive struct {
+	files    Files
+	manifest *evidence.Manifest
+	signed   []byte
+	blobs    map[string][]string // paths by digest
+	pruned   map[string]bool
+}
+
+var _ evidence.Source = (*Archive)(nil)
+
+// Open reads the manifest in files.
+func Open(files Files) (*Archive, error) {
+	signed, err := get(files, evidence.ManifestPath, maxManifest)
+	if err != nil {
+		return nil, err
+	}
+	manifest := new(evidence.Manifest)
+	if err := evidence.DecodeVersioned("the manifest", evidence.Version, signed, manifest); err != nil {
+		return nil, fileError(evidence.ManifestPath, err)
+	}
+	for path, blob := range manifest.Files {
+		if !validPath(path) || !evidence.IsDigest(blob.Digest) || blob.Size < 0 || blob.Size > maxFile {
+			return nil, fileError(evidence.ManifestPath, fmt.Errorf("lists %q with a path, digest or size that no archive has", path))
+		}
+	}
+	a := newArchive(files, manifest)
+	a.signed = signed
+	return a, nil
+}
+
+func newArchive(files Files, manifest *evidence.Manifest) *Archive {
+	a := &Archive{files: files, manifest: manifest, blobs: map[string][]string{}, pruned: map[string]bool{}}
+	for _, path := range a.paths(blobsDir) {
+		digest, _, _ := strings.Cut(path[len(blobsDir):], ".")
+		a.blobs[digest] = append(a.blobs[digest], path)
+	}
+	for _, id := range manifest.Pruned {
+		a.pruned[id] = true
+	}
+	return a
+}
+
+// validPath allows only paths that mean the same on every file system and in a URL.
+func validPath(path string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyz0123456789-_./"
+	return fs.ValidPath(path) && strings.Trim(path, allowed) == "" && !strings.HasPrefix(path, ".") && !strings.Contains(path, "/.")
+}
+
+func fileError(path string, err error) error { return &fs.PathError{Op: "read", Path: path, Err: err} }
+
+func get(files Files, path string, limit int64) ([]byte, error) {
+	data, err := files.Get(path, limit)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, fileError(path, ErrMissing)
+	case err != nil:
+		return nil, fileError(path, err)
+	case int64(len(data)) > limit:
+		return nil, fileError(path, fmt.Errorf("%w: it is longer than %d bytes", evidence.ErrDigest, limit))
+	}
+	return data, nil
+}
+
+// read returns a file that the manifest lists, checked against it.
+func (a *Archive) read(path string) ([]byte, error) {
+	want, ok := a.manifest.Files[path]
+	if !ok {
+		return nil, fileError(path, fmt.Errorf("%w from the manifest", ErrMissing))
+	}
+	data, err := get(a.files, path, want.Size)
+	if err == nil && evidence.BlobOf(data) != want {
+		return nil, fileError(path, evidence.ErrDigest)
+	}
+	return data, err
+}
+
+func (a *Archive) has(path string) bool {
+	_, ok := a.manifest.Files[path]
+	return ok
+}
+
+// paths returns the manifest's paths that start with prefix, sorted.
+func (a *Archive) paths(prefix string) []string {
+	var found []string
+	for path := range maps.Keys(a.manifest.Files) {
+		if strings.HasPrefix(path, prefix) {
+			found = append(found, path)
+		}
+	}
+	slices.Sort(found)
+	return found
+}
+
+// Manifest returns the manifest's signed bytes and its bundle.
+func (a *Archive) Manifest() (manifest, bundle []byte, err error) {
+	bundle, err = get(a.files, evidence.ManifestBundlePath, maxBundle)
+	return a.signed, bundle, err
+}
+
+// Renderer returns the version of what made the pages, or "" for an export.
+func (a *Archive) Renderer() string { return a.manifest.Renderer }
+
+// Settings returns the site's settings.
+func (a *Archive) Settings() evidence.Settings { return a.manifest.Site }
+
+// Keyring implements [evidence.Source].
+func (a *Archive) Keyring() (evidence.Keyring, error) { return a.manifest.Keyring, nil }
+
+// Checkpoint implements [evidence.Source].
+func (a *Archive) Checkpoint() ([]byte, error) { return a.read(evidence.CheckpointPath) }
+
+// Timestamp returns the RFC 3161 response for the checkpoint, or nil if there is none.
+func (a *Archive) Timestamp() ([]byte, error) {
+	if !a.has(evidence.TimestampPath) {
+		return nil, nil
+	}
+	return a.read(evidence.TimestampPath)
+}
+
+// Entries implements [evidence.Source].
+func (a *Archive) Entries() ([][]byte, error) {
+	var leaves [][]byte
+	for _, path := range a.logPages() {
+		page, err := a.read(path)
+		if err != nil {
+			return nil, err
+		}
+		page, whole := bytes.CutSuffix(page, []byte("\n"))
+		if !whole || bytes.Count(page, []byte("\n")) >= evidence.EntriesPerPage || path != evidence.EntryPath(int64(len(leaves))) {
+			return nil, fileError(path, fmt.Errorf("the log is not in pages of %d whole lines", evidence.EntriesPerPage))
+		}
+		leaves = append(leaves, bytes.Split(page, []byte("\n"))...)
+	}
+	return leaves, nil
+}
+
+func (a *Archive) logPages() []string {
+	var pages []string
+	for index := int64(0); a.has(evidence.EntryPath(index)); index += evidence.EntriesPerPage {
+		pages = append(pages, evidence.EntryPath(index))
+	}
+	return pages
+}
+
+// Run implements [evidence.Source].
+func (a *Archive) Run(id string) (header, bundle []byte, err error) {
+	switch {
+	case a.pruned[id]:
+		return nil, nil, evidence.ErrPruned
+	case !a.has(evidence.RunPath(id)):
+		return nil, nil, evidence.ErrWithheld
+	}
+	if header, err = a.read(evidence.RunPath(id)); err != nil {
+		return nil, nil, err
+	}
+	bundle, err = a.read(evidence.BundlePath(id))
+	return header, bundle, err
+}
+
+// Notes returns the names of the files under [evidence.NotesDir], sorted.
+func (a *Archive) Notes() []string {
+	names := a.paths(evidence.NotesDir)
+	for i, path := range names {
+		names[i] = strings.TrimPrefix(path, evidence.NotesDir)
+	}
+	return names
+}
+
+// ReadNote returns one of the files that [Archive.Notes] names.
+func (a *Archive) ReadNote(name string) ([]byte, error) { return a.read(evidence.NotesDir + name) }
+
+// Close releases what the archive's files hold, if anything.
+func (a *Archive) Close() error {
+	if closer, ok := a.files.(io.Closer); ok {
+		return closer.Close()
+	}
+	return nil
+}
