@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
 // systemFolders hold the host's programs and libraries.
@@ -26,4 +28,46 @@ func within(path, dir string) bool {
 func exists(path string) bool {
 	_, err := os.Stat(path)
 	return err == nil
+}
+
+// isSystemFolder reports whether nothing would run with path hidden.
+func isSystemFolder(path string) bool {
+	return slices.Contains(systemFolders, strings.TrimPrefix(path, "/usr")) || path == "/usr"
+}
+
+// systemSettings are the parts of /etc that programs need in order to run. The
+// rest stays out: tokens and passwords there are often readable by all.
+var systemSettings = []string{
+	"alternatives", "ld.so.cache", "ld.so.conf", "ld.so.conf.d", "ld-musl-*", "os-release", "debian_version",
+	"protocols", "services", "mime.types", "nsswitch.conf", "fonts", "terminfo", "locale.alias",
+	"ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies",
+	"pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf",
+	"python3*", "java*", "perl", "php", "mono", "R", "chromium", "chromium.d",
+}
+
+// systemMounts returns what every case may read of the host.
+func systemMounts(network bool) []wire.Mount {
+	paths := append(slices.Clone(systemFolders), "/sys/devices/system/cpu", "/var/cache/fontconfig")
+	settings := systemSettings
+	if network {
+		settings = slices.Concat(settings, []string{"hosts", "resolv.conf", "gai.conf"})
+	}
+	for _, pattern := range settings {
+		matches, _ := filepath.Glob("/etc/" + pattern)
+		paths = append(paths, matches...)
+	}
+	var mounts, links []wire.Mount
+	for _, path := range paths {
+		source, err := filepath.EvalSymlinks(path)
+		if err != nil {
+			continue
+		}
+		if !slices.ContainsFunc(mounts, func(m wire.Mount) bool { return within(source, m.Source) }) {
+			mounts = append(mounts, wire.Mount{Kind: wire.Read, Source: source, Target: source})
+		}
+		if source != path {
+			links = append(links, wire.Mount{Kind: wire.Link, Source: source, Target: path})
+		}
+	}
+	return append(mounts, links...)
 }

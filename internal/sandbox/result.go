@@ -1,9 +1,11 @@
 package sandbox
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
 // Result is what became of a [Case].
@@ -46,11 +48,7 @@ func (r Result) File(path string) ([]byte, bool) {
 // Scrub rewrites the guest's paths in text from a collected file, as was done
 // for Stdout and Stderr: Work becomes "[sandbox]" and Out "[sandbox]/../out".
 func (r Result) Scrub(text []byte) []byte {
-	if r.WorkPath == "" {
-		return text
-	}
-	text = bytes.ReplaceAll(text, []byte(r.WorkPath), []byte("[sandbox]"))
-	return bytes.ReplaceAll(text, []byte(r.OutPath), []byte("[sandbox]/../out"))
+	return wire.NewScrubber(r.WorkPath, r.OutPath).Scrub(text, true)
 }
 
 // File is a file that a case wrote.
@@ -74,3 +72,21 @@ func (o Output) Cut() bool { return o.Size > int64(len(o.Head)+len(o.Tail)) }
 
 // Bytes returns Head and Tail joined.
 func (o Output) Bytes() []byte { return slices.Concat(o.Head, o.Tail) }
+
+func newResult(reply wire.Reply) Result {
+	r := Result{
+		ExitCode: reply.ExitCode, Signal: reply.Signal, Exceeded: Guard(reply.Exceeded),
+		StartError: reply.StartError, Duration: reply.Duration, Omitted: reply.Omitted,
+		Stdout:   Output{reply.Heads[0], reply.Tails[0], reply.Sizes[0]},
+		Stderr:   Output{reply.Heads[1], reply.Tails[1], reply.Sizes[1]},
+		WorkPath: reply.Work, OutPath: reply.Out,
+	}
+	for _, f := range reply.Files {
+		folder, path, _ := strings.Cut(f.Path, "/")
+		if folder == "out" {
+			path = Out + "/" + path
+		}
+		r.Files = append(r.Files, File{path, f.Data})
+	}
+	return r
+}

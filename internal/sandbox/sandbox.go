@@ -12,6 +12,8 @@ import (
 	"io/fs"
 	"iter"
 	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
 // Backend is one kind of sandbox.
@@ -43,12 +45,12 @@ type Box interface {
 // Out+"/value.json". Each holds a NUL, so no real argument is mistaken for one.
 const (
 	// Work holds Spec.Files, and is where a case starts.
-	Work = "\x00work"
+	Work = wire.Work
 	// Out holds only Spec.Support and Case.Support: it is for a harness and
 	// what it writes, away from the code under test.
-	Out = "\x00out"
+	Out = wire.Out
 	// Tmp is an empty folder, which TMPDIR names. HOME names another.
-	Tmp = "\x00tmp"
+	Tmp = wire.Tmp
 )
 
 // Spec describes a box.
@@ -91,7 +93,8 @@ type Spec struct {
 	Relays []Relay
 
 	Limits Limits
-	// Parallel is how many cases may run at once. Zero means one.
+	// Parallel is how many cases may run at once. Zero means one, and docker
+	// and vercel run one, since cases in one guest could reach each other.
 	Parallel int
 }
 
@@ -170,3 +173,6 @@ type Case struct {
 	// comes, from one goroutine. An error from either ends Run.
 	Stdout, Stderr io.Writer
 }
+
+// RelaySocket returns the guest path of the socket for the [Relay] with that port.
+func RelaySocket(port int) string { return wire.RelaySocket(port) }

@@ -1,0 +1,103 @@
+package guest
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
+)
+
+// prepareFolder makes scratch space without mounts: a new folder in parent ("" for
+// the system's), with links that stand in for the mounts that belong inside it.
+func prepareFolder(sc *scratch, parent string, files []wire.File, mounts []wire.Mount) error {
+	base, err := os.MkdirTemp(parent, "asrun-box-")
+	if err != nil {
+		return err
+	}
+	// Programs print resolved paths, and those are the ones to scrub.
+	if resolved, err := filepath.EvalSymlinks(base); err == nil {
+		base = resolved
+	}
+	sc.wipe = append(sc.wipe, base)
+	if err := sc.fill(base, files); err != nil {
+		return err
+	}
+	for _, m := range mounts {
+		target := sc.expand(m.Target)
+		if target == m.Target || m.Kind == wire.Mask {
+			continue
+		}
+		sc.noteMount(target)
+		if err := linkMount(m, target); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func linkMount(m wire.Mount, target string) error {
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	if err := os.RemoveAll(target); err != nil {
+		return err
+	}
+	switch m.Kind {
+	case wire.Cache:
+		return mirror(m.Source, target)
+	case wire.Dependencies:
+		return linkEntries(m.Source, target, true)
+	default:
+		return os.Symlink(m.Source, target)
+	}
+}
+
+// mirror gives target the folders of source and a link to each file. Files at
+// the top are copied, since that is where caches keep the books that they
+// rewrite. What cannot be read is left out: a cache may be cold.
+func mirror(source, target string) error {
+	const largestCopy = 1 << 20
+	return filepath.WalkDir(source, func(name string, d fs.DirEntry, err error) error {
+		to := filepath.Join(target, strings.TrimPrefix(name, source))
+		switch {
+		case err != nil:
+			return nil //nolint:nilerr // as the comment above says
+		case d.IsDir():
+			return os.Mkdir(to, 0o755)
+		case filepath.Dir(name) != source:
+			return os.Symlink(name, to)
+		}
+		if info, err := d.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= largestCopy {
+			if data, err := os.ReadFile(name); err == nil {
+				return os.WriteFile(to, data, 0o644)
+			}
+		}
+		return nil
+	})
+}
+
+// linkEntries makes target a folder of links to the entries of source. At the
+// top, dot folders get the same treatment, since tools keep their caches there.
+func linkEntries(source, target string, top bool) error {
+	entries, err := os.ReadDir(source)
+	if err != nil {
+		return err
+	}
+	if err := os.Mkdir(target, 0o755); err != nil {
+		return err
+	}
+	for _, e := range entries {
+		from, to := filepath.Join(source, e.Name()), filepath.Join(target, e.Name())
+		if top && e.IsDir() && strings.HasPrefix(e.Name(), ".") {
+			err = linkEntries(from, to, false)
+		} else {
+			err = os.Symlink(from, to)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package sandbox
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
+)
+
+func (landlock) Open(ctx context.Context, spec Spec) (Box, error) {
+	p, err := newPlan(ctx, Landlock, wire.InLandlock, spec)
+	if err != nil {
+		return nil, err
+	}
+	tmp, err := filepath.Abs(os.TempDir())
+	if err != nil {
+		return nil, err
+	}
+	box, hello, err := openPool(ctx, spec.Parallel, func(ctx context.Context) (*lane, error) {
+		cmd := supervisorCommand(spec)
+		defer func() { closeAll(cmd.ExtraFiles) }()
+		if os.Geteuid() != 0 || !nobodyCanUse(p.setup.Mounts) {
+			cmd.Env = []string{"TMPDIR=" + tmp}
+		} else if err := becomeNobody(cmd); err != nil {
+			return nil, err
+		}
+		return startLane(ctx, cmd, p)
+	})
+	if err != nil {
+		return nil, unavailable(ctx, Landlock, err,
+			"Run asrun on Linux 6.2 or later with landlock in the kernel's lsm= list, or use the docker sandbox.")
+	}
+	g := newGuarantees(Landlock, spec, hello, GuardNetwork, GuardFiles, GuardReadOnly)
+	g.Loopback = spec.Network
+	g.Notes = append(g.Notes,
+		"A case could learn whether a host file exists, change the modes and times of its user's files, and list the host's processes.",
+		"The scratch limit bound each file, not their sum. Processes were counted ten times a second.")
+	if !hello.SignalScope {
+		g.Notes = append(g.Notes, "This kernel's Landlock let a case signal its user's other processes, its supervisor included.")
+	}
+	if !hello.NotRoot {
+		g.Notes = append(g.Notes, "Cases ran as root without capabilities, because only root could reach their runtime or mounts.")
+	}
+	box.guarantees = g
+	return box, nil
+}
+
+// nobodyCanUse reports whether a case would lose no mount by not being root.
+func nobodyCanUse(mounts []wire.Mount) bool {
+	return !slices.ContainsFunc(mounts, func(m wire.Mount) bool {
+		if m.Kind == wire.Mask {
+			return false
+		}
+		return m.Kind == wire.Write || !openToAll(m.Source) || m.Kind == wire.Link && !openToAll(m.Target)
+	})
+}
+
+// openToAll reports whether any user may reach path and read it.
+func openToAll(path string) bool {
+	for need := os.FileMode(0o004); ; path, need = filepath.Dir(path), 0o001 {
+		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 {
+			return false
+		}
+		if path == "/" {
+			return true
+		}
+	}
+}

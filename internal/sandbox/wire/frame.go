@@ -1,0 +1,127 @@
+package wire
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"io"
+	"sync"
+	"time"
+)
+
+// MaxFiles is how many files one case may send.
+const MaxFiles = 10_000
+
+// FrameKind is the first byte of a frame.
+type FrameKind byte
+
+// The kinds of frame.
+const (
+	FrameHello FrameKind = 'H' // a Hello, once, first
+	FrameFail  FrameKind = 'X' // the text of the error that ended the supervisor
+	FrameLive  FrameKind = 'L' // the next bytes of the stream named
+	FrameHead  FrameKind = 'A' // the kept beginning of the stream named
+	FrameTail  FrameKind = 'Z' // its kept end
+	FrameFile  FrameKind = 'F' // a collected file, named "work/…" or "out/…"
+	FrameEnd   FrameKind = 'E' // an End, without which a case has no result
+)
+
+// StreamNames names the streams in frames; End.Sizes has the same order.
+var StreamNames = [2]string{"stdout", "stderr"}
+
+const headerSize = 1 + 2 + 8
+
+// Hello tells the host what the supervisor found, and really can enforce.
+type Hello struct {
+	OS, Arch string
+	// Missing lists those of Setup.Programs that are not on PATH.
+	Missing []string
+
+	NotRoot, NoCapabilities, NoNewPrivs, Seccomp bool
+	// Rlimits says that a case's limits are set before its first instruction.
+	Rlimits bool
+	// SignalScope says that Landlock keeps signals inside a case.
+	SignalScope bool
+	// Sweeps says that even processes that left their group are found and ended.
+	Sweeps bool
+	Notes  []string
+}
+
+// Limit names the limit for which the supervisor ended a case.
+type Limit string
+
+// The limits that end a case.
+const (
+	LimitTime      Limit = "time-limit"
+	LimitMemory    Limit = "memory-limit"
+	LimitProcesses Limit = "process-limit"
+)
+
+// End closes a case.
+type End struct {
+	ExitCode   int
+	Signal     string
+	Exceeded   Limit
+	StartError string
+	Duration   time.Duration
+	Sizes      [2]int64
+	Omitted    int
+	// Work and Out are the guest's paths for those folders.
+	Work, Out string
+}
+
+// Writer writes frames: a kind, the length of the name in two bytes and that of
+// the body in eight, big-endian, then the name and the body. It is safe for
+// concurrent use. After an error it writes nothing, and Flush returns the error.
+type Writer struct {
+	mu  sync.Mutex
+	w   io.Writer
+	buf []byte
+	err error
+}
+
+// NewWriter returns a Writer to w.
+func NewWriter(w io.Writer) *Writer { return &Writer{w: w} }
+
+// Frame adds one frame, which may wait in a buffer until Flush.
+func (w *Writer) Frame(kind FrameKind, name string, body []byte) {
+	const bufferSize = 64 << 10
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.buf = append(w.buf, byte(kind))
+	w.buf = binary.BigEndian.AppendUint16(w.buf, uint16(len(name)))
+	w.buf = binary.BigEndian.AppendUint64(w.buf, uint64(len(body)))
+	w.buf = append(w.buf, name...)
+	if len(w.buf)+len(body) <= bufferSize {
+		w.buf = append(w.buf, body...)
+		return
+	}
+	w.flush()
+	if w.err == nil {
+		_, w.err = w.w.Write(body)
+	}
+}
+
+// Value sends a Hello or an End, and flushes.
+func (w *Writer) Value(kind FrameKind, value any) error {
+	body, err := json.Marshal(value)
+	if err != nil {
+		return err
+	}
+	w.Frame(kind, "", body)
+	return w.Flush()
+}
+
+// Flush writes what waits.
+func (w *Writer) Flush() error {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.flush()
+	return w.err
+}
+
+func (w *Writer) flush() {
+	if w.err == nil {
+		_, w.err = w.w.Write(w.buf)
+	}
+	w.buf = w.buf[:0]
+}

@@ -1,0 +1,152 @@
+// Package wire is the protocol between asrun and the supervisor in a box.
+//
+// The host, which is trusted, sends gob values: a [Setup], its files, and then
+// a [Request] for each case. The end of that stream is the lifeline: it stops
+// the supervisor. The guest, which is not trusted, answers in frames (see
+// [Writer]), and the host checks every one before it takes in its bytes.
+package wire
+
+import (
+	"encoding/gob"
+	"fmt"
+	"io/fs"
+	"time"
+)
+
+// Version changes whenever the protocol does. A guest binary built apart from
+// the host's must have the same.
+const Version = 1
+
+// The arguments that make asrun a supervisor. With Multiplexed, its standard
+// streams carry a yamux session: the host's one stream has this protocol, and
+// the guest opens one for each relayed connection, beginning with the port.
+const (
+	Command     = "__asrun-supervisor"
+	Multiplexed = "multiplexed"
+)
+
+// Placeholders for guest folders.
+const (
+	Work = "\x00work"
+	Out  = "\x00out"
+	Tmp  = "\x00tmp"
+)
+
+// Fixed paths of the guests that have a file system of their own.
+const (
+	BoxDir   = "/asrun-box"
+	RelayDir = "/run/asrun"
+)
+
+// Nobody is the user and group that cases run as where there is a choice.
+const Nobody = 65534
+
+// RelaySocket returns the guest path of the relay with that port.
+func RelaySocket(port int) string { return fmt.Sprintf("%s/%d.sock", RelayDir, port) }
+
+// Confinement says what the supervisor finds around it, and so what it adds.
+type Confinement int
+
+// The confinements.
+const (
+	Unconfined Confinement = iota
+	InNamespaces
+	InLandlock
+	InContainer
+	InMachine
+)
+
+// Setup describes a box to its supervisor.
+type Setup struct {
+	Version     int
+	Confinement Confinement
+	// Batch says that the requests come from a file, whose end is no lifeline.
+	Batch bool
+	// FileCount is how many values of File follow.
+	FileCount int
+
+	Programs, Path, Env []string
+	// System is what every case sees of the host, and Mounts what this box adds.
+	System, Mounts []Mount
+	WorkAt         string
+	Network        bool
+	RelayPorts     []int
+
+	Memory, Scratch, Output, Collect int64
+	Processes                        int
+}
+
+// MountKind says what a Mount puts at its target.
+type MountKind int
+
+// The kinds of mount, in the order in which those of one target are made.
+const (
+	Mask MountKind = iota // nothing: the target is hidden
+	Read
+	Write
+	Cache
+	Dependencies
+	Link // a symbolic link to the source
+)
+
+// Mount is one step in making host paths visible.
+type Mount struct {
+	Kind MountKind
+	// Source has no links in it. Target may begin with a placeholder.
+	Source, Target string
+	// FD, unless zero, is the source as a detached mount that the host opened.
+	FD int
+}
+
+// File is a file, folder or link for the scratch space.
+type File struct {
+	// Path begins with "work/" or "out/".
+	Path string
+	Mode fs.FileMode
+	// Data is the content, or a link's target.
+	Data []byte
+}
+
+// Request asks for one case.
+type Request struct {
+	Args, Env []string
+	Dir       string
+	Stdin     []byte
+	Files     []File
+	Timeout   time.Duration
+	Collect   []string
+	// Live asks for the streams as they come.
+	Live bool
+}
+
+// SendSetup writes setup and its files.
+func SendSetup(enc *gob.Encoder, setup Setup, files []File) error {
+	setup.Version, setup.FileCount = Version, len(files)
+	if err := enc.Encode(setup); err != nil {
+		return err
+	}
+	for _, f := range files {
+		if err := enc.Encode(f); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ReceiveSetup reads what SendSetup wrote.
+func ReceiveSetup(dec *gob.Decoder) (Setup, []File, error) {
+	var setup Setup
+	if err := dec.Decode(&setup); err != nil {
+		return setup, nil, err
+	}
+	if setup.Version != Version {
+		return setup, nil, fmt.Errorf("asrun speaks protocol %d but its Linux build speaks %d: install the same version of both", setup.Version, Version)
+	}
+	files := make([]File, setup.FileCount)
+	for i := range files {
+		if err := dec.Decode(&files[i]); err != nil {
+			return setup, nil, err
+		}
+	}
+	return setup, files, nil
+}
