@@ -76,6 +76,7 @@ linters:
             - github.com/asrun-dev/asrun/evidence
             - github.com/asrun-dev/asrun/site/
             - github.com/asrun-dev/asrun/templates
+            - github.com/asrun-dev/asrun/internal/yamlfile
             - github.com/asrun-dev/asrun/internal/view
         templates:
           list-mode: lax

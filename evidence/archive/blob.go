@@ -128,7 +128,7 @@ func (w *Writer) putBlob(src evidence.Source, b evidence.Blob) error {
 	if _, err := io.CopyN(&head, content, largestPlain+1); err != nil && !errors.Is(err, io.EOF) {
 		return err
 	}
-	if b.Size <= largestPlain || b.Size <= largestChunk && imageExtension(head.Bytes()) != "" {
+	if b.Size <= largestPlain || b.Size <= largestChunk && ImageExtension(head.Bytes()) != "" {
 		if _, err := head.ReadFrom(content); err != nil {
 			return err
 		}
@@ -148,7 +148,7 @@ func (w *Writer) putBlob(src evidence.Source, b evidence.Blob) error {
 
 // plainExtension goes by content, since the name that a report gives is a stranger's.
 func plainExtension(data []byte) string {
-	if ext := imageExtension(data); ext != "" {
+	if ext := ImageExtension(data); ext != "" {
 		return ext
 	}
 	if utf8.Valid(data) && bytes.IndexByte(data, 0) < 0 {
@@ -157,7 +157,9 @@ func plainExtension(data []byte) string {
 	return ".bin"
 }
 
-func imageExtension(data []byte) string {
+// ImageExtension returns the extension of the raster image that data starts
+// with, or "" if it is not one that a site may serve.
+func ImageExtension(data []byte) string {
 	switch head := string(data[:min(len(data), 12)]); {
 	case strings.HasPrefix(head, "\x89PNG\r\n\x1a\n"):
 		return ".png"

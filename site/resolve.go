@@ -1,0 +1,232 @@
+package site
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/site/internal/note"
+)
+
+const (
+	resolvedFile    = "resolved.json"
+	resolvedVersion = 1
+)
+
+// resolved is the content of resolvedFile.
+type resolved struct {
+	Version int                    `json:"version"`
+	Notes   map[string]*resolution `json:"notes"`
+}
+
+// A resolution is what the names in one note stood for when it was published.
+type resolution struct {
+	// Runs and Suites map RUN selectors and suites to run ids.
+	Runs   map[string][]string `json:"runs,omitempty"`
+	Suites map[string][]string `json:"suites,omitempty"`
+	// Revs maps revisions to commit ids, and Images paths to published names.
+	Revs   map[string]string `json:"revs,omitempty"`
+	Images map[string]string `json:"images,omitempty"`
+}
+
+// shownBy returns the ids of the runs that an evidence block shows, in its order.
+func (r *resolution) shownBy(e *note.Evidence) []string {
+	ids := slices.Clone(r.Suites[e.Suite.Text])
+	for _, name := range e.Selectors() {
+		ids = append(ids, r.Runs[name.Text]...)
+	}
+	return ids
+}
+
+func (r *resolution) shown(n *note.Note) []string {
+	var ids []string
+	for _, e := range n.Evidence {
+		ids = append(ids, r.shownBy(e)...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+// ResolveOptions say where [Resolve] and [Pin] look names up.
+type ResolveOptions struct {
+	Catalog evidence.Catalog
+	// RevParse may be nil.
+	RevParse evidence.RevParser
+	// Publishable, unless nil, says why a run may not be shown, if it may not.
+	Publishable func(evidence.Summary) error
+	// Drafts keeps the notes that are marked as drafts.
+	Drafts bool
+}
+
+// Resolve reads every *.md file in a notes folder, which need not exist. It
+// returns the files for an archive's notes folder (the sources, their images,
+// and the run ids that each name stands for) and the ids of the runs cited.
+// A name that stands for a run which may not be shown is a [RefutedError].
+func Resolve(notes fs.FS, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
+	entries, err := fs.ReadDir(notes, ".")
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, fmt.Errorf("reading the notes folder: %w", err)
+	}
+	files = map[string][]byte{}
+	all := resolved{resolvedVersion, map[string]*resolution{}}
+	var found faults
+	for _, entry := range entries {
+		slug, ok := strings.CutSuffix(entry.Name(), ".md")
+		if !ok || entry.IsDir() || strings.HasPrefix(slug, ".") {
+			continue
+		}
+		source, err := fs.ReadFile(notes, entry.Name())
+		if found.add(err) || !opts.Drafts && note.IsDraft(source) {
+			continue
+		}
+		n, err := note.Parse(slug, source)
+		if found.add(err) {
+			continue
+		}
+		r := resolveNote(n, opts, &found)
+		r.Images = readImages(notes, n, files, &found)
+		files[entry.Name()], all.Notes[slug], cited = source, r, append(cited, r.shown(n)...)
+	}
+	if err := found.err(); err != nil {
+		return nil, nil, err
+	}
+	if len(all.Notes) > 0 {
+		files[resolvedFile], err = evidence.EncodeIndented(all)
+	}
+	slices.Sort(cited)
+	return files, slices.Compact(cited), err
+}
+
+// Pin returns the source of the note slug + ".md" with every name of a run
+// replaced by its id, and those ids.
+func Pin(slug string, source []byte, opts ResolveOptions) (pinned []byte, cited []string, err error) {
+	n, err := note.Parse(slug, source)
+	if err != nil {
+		return nil, nil, err
+	}
+	var found faults
+	r := resolveNote(n, opts, &found)
+	if err := found.err(); err != nil {
+		return nil, nil, err
+	}
+	pinned, err = n.Pinned(r.Runs, r.Suites)
+	return pinned, r.shown(n), err
+}
+
+// faults gathers what is wrong with notes.
+type faults struct{ malformed, refuted []error }
+
+func (f *faults) add(err error) bool {
+	if _, ok := errors.AsType[*RefutedError](err); ok {
+		f.refuted = append(f.refuted, err)
+	} else if err != nil {
+		f.malformed = append(f.malformed, err)
+	}
+	return err != nil
+}
+
+// err reports only one kind of fault, so that callers can tell which it is.
+func (f *faults) err() error {
+	if len(f.malformed) > 0 {
+		return errors.Join(f.malformed...)
+	}
+	return errors.Join(f.refuted...)
+}
+
+func readImages(notes fs.FS, n *note.Note, files map[string][]byte, found *faults) map[string]string {
+	images := map[string]string{}
+	for _, image := range n.Images {
+		name := path.Clean(image.Text)
+		if !fs.ValidPath(name) {
+			found.add(n.Errorf(image.Line, "the image %q is outside the notes folder: move it there", image.Text))
+			continue
+		}
+		data, err := fs.ReadFile(notes, name)
+		if err != nil {
+			found.add(n.Errorf(image.Line, "cannot read the image %q from the notes folder: %v", image.Text, err))
+			continue
+		}
+		extension := archive.ImageExtension(data)
+		if extension == "" {
+			found.add(n.Errorf(image.Line, "the image %q is not PNG, JPEG, GIF or WebP: convert it (an SVG file can hold scripts)", image.Text))
+			continue
+		}
+		images[image.Text] = evidence.Digest(data) + extension
+		files[images[image.Text]] = data
+	}
+	return images
+}
+
+// A published note is one as an archive holds it.
+type publishedNote struct {
+	*note.Note
+	*resolution
+}
+
+// readNotes returns an archive's notes, newest first.
+func readNotes(a *archive.Archive) ([]publishedNote, error) {
+	unclaimed := map[string]bool{}
+	for _, name := range a.Notes() {
+		unclaimed[name] = true
+	}
+	if len(unclaimed) == 0 {
+		return nil, nil
+	}
+	var all resolved
+	data, err := a.ReadNote(resolvedFile)
+	if err == nil {
+		err = evidence.DecodeVersioned("notes/"+resolvedFile, resolvedVersion, data, &all)
+	}
+	if err != nil {
+		return nil, err
+	}
+	delete(unclaimed, resolvedFile)
+	var notes []publishedNote
+	for _, slug := range slices.Sorted(maps.Keys(all.Notes)) {
+		n, err := readNote(a, slug, all.Notes[slug])
+		if err != nil {
+			return nil, err
+		}
+		delete(unclaimed, slug+".md")
+		for _, image := range n.Note.Images {
+			delete(unclaimed, n.resolution.Images[image.Text])
+		}
+		notes = append(notes, n)
+	}
+	if len(unclaimed) > 0 {
+		return nil, fmt.Errorf("notes/%s belongs to no note", slices.Min(slices.Collect(maps.Keys(unclaimed))))
+	}
+	slices.SortStableFunc(notes, func(a, b publishedNote) int { return b.Date.Compare(a.Date) })
+	return notes, nil
+}
+
+func readNote(a *archive.Archive, slug string, r *resolution) (publishedNote, error) {
+	source, err := a.ReadNote(slug + ".md")
+	if err != nil {
+		return publishedNote{}, err
+	}
+	n, err := note.Parse(slug, source)
+	if err != nil {
+		return publishedNote{}, err
+	}
+	if r == nil {
+		r = new(resolution)
+	}
+	for _, image := range n.Images {
+		name := r.Images[image.Text]
+		data, err := a.ReadNote(name)
+		if err != nil {
+			return publishedNote{}, err
+		}
+		if extension := archive.ImageExtension(data); extension == "" || name != evidence.Digest(data)+extension {
+			return publishedNote{}, n.Errorf(image.Line, "the image %q is not what its published name says", image.Text)
+		}
+	}
+	return publishedNote{n, r}, nil
+}
