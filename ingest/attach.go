@@ -1,0 +1,68 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"path"
+	"strings"
+)
+
+// maxAttachments keeps a run's header, which lists them all, small.
+const maxAttachments = 10_000
+
+// attachFile keeps a file that the report names, and returns its name in the
+// record. A file that cannot be kept is only named.
+func (rep *report) attachFile(r *run, name string) string {
+	if rep.input.Attachment == nil || strings.HasPrefix(name, inline) {
+		return name
+	}
+	file, err := rep.input.Attachment(name)
+	if err != nil {
+		return rep.notKept(name, err)
+	}
+	defer file.Close()
+	return rep.attach(r, name, file)
+}
+
+// inline begins the name of an attachment whose content was in the report.
+const inline = "inline:"
+
+func (rep *report) attach(r *run, name string, file io.Reader) string {
+	if len(r.attached) >= maxAttachments {
+		return rep.notKept(name, fmt.Errorf("a run keeps %d attachments at most", maxAttachments))
+	}
+	content, head, gzipped, err := unpack(file)
+	if err != nil {
+		return rep.notKept(name, err)
+	}
+	k := newKeeper(r.opts.Redactor, head)
+	room := r.opts.Limits.ReportBytes - r.attachedBytes
+	size, err := io.Copy(k, &boundedReader{ctx: context.Background(), from: content, limit: room})
+	if size > room {
+		err = fmt.Errorf("a run keeps %d bytes of attachments at most", r.opts.Limits.ReportBytes)
+	}
+	if err = cmp.Or(err, k.close()); err != nil {
+		return rep.notKept(name, err)
+	}
+	if gzipped {
+		name = strings.TrimSuffix(name, ".gz")
+	}
+	// Two reports may each have a shot.png beside them.
+	name, _ = r.opts.Redactor.Text(name)
+	if known, ok := r.attached[name]; ok && known != k.packed.Blob {
+		name = fmt.Sprintf("%s-%.8s%s", strings.TrimSuffix(name, path.Ext(name)), k.packed.Digest, path.Ext(name))
+	}
+	if _, ok := r.attached[name]; !ok {
+		r.attached[name], r.attachedBytes = k.packed.Blob, r.attachedBytes+size
+		r.draft.Run.Attachments = append(r.draft.Run.Attachments, k.file(r, name))
+	}
+	return name
+}
+
+func (rep *report) notKept(name string, why error) string {
+	warning, _ := rep.all.opts.Redactor.Text(fmt.Sprintf("%s: the attachment %.200q was not kept: %v", rep.input.Name, name, withoutPath(why)))
+	rep.all.opts.Warn(warning)
+	return name
+}

@@ -1,0 +1,254 @@
+package ingest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+const (
+	harnessVersion = 1
+	// heldBytes is how much of the assertions waits for a contract that may follow them.
+	heldBytes = 32 << 20
+)
+
+// A harness reads asrun's own format, which docs/harness.md specifies.
+type harness struct {
+	*jsonReader
+	facts
+	version     int
+	contract    *evidence.Contract
+	fingerprint string
+	planned     *int
+	verdict     evidence.Verdict
+	errors      []string
+	outputs     []evidence.Output
+
+	run       *run
+	held      []jsontext.Value
+	heldSize  int
+	listed    bool
+	count     int
+	unaltered []*evidence.Assertion
+	// secretCommand is the number of secrets in the contract's command.
+	secretCommand int
+}
+
+type harnessAssertion struct {
+	evidence.Assertion
+	Meta jsontext.Value `json:"meta"`
+}
+
+func strictly(data []byte, v any) error {
+	return json.Unmarshal(data, v, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
+}
+
+func readHarness(j *jsonReader) error {
+	h := &harness{jsonReader: j}
+	if err := j.object(h.member); err != nil {
+		return err
+	}
+	switch _, start := parseStart(h.startedAt); {
+	case h.version < 1:
+		return errors.New(`it has no format version: add "asrunHarness": 1`)
+	case !h.listed:
+		return errors.New(`it has no "assertions"`)
+	case h.startedAt != "" && start == "":
+		return fmt.Errorf("startedAt is %.50q, which is no RFC 3339 time or date", h.startedAt)
+	}
+	if err := h.release(); err != nil {
+		return err
+	}
+	return h.finish()
+}
+
+func (h *harness) member(key string) error {
+	target, ok := map[string]any{
+		"asrunHarness": &h.version, "suite": &h.suite, "variant": &h.variant, "planned": &h.planned,
+		"contract": &h.contract, "fingerprint": &h.fingerprint, "startedAt": &h.startedAt,
+		"durationMs": &h.durationMs, "exitCode": &h.exitCode, "environment": &h.environment,
+		"output": &h.outputs, "errors": &h.errors, "verdict": &h.verdict,
+	}[key]
+	switch {
+	case key == "assertions":
+		h.listed = true
+		return h.array(h.hold)
+	case key == "meta" || key == "$schema":
+		return h.dec.SkipValue()
+	case !ok:
+		return &json.SemanticError{JSONPointer: h.dec.StackPointer(), Err: json.ErrUnknownName}
+	case h.run != nil && (key == "contract" || key == "fingerprint"):
+		return fmt.Errorf("in a report this large, %q must come before the assertions", key)
+	}
+	if err := json.UnmarshalDecode(h.dec, target, json.RejectUnknownMembers(true)); err != nil {
+		return err
+	}
+	if h.version > harnessVersion {
+		return &evidence.VersionError{Format: "the harness JSON", Found: h.version, Want: harnessVersion}
+	}
+	return nil
+}
+
+func (h *harness) hold() error {
+	raw, err := h.dec.ReadValue()
+	if err != nil {
+		return err
+	}
+	h.held, h.heldSize = append(h.held, raw.Clone()), h.heldSize+len(raw)+64
+	if h.heldSize < heldBytes {
+		return nil
+	}
+	return h.release()
+}
+
+// release adds the assertions that were held, to a run that it starts if need be.
+func (h *harness) release() error {
+	if h.run == nil {
+		if err := h.start(); err != nil {
+			return err
+		}
+	}
+	for _, raw := range h.held {
+		h.count++
+		if err := h.assertion(raw); err != nil {
+			return fmt.Errorf("assertion %d: %w", h.count, err)
+		}
+	}
+	h.held = h.held[:0]
+	return nil
+}
+
+func (h *harness) start() error {
+	switch {
+	case h.fingerprint != "" && !evidence.IsDigest(h.fingerprint):
+		return fmt.Errorf("the fingerprint %.80q is not 64 lower-case hex digits", h.fingerprint)
+	case h.contract != nil && h.contract.Mode == "":
+		return errors.New(`the contract has no "mode"`)
+	case h.contract == nil && h.fingerprint == "":
+		h.run = h.merged()
+		return nil
+	}
+	h.run = h.separate()
+	if c := h.contract; c != nil {
+		h.run.draft.Run.Contract = &evidence.Contract{Mode: h.run.header(c.Mode), Export: h.run.header(c.Export), Command: h.run.headers(c.Command)}
+		h.secretCommand = h.run.draft.Run.Redactions
+	}
+	return nil
+}
+
+func (h *harness) assertion(raw jsontext.Value) error {
+	var read harnessAssertion
+	if err := strictly(raw, &read); err != nil {
+		return errors.New(explainJSON(err, h.text.line()).Error())
+	}
+	a := &read.Assertion
+	if err := checkHarnessAssertion(a); err != nil {
+		return err
+	}
+	if a.Expected.Present() || a.Actual.Present() || a.Throws != nil {
+		a.ValuesFrom = cmp.Or(a.ValuesFrom, evidence.FromHarness)
+	}
+	if h.contract != nil {
+		h.unaltered = append(h.unaltered, &evidence.Assertion{
+			Name: a.Name, Args: a.Args, Stdin: clone(a.Stdin), Expected: a.Expected, Throws: clone(a.Throws), Tolerance: a.Tolerance,
+		})
+	}
+	decide(h.run, a)
+	if h.secretCommand > 0 {
+		// The command is the start of every assertion's arguments. The mark
+		// tells a verifier that the record cannot give the fingerprint.
+		alterer{h.run, &a.Altered}.mark("args", evidence.Alteration{Redacted: h.secretCommand})
+	}
+	return h.addTo(h.run, a)
+}
+
+func clone(s *string) *string {
+	if s == nil {
+		return nil
+	}
+	return new(*s)
+}
+
+func checkHarnessAssertion(a *evidence.Assertion) error {
+	statuses := []evidence.Status{evidence.StatusPassed, evidence.StatusFailed, evidence.StatusSkipped}
+	switch {
+	case a.Name == "":
+		return errors.New(`it has no "name"`)
+	case a.Status != "" && !slices.Contains(statuses, a.Status):
+		return fmt.Errorf("its status is %.50q: use passed, failed or skipped", a.Status)
+	case slices.ContainsFunc(a.Attempts, func(t evidence.Attempt) bool { return !slices.Contains(statuses, t.Status) }):
+		return errors.New("each attempt needs the status passed, failed or skipped")
+	case a.Tolerance.Present() && (a.Tolerance[0] < '0' || a.Tolerance[0] > '9'):
+		return errors.New("its tolerance must be a number, 0 or more")
+	}
+	for field := range a.Altered {
+		if !slices.Contains([]string{"name", "path", "args", "stdin", "expected", "actual", "throws", "thrown", "error", "moreFailures", "skipReason", "attempts", "stdout", "stderr"}, field) {
+			return fmt.Errorf("%.50q under \"altered\" is no key that can be altered", field)
+		}
+	}
+	return nil
+}
+
+// decide sets an assertion's status from its values. A claim of success is
+// checked, and a claim of failure stands.
+func decide(r *run, a *evidence.Assertion) {
+	claimed := a.Status
+	if claimed == evidence.StatusSkipped {
+		return
+	}
+	status, reason, judged := evidence.Judge(a)
+	switch {
+	case judged && status == evidence.StatusFailed:
+		a.Status, a.Reason = status, reason
+	case claimed == evidence.StatusFailed || a.Reason != "":
+		a.Status, a.Reason = evidence.StatusFailed, cmp.Or(a.Reason, evidence.ReasonReported)
+	case a.NotLoaded || !judged && a.Thrown != nil && a.Throws == nil:
+		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonThrew
+	case a.Error != "" && a.Throws == nil:
+		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonReported
+	case judged || claimed == evidence.StatusPassed:
+		a.Status = evidence.StatusPassed
+	default:
+		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonUnfinished
+	}
+	if claimed == evidence.StatusPassed && a.Status != claimed {
+		title, _ := r.opts.Redactor.Text(a.Title())
+		r.problem("the report calls %q passed, but it failed (%s)", title, a.Reason)
+	}
+}
+
+func (h *harness) finish() error {
+	r := h.run
+	r.learn(h.facts)
+	for _, text := range h.errors {
+		r.problem("%s", cmp.Or(text, "the harness reports an error"))
+	}
+	if h.planned != nil && *h.planned != h.count {
+		r.problem("the harness planned %d assertions and reported %d", *h.planned, h.count)
+	}
+	if h.verdict == evidence.VerdictError || h.verdict == evidence.VerdictFailed && h.failed == 0 {
+		r.problem("the report gives its own verdict as %s", h.verdict)
+	}
+	if h.contract != nil {
+		computed := h.contract.Fingerprint(h.unaltered)
+		if h.fingerprint != "" && h.fingerprint != computed {
+			r.problem("the report has the fingerprint %s, but its assertions give %s", evidence.Short(h.fingerprint), evidence.Short(computed))
+		}
+		h.fingerprint = computed
+	}
+	if h.fingerprint != "" {
+		r.draft.Run.Fingerprint = h.fingerprint
+	}
+	for i := range h.outputs {
+		if err := r.output(&h.outputs[i]); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,123 @@
+// Package ingest reads test reports into drafts of runs.
+//
+// It tells a report's format from its content, finds expected and actual
+// values, and takes out secrets. Readers pass on facts; [evidence.Judge] and
+// [evidence.Decide] draw the conclusions. Every assertion goes through the same
+// steps in the same order: compare, redact, cut to size, hash.
+//
+// docs/reports.md says how each format is counted, and docs/harness.md
+// specifies asrun's own.
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// An Input is one file that may be a report.
+type Input struct {
+	// Name is what errors and the record call the file.
+	Name string
+	// Open may be called more than once.
+	Open func() (io.ReadCloser, error)
+	// Attachment opens a file that the report names. The name comes from the
+	// report, so the caller must confine it. If nil, none are kept.
+	Attachment func(name string) (io.ReadCloser, error)
+}
+
+// Options say how reports are read.
+type Options struct {
+	// Format, if set, is one of [Formats], and a report in another is refused.
+	Format string
+	Origin evidence.Origin
+	// Redactor may be nil, which replaces nothing.
+	Redactor *Redactor
+	Limits   Limits
+	// Warn, if set, is told of files that were passed over or not kept.
+	Warn func(string)
+}
+
+// Limits bound what is read and kept. Zero means the default.
+type Limits struct {
+	// ReportBytes is the size of one report, unpacked: 512 MiB. It also bounds
+	// a run's attachments in all.
+	ReportBytes int64
+	// Assertions is their number in one run: 2,000,000.
+	Assertions int
+	// Depth is how deep a report may nest: 200.
+	Depth int
+	// StreamBytes is what is kept of each stream, message and value: 1 MiB.
+	StreamBytes int
+}
+
+func (o Options) withDefaults() Options {
+	l := o.Limits
+	o.Limits = Limits{
+		ReportBytes: cmp.Or(l.ReportBytes, 512<<20),
+		Assertions:  cmp.Or(l.Assertions, 2_000_000),
+		Depth:       cmp.Or(l.Depth, 200),
+		StreamBytes: cmp.Or(l.StreamBytes, 1<<20),
+	}
+	if o.Warn == nil {
+		o.Warn = func(string) {}
+	}
+	return o
+}
+
+// Formats returns the names of the formats that [Read] knows.
+func Formats() []string {
+	return []string{"ctrf", "gotest", "harness", "jest", "junit", "mocha", "nunit", "playwright", "repro", "tap", "trx", "xunit"}
+}
+
+// Read reads reports. All the inputs make one run, except that a fixture's run,
+// which has a fingerprint of its own, is never merged with another. Among
+// several inputs, one that is plainly no test report is passed over with a
+// warning.
+//
+// Unless ctx has ended, an error means bad input, and names the file.
+func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft, error) {
+	if opts.Format != "" && !slices.Contains(Formats(), opts.Format) {
+		return nil, fmt.Errorf("there is no report format %q: use one of %s", opts.Format, strings.Join(Formats(), ", "))
+	}
+	all := &runs{opts: opts.withDefaults()}
+	var passedOver []error
+	for _, input := range inputs {
+		err := readInput(ctx, input, all)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err == nil {
+			continue
+		}
+		err = all.opts.Redactor.hide(fmt.Errorf("%s: %w", input.Name, err))
+		if !errors.Is(err, errNoReport) {
+			return nil, err
+		}
+		passedOver = append(passedOver, err)
+	}
+	if len(all.list) == 0 {
+		const most = 10
+		return nil, cmp.Or(errors.Join(passedOver[:min(len(passedOver), most)]...), errors.New("there is no report to read"))
+	}
+	for _, err := range passedOver {
+		all.opts.Warn("passed over " + err.Error())
+	}
+	drafts := make([]*evidence.Draft, len(all.list))
+	for i, r := range all.list {
+		drafts[i] = r.draft
+	}
+	return drafts, nil
+}
+
+// AddOutput redacts o, cuts it to size and adds it to d. It is for output that
+// is in no report, such as a test command's own.
+func AddOutput(d *evidence.Draft, o *evidence.Output, opts Options) error {
+	return (&run{draft: d, opts: opts.withDefaults()}).output(o)
+}

@@ -1,0 +1,101 @@
+package ingest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// readInput reads one file into its runs, and gives each the raw report. The
+// bytes that are kept are the very ones that were read.
+func readInput(ctx context.Context, input Input, all *runs) error {
+	if err := checkSize(ctx, input, all.opts.Limits.ReportBytes); err != nil {
+		return err
+	}
+	file, err := input.Open()
+	if err != nil {
+		return withoutPath(err)
+	}
+	defer file.Close()
+	content, head, _, err := unpack(file)
+	if err != nil {
+		return withoutPath(err)
+	}
+	raw := newKeeper(all.opts.Redactor, head)
+	bounded := &boundedReader{ctx: ctx, from: content, limit: all.opts.Limits.ReportBytes}
+	rep := &report{input: input, all: all, text: newText(asUTF8(io.TeeReader(bounded, raw), head))}
+	err = rep.read()
+	if err == nil {
+		_, err = io.Copy(io.Discard, rep.text)
+	}
+	// To a reader, a file that could not be read looks truncated.
+	if err := cmp.Or(bounded.err, err, nil); raw.close() != nil || err != nil {
+		return cmp.Or(err, raw.err)
+	}
+	for _, r := range rep.runs {
+		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.file(r, input.Name), Format: rep.format})
+	}
+	return nil
+}
+
+// checkSize refuses a file past the limit before any of it is held in memory.
+func checkSize(ctx context.Context, input Input, limit int64) error {
+	file, err := input.Open()
+	if err != nil {
+		return withoutPath(err)
+	}
+	defer file.Close()
+	content, _, gzipped, err := unpack(file)
+	if err != nil {
+		return withoutPath(err)
+	}
+	if f, ok := file.(fs.File); ok && !gzipped {
+		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
+			return sizeError(info.Size(), limit)
+		}
+	}
+	_, err = io.Copy(io.Discard, &boundedReader{ctx: ctx, from: content, limit: limit})
+	return err
+}
+
+func sizeError(size, limit int64) error {
+	if size <= limit {
+		return nil
+	}
+	amount := fmt.Sprintf("%d bytes", limit)
+	if limit >= 1<<20 && limit%(1<<20) == 0 {
+		amount = fmt.Sprintf("%d MiB", limit>>20)
+	}
+	return fmt.Errorf("it is larger than %s, which is the limit: split it, or raise the limit in asrun.yaml", amount)
+}
+
+// withoutPath drops the path from an error that will follow the file's name.
+func withoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
+}
+
+// A boundedReader fails past its limit or once its context has ended, and
+// remembers why it failed.
+type boundedReader struct {
+	ctx         context.Context
+	from        io.Reader
+	size, limit int64
+	err         error
+}
+
+func (b *boundedReader) Read(buf []byte) (int, error) {
+	n, err := b.from.Read(buf)
+	b.size += int64(n)
+	if err = cmp.Or(b.ctx.Err(), sizeError(b.size, b.limit), err); err != nil && !errors.Is(err, io.EOF) {
+		b.err = withoutPath(err)
+	}
+	return n, err
+}

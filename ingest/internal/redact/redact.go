@@ -1,0 +1,181 @@
+// Package redact finds and replaces secrets in text and in streams.
+//
+// A secret is a known value, a well-known shape, or a match of a user's
+// pattern. Each is also looked for under the escapes of JSON and XML, so that a
+// raw report comes out as clean as the record that was read from it.
+package redact
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"regexp/syntax"
+	"slices"
+	"strings"
+)
+
+// Mark is what stands in place of a secret.
+const Mark = "[redacted]"
+
+// maxEscaping is how many layers of escapes are undone: JSON in a string of
+// JSON in a string of JSON.
+const maxEscaping = 3
+
+// A Finder finds secrets. It is safe for concurrent use.
+type Finder struct {
+	// Every rule starts with three known bytes or more. The filter has a flag
+	// for each hash of three bytes, so that most positions cost one look-up.
+	filter [1 << filterBits]bool
+	rules  map[uint32][]rule
+	// loose is patterns without their anchors, for streams, where a field's
+	// start and end are not the text's.
+	patterns, loose []*regexp.Regexp
+	longest         int
+}
+
+const filterBits = 15
+
+// A rule appends the secrets that begin with its prefix, which is at text[at:].
+type rule struct {
+	prefix string
+	match  func(found []span, text string, at int) []span
+}
+
+// A span is a secret's place. A further part of one secret is not counted.
+type span struct {
+	from, to int
+	further  bool
+}
+
+// New returns a finder of the credentials in environ (NAME=VALUE), of
+// well-known shapes, and of the regular expressions in patterns.
+func New(environ, patterns []string) (*Finder, error) {
+	f := &Finder{rules: map[uint32][]rule{}}
+	for _, r := range shapes() {
+		f.add(r)
+	}
+	f.add(rule{`"body":`, f.matchBase64})
+	f.add(rule{`"buffer":`, f.matchBase64})
+	for _, secret := range spellings(credentials(environ)) {
+		f.longest = max(f.longest, len(secret))
+		f.add(rule{secret, func(found []span, _ string, at int) []span {
+			return append(found, span{from: at, to: at + len(secret)})
+		}})
+	}
+	for _, pattern := range patterns {
+		if err := f.addPattern(pattern); err != nil {
+			return nil, fmt.Errorf("the redact pattern %q is not usable: %w", pattern, err)
+		}
+	}
+	return f, nil
+}
+
+func (f *Finder) add(r rule) {
+	key := uint32(r.prefix[0])<<16 | uint32(r.prefix[1])<<8 | uint32(r.prefix[2])
+	f.filter[slot(key)] = true
+	f.rules[key] = append(f.rules[key], r)
+}
+
+func slot(key uint32) uint32 { return key * 0x9E3779B1 >> (32 - filterBits) }
+
+func (f *Finder) addPattern(pattern string) error {
+	exact, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
+	tree, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return err
+	}
+	dropAnchors(tree)
+	loose, err := regexp.Compile(tree.String())
+	f.patterns, f.loose = append(f.patterns, exact), append(f.loose, loose)
+	return err
+}
+
+func dropAnchors(re *syntax.Regexp) {
+	if slices.Contains([]syntax.Op{syntax.OpBeginLine, syntax.OpEndLine, syntax.OpBeginText, syntax.OpEndText}, re.Op) {
+		re.Op = syntax.OpEmptyMatch
+	}
+	for _, sub := range re.Sub {
+		dropAnchors(sub)
+	}
+}
+
+// Text returns text without its secrets, and how many there were.
+func (f *Finder) Text(text string) (string, int) {
+	spans := merge(f.find(text, f.patterns, maxEscaping))
+	if len(spans) == 0 {
+		return text, 0
+	}
+	var out strings.Builder
+	done, count := 0, 0
+	for _, s := range spans {
+		out.WriteString(text[done:s.from])
+		out.WriteString(Mark)
+		done = s.to
+		if !s.further {
+			count++
+		}
+	}
+	out.WriteString(text[done:])
+	return out.String(), count
+}
+
+// find returns the secrets in text and under its escapes, in no order.
+func (f *Finder) find(text string, patterns []*regexp.Regexp, layers int) []span {
+	found := f.scan(text)
+	for _, pattern := range patterns {
+		for _, m := range pattern.FindAllStringIndex(text, -1) {
+			if m[1] > m[0] {
+				found = append(found, span{from: m[0], to: m[1]})
+			}
+		}
+	}
+	if layers == 0 {
+		return found
+	}
+	if plain, escapes := unescape(text); len(escapes) > 0 {
+		for _, s := range f.find(plain, patterns, layers-1) {
+			found = append(found, escapes.locate(s))
+		}
+	}
+	return found
+}
+
+func (f *Finder) scan(text string) []span {
+	var found []span
+	var key uint32
+	for i := range len(text) {
+		key = (key<<8 | uint32(text[i])) & 0xFFFFFF
+		if !f.filter[slot(key)] || i < 2 {
+			continue
+		}
+		// What starts deep inside a secret is not tried, or a long run of one
+		// prefix would take quadratic time.
+		if n := len(found); n > 0 && found[n-1].from < i && found[n-1].to-i > max(f.longest, 256) {
+			continue
+		}
+		for _, r := range f.rules[key] {
+			if strings.HasPrefix(text[i-2:], r.prefix) {
+				found = r.match(found, text, i-2)
+			}
+		}
+	}
+	return found
+}
+
+// merge sorts spans and joins those that overlap.
+func merge(spans []span) []span {
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.from, b.from) })
+	merged := spans[:0]
+	for _, s := range spans {
+		if n := len(merged) - 1; n >= 0 && s.from < merged[n].to {
+			merged[n].to = max(merged[n].to, s.to)
+			merged[n].further = merged[n].further && s.further
+		} else {
+			merged = append(merged, s)
+		}
+	}
+	return merged
+}

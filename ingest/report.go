@@ -1,0 +1,77 @@
+package ingest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+var (
+	// errNoReport marks a file that is whole, and plainly something else.
+	errNoReport  = errors.New("not a test report")
+	errTruncated = errors.New("it is truncated")
+)
+
+// A report is one file as it is being read: what a format's reader reads from,
+// and hands its findings to.
+type report struct {
+	input  Input
+	all    *runs
+	text   *text
+	format string
+	// runs are those that the file went into.
+	runs []*run
+	// failed counts the failed assertions so far.
+	failed int
+}
+
+// merged returns the run that the file shares with the others of the call.
+func (rep *report) merged() *run {
+	if rep.all.merged == nil {
+		rep.all.merged = rep.all.start()
+	}
+	if !slices.Contains(rep.runs, rep.all.merged) {
+		rep.runs = append(rep.runs, rep.all.merged)
+	}
+	return rep.all.merged
+}
+
+// separate starts a run that no other file goes into.
+func (rep *report) separate() *run {
+	rep.runs = append(rep.runs, rep.all.start())
+	return rep.runs[len(rep.runs)-1]
+}
+
+// begin notes the format that the file turned out to have.
+func (rep *report) begin(format string) error {
+	if want := rep.all.opts.Format; want != "" && want != format {
+		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", format, want)
+	}
+	rep.format = format
+	return nil
+}
+
+// addTo keeps the files that an assertion names, and adds it to a run.
+func (rep *report) addTo(r *run, a *evidence.Assertion) error {
+	if a.Status == evidence.StatusFailed {
+		rep.failed++
+	}
+	for i, name := range a.Attachments {
+		a.Attachments[i] = rep.attachFile(r, name)
+	}
+	return r.add(a)
+}
+
+func (rep *report) checkDepth(depth int) error {
+	if limit := rep.all.opts.Limits.Depth; depth > limit {
+		return fmt.Errorf("it nests more than %d deep, which is the limit: flatten it, or raise the limit in asrun.yaml", limit)
+	}
+	return nil
+}
+
+// truncated is the error for a file that ends before its report does.
+func truncated(where string) error {
+	return fmt.Errorf("%w: it ends %s; let the tests finish, then try again", errTruncated, where)
+}
