@@ -109,6 +109,15 @@ func (p Packed) Open() (io.Reader, error) {
 	return p.Check(plain), nil
 }
 
+// Verify checks that the content is what its name says.
+func (p Packed) Verify() error {
+	content, err := p.Open()
+	if err == nil {
+		_, err = io.Copy(io.Discard, content)
+	}
+	return err
+}
+
 // Check returns a reader of r that yields no more than b.Size bytes, and ends
 // with [ErrDigest] in place of io.EOF unless they were b's content. Nothing
 // read from it may be trusted before its end.

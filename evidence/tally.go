@@ -48,6 +48,12 @@ func (o Outline) Find(key Key) (Outcome, bool) {
 	return 0, false
 }
 
+// An OutlinedRun is a run's summary and its outline.
+type OutlinedRun struct {
+	Summary
+	Outline Outline
+}
+
 type keyedOutcome struct {
 	key     Key
 	outcome Outcome

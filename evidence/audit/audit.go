@@ -1,0 +1,127 @@
+// Package audit checks a ledger, a site or an export: every signature, the log,
+// and that each run's receipt, statement, header and assertions agree.
+//
+// It trusts nothing in the source. The keys that the source names let it check
+// consistency; only a key in [Options.Trusted] makes the result trusted.
+package audit
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"io/fs"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/attest"
+)
+
+// Options are what the verifier brings.
+type Options struct {
+	// Trusted are the keys that may vouch for the log.
+	Trusted []*attest.PublicKey
+	// Since is an earlier checkpoint, which the log must extend.
+	Since *attest.Checkpoint
+	// Authority, if set, must have timestamped the checkpoint.
+	Authority []*x509.Certificate
+	// Only, if set, picks the runs whose content is checked.
+	Only func(id string) bool
+	// HeadersOnly leaves out each run's blobs, which are checked against their
+	// digests anyway when they are read.
+	HeadersOnly bool
+}
+
+// A Problem is one fault, and the file in which it shows.
+type Problem struct {
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+}
+
+// ProblemOf words an error as a problem of the file that it names, or else of path.
+func ProblemOf(path string, err error) Problem {
+	if inFile, ok := errors.AsType[*fs.PathError](err); ok {
+		return Problem{inFile.Path, inFile.Err.Error()}
+	}
+	return Problem{path, err.Error()}
+}
+
+// Inconclusive reports whether err says nothing for or against the evidence:
+// a failed fetch, an interruption, or a format newer than this program.
+func Inconclusive(err error) bool {
+	_, newer := errors.AsType[*evidence.VersionError](err)
+	return newer || errors.Is(err, evidence.ErrUnreachable) || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
+}
+
+// A Report is what an audit found. With any problem, the rest is only what the source says.
+type Report struct {
+	Problems []Problem
+	// Trusted reports whether the log's key is a trusted one, or took over
+	// from one by rotations.
+	Trusted bool
+	// LogKeys are the keys that have kept the log, oldest first. The last keeps it now.
+	LogKeys    []*attest.PublicKey
+	Checkpoint attest.Checkpoint
+	// Timestamped reports whether the checkpoint has a timestamp. ExistedBy is
+	// its time, and is set only if [Options.Authority] vouches for it.
+	Timestamped bool
+	ExistedBy   time.Time
+	// Runs are the runs whose content was checked, oldest first.
+	Runs []Run
+	// Withheld counts the runs with only a receipt, and Pruned those of them that were erased.
+	Withheld, Pruned int
+}
+
+// A Run is a run and the key that signed it, which is nil if none did.
+type Run struct {
+	*evidence.Run
+	Signer *attest.PublicKey
+}
+
+// An audit is one call of Check.
+type audit struct {
+	src     evidence.Source
+	opts    Options
+	signers []*attest.PublicKey
+	// retired is the index of the entry that retired a key, by its id.
+	retired map[string]int64
+
+	mu     sync.Mutex
+	report Report
+	fatal  error
+}
+
+// Check audits a source and lists every problem that it finds. It returns an
+// error only if it could not finish, as [Inconclusive] has it.
+func Check(ctx context.Context, src evidence.Source, opts Options) (*Report, error) {
+	a := &audit{src: src, opts: opts, retired: map[string]int64{}}
+	logKey := a.checkKeyring()
+	a.checkManifest(logKey)
+	receipts := a.checkLog(logKey)
+	a.checkRuns(ctx, receipts)
+	if err := cmp.Or(ctx.Err(), a.fatal); err != nil {
+		return nil, err
+	}
+	a.report.Trusted = slices.ContainsFunc(a.report.LogKeys, func(key *attest.PublicKey) bool {
+		return slices.ContainsFunc(opts.Trusted, key.Equal)
+	})
+	slices.SortStableFunc(a.report.Problems, func(x, y Problem) int { return cmp.Compare(x.Path, y.Path) })
+	a.report.Problems = slices.Compact(a.report.Problems)
+	return &a.report, nil
+}
+
+// failed notes err, if there is one, as a problem of the file at path.
+func (a *audit) failed(path string, err error) bool {
+	if err == nil {
+		return false
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if Inconclusive(err) {
+		a.fatal = cmp.Or(a.fatal, err)
+	}
+	a.report.Problems = append(a.report.Problems, ProblemOf(path, err))
+	return true
+}

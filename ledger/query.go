@@ -1,0 +1,131 @@
+package ledger
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// clauses returns the WHERE, ORDER BY and LIMIT of a query on run_index.
+func clauses(q evidence.Query) (string, []any) {
+	where, args := []string{"true"}, []any{}
+	prefix := func(column, value string) {
+		if value != "" {
+			// "g" sorts after every hex digit, and a range can use the index.
+			where, args = append(where, column+" >= ? AND "+column+" < ?"), append(args, value, value+"g")
+		}
+	}
+	prefix("id", q.IDPrefix)
+	prefix("clean_commit", q.CommitPrefix)
+	if q.Branch != "" {
+		where, args = append(where, "clean_branch = ?"), append(args, q.Branch)
+	}
+	narrow := q.IDPrefix != "" || q.CommitPrefix != ""
+	if q.SeriesHashes != nil {
+		hashes, _ := evidence.Encode(q.SeriesHashes) // strings always encode
+		match := "series_hash IN (SELECT value FROM json_each(?))"
+		switch {
+		case narrow:
+			match = "+" + match // a unary plus keeps SQLite from using a column's index
+		case q.Limit == 1 && q.Branch == "":
+			match = "idx IN (SELECT (SELECT max(idx) FROM run_index WHERE series_hash = value) FROM json_each(?))"
+		}
+		where, args = append(where, match), append(args, string(hashes))
+	}
+	order := " ORDER BY idx DESC LIMIT ?"
+	if narrow {
+		order = " ORDER BY +idx DESC LIMIT ?"
+	}
+	if q.Limit == 0 {
+		q.Limit = -1
+	}
+	return " WHERE " + strings.Join(where, " AND ") + order, append(args, q.Limit)
+}
+
+func parseSummary(text, seriesHash string) (evidence.Summary, error) {
+	summary := evidence.Summary{SeriesHash: seriesHash}
+	if err := evidence.Decode([]byte(text), &summary); err != nil {
+		return summary, damaged("a row of run_index is malformed: %v", err)
+	}
+	return summary, nil
+}
+
+// Find implements [evidence.Catalog].
+func (s *Snapshot) Find(q evidence.Query) ([]evidence.Summary, error) {
+	var found []evidence.Summary
+	var text, hash string
+	tail, args := clauses(q)
+	err := s.each(`SELECT summary, series_hash FROM run_index`+tail, args, []any{&text, &hash}, func() error {
+		summary, err := parseSummary(text, hash)
+		found = append(found, summary)
+		return err
+	})
+	return found, err
+}
+
+// Series implements [evidence.Catalog].
+func (s *Snapshot) Series() ([]evidence.Series, error) {
+	var all []evidence.Series
+	var one evidence.Series
+	err := s.each(`SELECT suite, variant, label FROM series ORDER BY suite, variant, label`, nil, []any{&one.Suite, &one.Variant, &one.Label}, func() error {
+		all = append(all, one)
+		return nil
+	})
+	return all, err
+}
+
+// Outlines returns the runs that match and have content, newest first, each
+// with its outline. Runs with the same tests share one slice of keys.
+func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
+	var found []evidence.OutlinedRun
+	var text, hash string
+	var list int64
+	var outcomes []byte
+	lists := map[int64][]evidence.Key{}
+	tail, args := clauses(q)
+	query := `SELECT summary, series_hash, list, outcomes FROM run_index CROSS JOIN outlines USING (idx)` + tail
+	err := s.each(query, args, []any{&text, &hash, &list, &outcomes}, func() error {
+		summary, err := parseSummary(text, hash)
+		if err != nil {
+			return err
+		}
+		if _, ok := lists[list]; !ok {
+			if lists[list], err = s.testList(list); err != nil {
+				return err
+			}
+		}
+		if len(lists[list]) != len(outcomes) {
+			return damaged("the outline of run %s does not fit its test list", evidence.Short(summary.ID))
+		}
+		found = append(found, evidence.OutlinedRun{Summary: summary, Outline: evidence.Outline{Keys: lists[list], Outcomes: recast[evidence.Outcome](outcomes)}})
+		return nil
+	})
+	return found, err
+}
+
+func (s *Snapshot) testList(id int64) ([]evidence.Key, error) {
+	var packed []byte
+	_, err := s.one(`SELECT keys FROM test_lists WHERE id = ?`, []any{id}, &packed)
+	keys := make([]evidence.Key, len(packed)/8)
+	for i := range keys {
+		keys[i] = evidence.Key(binary.BigEndian.Uint64(packed[8*i:]))
+	}
+	return keys, err
+}
+
+func packKeys(keys []evidence.Key) []byte {
+	packed := make([]byte, 0, 8*len(keys))
+	for _, key := range keys {
+		packed = binary.BigEndian.AppendUint64(packed, uint64(key))
+	}
+	return packed
+}
+
+func recast[To, From ~byte](from []From) []To {
+	to := make([]To, len(from))
+	for i, b := range from {
+		to[i] = To(b)
+	}
+	return to
+}
