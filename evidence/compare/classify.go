@@ -1,0 +1,110 @@
+package compare
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// A runPair is the headers of two runs. before is nil for a new series.
+type runPair struct{ before, after *evidence.Run }
+
+// classify returns what became of one test, or no kind if there is nothing to say.
+func (r runPair) classify(before, after *evidence.Assertion) (kind Kind, detail string) {
+	switch {
+	case after == nil && r.after.Verdict == evidence.VerdictError:
+		return Removed, "the broken run may not have reached it"
+	case after == nil:
+		return Removed, ""
+	case before == nil && !failed(after):
+		return Added, ""
+	case r.before == nil && r.after.Expect != nil && r.after.Expect.Met:
+		return Added, "it fails, as the fixture expects of this variant"
+	case before == nil:
+		return Regressed, "it is new"
+	}
+	edit := r.edit(before, after)
+	switch {
+	case failed(after) && failed(before):
+		return StillFailing, edit
+	case failed(after):
+		return Regressed, edit
+	case after.Status == evidence.StatusSkipped && before.Status != evidence.StatusSkipped:
+		return NewlySkipped, edit
+	case edit != "" && after.Status == evidence.StatusPassed:
+		return ExpectationChanged, edit
+	case before.Status == after.Status, r.after.Verdict == evidence.VerdictError: // a pass in a broken run proves nothing
+		return "", ""
+	case failed(before):
+		return Fixed, ""
+	default:
+		return Unskipped, ""
+	}
+}
+
+// edit says how the test itself differs between the runs, or returns "". Where
+// that cannot be told, it still speaks up for a failure that turned into a pass.
+func (r runPair) edit(before, after *evidence.Assertion) string {
+	frozenBefore, frozenAfter := r.before.Scheme == evidence.SchemeFixture, r.after.Scheme == evidence.SchemeFixture
+	if frozenBefore && frozenAfter && r.before.Fingerprint == r.after.Fingerprint {
+		return ""
+	}
+	cured := failed(before) && after.Status == evidence.StatusPassed
+	if hasContract(before) && hasContract(after) {
+		if edited := r.editedFields(before, after); len(edited) > 0 {
+			return "the test changed: " + strings.Join(edited, ", ")
+		}
+		if !contractAltered(before) && !contractAltered(after) {
+			return ""
+		}
+	}
+	switch {
+	case cured && (frozenBefore || frozenAfter):
+		return "the fingerprint changed, and the record does not show that this test stayed the same"
+	// Another tool's expected value may be a time or a temporary path, so it counts only here.
+	case cured && before.Expected.Present() && after.Expected.Present() && before.ValuesFrom == after.ValuesFrom &&
+		!evidence.Equal(before.Expected, after.Expected):
+		return "the test changed: expected"
+	default:
+		return ""
+	}
+}
+
+// editedFields returns the keys of the fixture that differ.
+func (r runPair) editedFields(before, after *evidence.Assertion) []string {
+	var edited []string
+	note := func(key string, same bool) {
+		if !same {
+			edited = append(edited, key)
+		}
+	}
+	if b, a := r.before.Contract, r.after.Contract; b != nil && a != nil {
+		note("mode", b.Mode == a.Mode)
+		note("export", cmp.Or(b.Export, "default") == cmp.Or(a.Export, "default"))
+		note("command", slices.Equal(b.Command, a.Command))
+	}
+	note("args", argsOf(before) == argsOf(after)) // the code can see the order of keys
+	note("stdin", optional(before.Stdin) == optional(after.Stdin))
+	note("expected", before.Expected == after.Expected || evidence.Equal(before.Expected, after.Expected))
+	note("throws", optional(before.Throws) == optional(after.Throws))
+	note("tolerance", before.Tolerance == after.Tolerance)
+	return edited
+}
+
+func failed(a *evidence.Assertion) bool { return a.Status == evidence.StatusFailed }
+
+// hasContract reports whether the record holds what the assertion truly expects.
+func hasContract(a *evidence.Assertion) bool {
+	return a.ValuesFrom == evidence.FromHarness && (a.Expected.Present() || a.Throws != nil)
+}
+
+func contractAltered(a *evidence.Assertion) bool {
+	return slices.ContainsFunc([]string{"args", "stdin", "expected", "throws"}, func(key string) bool {
+		_, altered := a.Altered[key]
+		return altered
+	})
+}
+
+func argsOf(a *evidence.Assertion) evidence.Value { return cmp.Or(a.Args, "[]") }
