@@ -1,0 +1,56 @@
+package git
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// Ancestry returns a commit and all its ancestors that this clone has, each
+// before its parents and otherwise the newest first. They have only an id, a
+// time and parents. At the edge of a shallow clone, those parents are named
+// though they are not in the list.
+func (r *Repo) Ancestry(ctx context.Context, id string) ([]*evidence.Commit, error) {
+	commits, err := r.revList(ctx, []string{id})
+	if err != nil {
+		return nil, err
+	}
+	for i, c := range commits {
+		if len(c.Parents) == 0 {
+			if commits[i], err = r.readCommit(ctx, c.ID); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return commits, nil
+}
+
+// Between returns what [Repo.Ancestry] would for to, less the commits in from
+// and their ancestors.
+func (r *Repo) Between(ctx context.Context, from []string, to string) ([]*evidence.Commit, error) {
+	ids := []string{to}
+	for _, id := range from {
+		ids = append(ids, "^"+id)
+	}
+	return r.revList(ctx, ids)
+}
+
+func (r *Repo) revList(ctx context.Context, ids []string) ([]*evidence.Commit, error) {
+	if i := slices.IndexFunc(ids, func(id string) bool { return fullID(strings.TrimPrefix(id, "^")) == "" }); i >= 0 {
+		return nil, fmt.Errorf("%q %w", ids[i], ErrUnknownRev)
+	}
+	out, err := r.output(ctx, strings.Join(ids, "\n")+"\n", "rev-list", "--date-order", "--timestamp", "--parents", "--stdin")
+	var commits []*evidence.Commit
+	for line := range strings.Lines(string(out)) {
+		if f := strings.Fields(line); len(f) >= 2 {
+			seconds, _ := strconv.ParseInt(f[0], 10, 64) // a time only breaks ties
+			commits = append(commits, &evidence.Commit{ID: f[1], Time: time.Unix(seconds, 0).UTC(), Parents: f[2:]})
+		}
+	}
+	return commits, err
+}
