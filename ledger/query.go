@@ -75,16 +75,16 @@ func (s *Snapshot) Series() ([]evidence.Series, error) {
 	return all, err
 }
 
-// Outlines returns the runs that match and have content, newest first, each
-// with its outline. Runs with the same tests share one slice of keys.
+// Outlines returns the runs that match, newest first, each with its outline,
+// which is empty for a receipt. Runs with the same tests share one slice of keys.
 func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 	var found []evidence.OutlinedRun
 	var text, hash string
 	var list int64
 	var outcomes []byte
-	lists := map[int64][]evidence.Key{}
+	lists := map[int64][]evidence.Key{-1: nil}
 	tail, args := clauses(q)
-	query := `SELECT summary, series_hash, list, outcomes FROM run_index CROSS JOIN outlines USING (idx)` + tail
+	query := `SELECT summary, series_hash, coalesce(list, -1), outcomes FROM run_index LEFT JOIN outlines USING (idx)` + tail
 	err := s.each(query, args, []any{&text, &hash, &list, &outcomes}, func() error {
 		summary, err := parseSummary(text, hash)
 		if err != nil {

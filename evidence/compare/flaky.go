@@ -30,7 +30,7 @@ type Flake struct {
 // Flaky returns the tests that both passed and failed within one series, clean
 // commit and fingerprint, or passed on retry in any run. The highest rate is
 // first. Broken runs are left out.
-func Flaky(runs []Outlined) []Flake {
+func Flaky(runs []evidence.OutlinedRun) []Flake {
 	var flakes []Flake
 	for _, trials := range trialsBySeries(runs) {
 		found := map[evidence.Key]*Flake{}
@@ -47,9 +47,9 @@ func Flaky(runs []Outlined) []Flake {
 
 // A trial is runs of the same tests on the same code, newest first. They have
 // the same keys, so one position is one test in all of them.
-type trial []*Outlined
+type trial []*evidence.OutlinedRun
 
-func trialsBySeries(runs []Outlined) map[string][]trial {
+func trialsBySeries(runs []evidence.OutlinedRun) map[string][]trial {
 	type identity struct{ series, commit, fingerprint string }
 	places := make(map[identity]int, len(runs))
 	bySeries := map[string][]trial{}
@@ -105,7 +105,7 @@ func (t trial) find(found map[evidence.Key]*Flake) {
 // Tests that share a name have keys in a row, and may run in any order: they
 // disagree only if the number of their failures does.
 func (t trial) disagrees(i int) bool {
-	if !slices.ContainsFunc(t, func(r *Outlined) bool { return passed(r.Outline.Outcomes[i]) }) {
+	if !slices.ContainsFunc(t, func(r *evidence.OutlinedRun) bool { return passed(r.Outline.Outcomes[i]) }) {
 		return false
 	}
 	keys, from, to := t[0].Outline.Keys, i, i+1
@@ -115,7 +115,7 @@ func (t trial) disagrees(i int) bool {
 	for to < len(keys) && keys[to] == keys[to-1]+1 {
 		to++
 	}
-	failures := func(r *Outlined) (n int) {
+	failures := func(r *evidence.OutlinedRun) (n int) {
 		for _, outcome := range r.Outline.Outcomes[from:to] {
 			if outcome == evidence.OutcomeFailed {
 				n++
@@ -124,14 +124,14 @@ func (t trial) disagrees(i int) bool {
 		return n
 	}
 	want := failures(t[0])
-	return slices.ContainsFunc(t[1:], func(r *Outlined) bool { return failures(r) != want })
+	return slices.ContainsFunc(t[1:], func(r *evidence.OutlinedRun) bool { return failures(r) != want })
 }
 
 func passed(o evidence.Outcome) bool {
 	return o == evidence.OutcomePassed || o == evidence.OutcomePassedOnRetry
 }
 
-func (f *Flake) count(r *Outlined, outcome evidence.Outcome) {
+func (f *Flake) count(r *evidence.OutlinedRun, outcome evidence.Outcome) {
 	if outcome == evidence.OutcomeFailed {
 		f.Failed++
 	} else {

@@ -8,13 +8,6 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 )
 
-// An Outlined run is a summary with its outline, which is empty where only the
-// receipt is known.
-type Outlined struct {
-	evidence.Summary
-	Outline evidence.Outline
-}
-
 // A Graph is the commits that are known, by id. Only their parents and times
 // are read. It has a gap wherever a commit's parent is not in it.
 type Graph map[string]*evidence.Commit
@@ -22,8 +15,8 @@ type Graph map[string]*evidence.Commit
 // A node is a commit, with the runs of one series that were made on it.
 type node struct {
 	id      string
-	commit  *evidence.Commit // nil at a gap
-	runs    []*Outlined      // newest first
+	commit  *evidence.Commit        // nil at a gap
+	runs    []*evidence.OutlinedRun // newest first
 	parents []*node
 	// presumed is the node that is taken to come before a gap.
 	presumed *node
@@ -33,7 +26,7 @@ type node struct {
 
 // ordered returns the commits of the runs, the tip, and all their known
 // ancestors, each before its parents. Times decide only what ancestry leaves open.
-func (g Graph) ordered(runs []*Outlined, tip string) []*node {
+func (g Graph) ordered(runs []*evidence.OutlinedRun, tip string) []*node {
 	nodes := make(map[string]*node, len(g))
 	var all []*node
 	nodeOf := func(id string) *node {

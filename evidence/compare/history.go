@@ -55,15 +55,15 @@ type History struct {
 // A Timeline is the runs of one series along the commit graph.
 type Timeline struct {
 	order    []*node
-	unplaced []*Outlined
+	unplaced []*evidence.OutlinedRun
 	byLog    bool
 }
 
 // NewTimeline orders the runs of one series. With a tip, it keeps to that
 // commit and its ancestors. It holds on to runs.
-func NewTimeline(runs []Outlined, g Graph, tip string) *Timeline {
+func NewTimeline(runs []evidence.OutlinedRun, g Graph, tip string) *Timeline {
 	t := new(Timeline)
-	var placed []*Outlined
+	var placed []*evidence.OutlinedRun
 	for _, r := range newest(runs) {
 		if r.Commit != "" && !r.Dirty {
 			placed = append(placed, r)
@@ -76,7 +76,7 @@ func NewTimeline(runs []Outlined, g Graph, tip string) *Timeline {
 		return t
 	}
 	for i, r := range t.unplaced {
-		t.order = append(t.order, &node{runs: []*Outlined{r}, place: i})
+		t.order = append(t.order, &node{runs: []*evidence.OutlinedRun{r}, place: i})
 		if i > 0 {
 			t.order[i-1].parents = t.order[i : i+1 : i+1]
 		}
@@ -85,13 +85,23 @@ func NewTimeline(runs []Outlined, g Graph, tip string) *Timeline {
 	return t
 }
 
-func newest(runs []Outlined) []*Outlined {
-	sorted := make([]*Outlined, len(runs))
+func newest(runs []evidence.OutlinedRun) []*evidence.OutlinedRun {
+	sorted := make([]*evidence.OutlinedRun, len(runs))
 	for i := range runs {
 		sorted[i] = &runs[i]
 	}
-	slices.SortStableFunc(sorted, func(a, b *Outlined) int { return cmp.Compare(b.Index, a.Index) })
+	slices.SortStableFunc(sorted, func(a, b *evidence.OutlinedRun) int { return cmp.Compare(b.Index, a.Index) })
 	return sorted
+}
+
+// Runs returns the runs that have a place on the timeline: the newest commit
+// first, and of one commit the last recorded first.
+func (t *Timeline) Runs() []*evidence.OutlinedRun {
+	var runs []*evidence.OutlinedRun
+	for _, n := range t.order {
+		runs = append(runs, n.runs...)
+	}
+	return runs
 }
 
 // History returns the history of the test with the given key.
@@ -162,13 +172,13 @@ func (t *Timeline) earlier(from int, decided []*Step) (place int, presumed bool)
 
 // stepOf sums up the runs of one commit, which are newest first. It goes by the
 // newest that has the test, and by the others with that run's fingerprint.
-func stepOf(runs []*Outlined, key evidence.Key) Step {
+func stepOf(runs []*evidence.OutlinedRun, key evidence.Key) Step {
 	s := Step{Commit: runs[0].Commit, Dirty: runs[0].Dirty, State: StateAbsent, Run: runs[0].ID, Fingerprint: runs[0].Fingerprint}
 	if !runs[0].HasContent() {
 		s.State = StateUnknown
 		return s
 	}
-	sound := slices.ContainsFunc(runs, func(r *Outlined) bool { return r.Verdict != evidence.VerdictError })
+	sound := slices.ContainsFunc(runs, func(r *evidence.OutlinedRun) bool { return r.Verdict != evidence.VerdictError })
 	retried := false
 	for _, r := range runs {
 		outcome, ok := r.Outline.Find(key)

@@ -27,12 +27,12 @@ var keys = []evidence.Key{10, 20, 30, 31} // the last two share a name
 // outcome for each of the first keys (Passed, Failed, Skipped, Retried). After
 // them, * marks a dirty run, ! a broken one, ? a withheld one, ~ another
 // fingerprint, ^ another series and + the branch main.
-func log(text string) []compare.Outlined {
-	var runs []compare.Outlined
+func log(text string) []evidence.OutlinedRun {
+	var runs []evidence.OutlinedRun
 	for i, word := range strings.Fields(text) {
 		commit, marks, _ := strings.Cut(word, "=")
 		has := func(mark string) bool { return strings.Contains(marks, mark) }
-		r := compare.Outlined{Summary: evidence.Summary{
+		r := evidence.OutlinedRun{Summary: evidence.Summary{
 			ID: fmt.Sprint(i), Index: int64(i), Commit: commit, Dirty: has("*"), Withheld: has("?"),
 			Fingerprint: fmt.Sprint(has("~")), SeriesHash: fmt.Sprint(has("^")),
 		}}
@@ -104,6 +104,16 @@ func TestStates(t *testing.T) {
 	}
 }
 
+func TestRunsFollowTheGraph(t *testing.T) {
+	var got string
+	for _, r := range compare.NewTimeline(log("b=P c=P a=P b=P c=P*"), graph("a b:a c:b"), "").Runs() {
+		got += r.ID
+	}
+	if got != "1302" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestFlaky(t *testing.T) {
 	for runs, want := range map[string]string{
 		"a=PP a=PF a=PP a=PP":     "20: 1+0 of 4 at [a]",
@@ -143,13 +153,13 @@ func BenchmarkTenThousandRuns(b *testing.B) {
 		list[i] = evidence.Key(i * 10)
 	}
 	g := compare.Graph{}
-	runs := make([]compare.Outlined, 10_000)
+	runs := make([]evidence.OutlinedRun, 10_000)
 	for i := range runs {
 		outcomes := slices.Repeat([]evidence.Outcome{evidence.OutcomePassed}, len(list))
 		outcomes[0], outcomes[1+i%20] = evidence.OutcomeFailed, evidence.OutcomeFailed
 		id := fmt.Sprint(i / 2)
 		g[id] = &evidence.Commit{Parents: []string{fmt.Sprint(i/2 - 1)}}
-		runs[i] = compare.Outlined{Summary: evidence.Summary{Index: int64(i), Commit: id}, Outline: evidence.Outline{Keys: list, Outcomes: outcomes}}
+		runs[i] = evidence.OutlinedRun{Summary: evidence.Summary{Index: int64(i), Commit: id}, Outline: evidence.Outline{Keys: list, Outcomes: outcomes}}
 	}
 	b.Run("history", func(b *testing.B) {
 		for b.Loop() {
