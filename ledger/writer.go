@@ -73,17 +73,34 @@ func (w *writer) takeLog(keeper Keeper) error {
 		return err
 	}
 	own := keeper.Signer.Public()
-	if key != nil && !key.Equal(own) {
-		if err := w.checkNotRetired(own, w.head.Size); err != nil {
-			return err
-		}
-		return fmt.Errorf("%w, %s, and this is key %s", ErrOtherKey, evidence.Short(key.ID()), evidence.Short(own.ID()))
+	if err := w.checkKeeper(own, key); err != nil {
+		return err
 	}
 	if err := w.putSigner(own, keeper.Name); err != nil || key != nil {
 		return err
 	}
 	w.head.Origin = attest.NewOrigin()
 	return w.signHead(keeper.Signer)
+}
+
+// CheckKeeper returns the error that a write with this key would meet, if any.
+func (s *Snapshot) CheckKeeper(own *attest.PublicKey) error {
+	w := &writer{Snapshot: s}
+	key, err := w.loadHead()
+	if err != nil {
+		return s.ledger.explain(err)
+	}
+	return w.checkKeeper(own, key)
+}
+
+func (w *writer) checkKeeper(own, logKey *attest.PublicKey) error {
+	if logKey == nil || logKey.Equal(own) {
+		return nil
+	}
+	if err := w.checkNotRetired(own, w.head.Size); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w, %s, and this is key %s", ErrOtherKey, evidence.Short(logKey.ID()), evidence.Short(own.ID()))
 }
 
 func (w *writer) signHead(signer *attest.Signer) error {

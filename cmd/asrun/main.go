@@ -1,0 +1,74 @@
+// Command asrun runs tests in sandboxes, signs what happened into a ledger,
+// and publishes it as pages that a stranger can check.
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// The exit codes, which scripts depend on.
+const (
+	exitDone        = 0
+	exitRefuted     = 1
+	exitRefused     = 2
+	exitUnfinished  = 3
+	exitInterrupted = 130
+)
+
+// errRefuted ends a command with exit code 1 after it has printed why.
+var errRefuted = project.Refuted.Mark(errors.New("the evidence says no"))
+
+func main() {
+	sandbox.Init()
+	a := newApp()
+	ctx := interruptible(a)
+	err := a.root().ExecuteContext(ctx)
+	os.Exit(a.finish(ctx, errors.Join(err, a.close())))
+}
+
+// interruptGrace is how long a command has to clean up after Ctrl-C. Exiting
+// anyway is safe: the ledger and the sandboxes are built to survive SIGKILL.
+const interruptGrace = 800 * time.Millisecond
+
+func interruptible(a *app) context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	go func() {
+		<-signals
+		cancel()
+		time.Sleep(interruptGrace)
+		a.restoreTerminal()
+		os.Exit(exitInterrupted)
+	}()
+	return ctx
+}
+
+// finish is the one place where an error becomes a message and an exit code.
+func (a *app) finish(ctx context.Context, err error) int {
+	switch {
+	case err == nil:
+		return exitDone
+	case ctx.Err() != nil:
+		a.notef("asrun: interrupted")
+		return exitInterrupted
+	case !errors.Is(err, errRefuted):
+		a.notef("%s %s", a.err.paint(red, "asrun:"), plainText(err.Error()))
+	}
+	switch project.Classify(err) {
+	case project.Refuted:
+		return exitRefuted
+	case project.Unfinished:
+		return exitUnfinished
+	default:
+		return exitRefused
+	}
+}

@@ -1,0 +1,186 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) showCommand() *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "show RUN",
+		Short: "Show a run: its facts, and each assertion's values and output",
+		Long: `Show a run, failures first.
+
+RUN is an id prefix, latest, or SUITE[/VARIANT][:LABEL][@REV], the newest match.`,
+		Example: "  asrun show latest\n  asrun show user-id/original@HEAD --json",
+		Args:    takes(1, 1),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			view, err := p.View(cmd.Context())
+			if err != nil {
+				return err
+			}
+			defer view.Close()
+			summary, err := view.SelectOne(args[0])
+			if err != nil {
+				return err
+			}
+			return a.show(view, summary, all)
+		}),
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "show every assertion in full, and what suites printed")
+	return cmd
+}
+
+// shown is the JSON of show. A run with only a receipt has just the summary.
+type shown struct {
+	evidence.Summary
+	Header     *evidence.Run         `json:"header,omitzero"`
+	Assertions []*evidence.Assertion `json:"assertions,omitzero"`
+	Output     []*evidence.Output    `json:"output,omitzero"`
+}
+
+func readShown(src evidence.Source, summary evidence.Summary) (s shown, err error) {
+	if s.Summary = summary; !summary.HasContent() {
+		return s, nil
+	}
+	if s.Header, err = evidence.ReadRun(src, summary.ID); err != nil {
+		return s, err
+	}
+	s.Summary = s.Header.Summary(summary.Index)
+	if s.Assertions, err = evidence.Collect(evidence.Assertions(src, s.Header)); err != nil {
+		return s, err
+	}
+	if s.Assertions == nil {
+		s.Assertions = []*evidence.Assertion{}
+	}
+	if s.Header.Output != nil {
+		s.Output, err = evidence.Collect(evidence.Lines[evidence.Output](src, *s.Header.Output))
+	}
+	return s, err
+}
+
+func (a *app) show(src evidence.Source, summary evidence.Summary, all bool) error {
+	s, err := readShown(src, summary)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(s)
+	}
+	a.printf("%s  %s  %s\n", a.out.verdict(string(s.Verdict)), a.out.paint(bold, seriesText(s.Summary)), countsText(s.Counts))
+	a.printFacts(s.Summary, s.Header)
+	a.printAssertions(s.Assertions, all)
+	if all || s.Verdict == evidence.VerdictError {
+		for _, output := range s.Output {
+			a.printf("\n%s", a.out.paint(bold, "Output of "+cmp.Or(oneLine(strings.Join(output.Path, " › ")), "the whole run")))
+			a.printStream("stdout", output.Stdout, output.Altered, all)
+			a.printStream("stderr", output.Stderr, output.Altered, all)
+		}
+	}
+	return nil
+}
+
+var originMeaning = map[evidence.Origin]string{
+	evidence.OriginJudged:   "asrun ran the code and compared the values",
+	evidence.OriginObserved: "asrun ran a test command, which reported on itself",
+	evidence.OriginImported: "asrun was handed a file",
+}
+
+const notRecorded = "not recorded"
+
+func (a *app) printFacts(s evidence.Summary, run *evidence.Run) {
+	var rows [][]string
+	fact := func(name, text string) {
+		if text != "" {
+			rows = append(rows, []string{a.out.paint(dim, name), oneLine(text)})
+		}
+	}
+	fact("run", s.ID)
+	fact("origin", fmt.Sprintf("%s: %s", s.Origin, originMeaning[s.Origin]))
+	fact("recorded", s.RecordedAt.Local().Format("2006-01-02 15:04:05 MST"))
+	if run == nil {
+		fact("fingerprint", s.Fingerprint)
+		fact("commit", commitText(s))
+		fact("content", "only the receipt is in this ledger")
+	} else {
+		headerFacts(s, run, fact)
+	}
+	a.printTable("  ", rows)
+}
+
+func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text string)) {
+	fact("fingerprint", fmt.Sprintf("%s (%s)", run.Fingerprint, strings.ReplaceAll(string(run.Scheme), "-", " ")))
+	if c := run.Commit; c != nil {
+		fact("commit", strings.Join(strings.Fields(commitText(s)+" "+c.Branch+" "+c.Subject), " "))
+	} else {
+		fact("commit", "none")
+	}
+	fact("command", strings.Join(run.Command, " "))
+	fact("started", run.StartedAt)
+	fact("duration", durationText(run.DurationMs))
+	if run.ExitCode != nil {
+		fact("harness exit", fmt.Sprint(*run.ExitCode))
+	}
+	fact("runtime", strings.TrimSpace(run.Environment.Runtime+" "+run.Environment.OS))
+	fact("sandbox", sandboxText(run.Environment.Sandbox))
+	if box := run.Environment.Sandbox; box != nil && box.Kind != "none" {
+		fact("not enforced", strings.Join(box.NotEnforced, ", "))
+	}
+	if m := run.Model; m != nil && m.StandIn {
+		fact("model", m.Name+" (a stand-in answered)")
+	} else if m != nil {
+		fact("model", m.Name)
+	}
+	if e := run.Expect; e != nil {
+		fact("expected", strings.TrimSpace(fmt.Sprintf("%s %s: %s", e.Verdict, e.Because, cmp.Or(e.Unmet, "met"))))
+	}
+	if run.Redactions > 0 {
+		fact("redacted", count(run.Redactions, "secret"))
+	}
+	if run.Private {
+		fact("private", "a site gets only the receipt")
+	}
+	for _, problem := range run.Problems {
+		fact("problem", problem)
+	}
+}
+
+func sandboxText(box *evidence.Sandbox) string {
+	switch {
+	case box == nil:
+		return notRecorded
+	case box.Kind == "none":
+		return "none: nothing was isolated"
+	}
+	parts := []string{box.Kind}
+	for _, part := range [][2]string{{"network ", box.Network}, {"id ", box.ID}, {"region ", box.Region}, {"image ", box.Image}} {
+		if part[1] != "" {
+			parts = append(parts, part[0]+part[1])
+		}
+	}
+	if box.LocalImage {
+		parts = append(parts, "built locally and not pinned")
+	}
+	return strings.Join(parts, ", ")
+}
+
+func durationText(ms *float64) string {
+	switch {
+	case ms == nil:
+		return notRecorded
+	case *ms < 10:
+		return fmt.Sprintf("%.2g ms", *ms)
+	case *ms < 1000:
+		return fmt.Sprintf("%.0f ms", *ms)
+	default:
+		return time.Duration(*ms * float64(time.Millisecond)).Round(10 * time.Millisecond).String()
+	}
+}

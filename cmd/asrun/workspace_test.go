@@ -1,0 +1,93 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// A workspace is a folder and a home of its own, for tests that need more than a script can say.
+type workspace struct {
+	t   *testing.T
+	dir string
+	env []string
+}
+
+// An ended command's output and exit code.
+type ended struct {
+	stdout, stderr string
+	code           int
+}
+
+func newWorkspace(t *testing.T) *workspace {
+	t.Helper()
+	return &workspace{t: t, dir: t.TempDir(), env: append(isolatedEnv(t.TempDir()), "PATH="+os.Getenv("PATH"))}
+}
+
+func (w *workspace) path(name string) string { return filepath.Join(w.dir, name) }
+
+func (w *workspace) write(name, text string) {
+	w.t.Helper()
+	if err := os.MkdirAll(filepath.Dir(w.path(name)), 0o755); err != nil {
+		w.t.Fatal(err)
+	}
+	if err := os.WriteFile(w.path(name), []byte(text), 0o644); err != nil {
+		w.t.Fatal(err)
+	}
+}
+
+func (w *workspace) read(name string) string {
+	w.t.Helper()
+	data, err := os.ReadFile(w.path(name))
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	return string(data)
+}
+
+// command returns a command that is not yet started.
+func (w *workspace) command(program string, args ...string) *exec.Cmd {
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Env = w.dir, w.env
+	return cmd
+}
+
+// try runs a command, whatever its exit code.
+func (w *workspace) try(program string, args ...string) ended {
+	w.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd := w.command(program, args...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		w.t.Fatal(err)
+	}
+	return ended{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+// want runs a command that must exit with code.
+func (w *workspace) want(code int, program string, args ...string) ended {
+	w.t.Helper()
+	got := w.try(program, args...)
+	if got.code != code {
+		w.t.Fatalf("%s %q: exit code %d, want %d\n%s%s", program, args, got.code, code, got.stdout, got.stderr)
+	}
+	return got
+}
+
+// asrun runs a command that must succeed, and returns its stdout.
+func (w *workspace) asrun(args ...string) string {
+	w.t.Helper()
+	return w.want(0, "asrun", args...).stdout
+}
+
+func decodeJSON[T any](t *testing.T, text string) T {
+	t.Helper()
+	var v T
+	if err := json.Unmarshal([]byte(text), &v); err != nil {
+		t.Fatalf("%v in:\n%s", err, text)
+	}
+	return v
+}

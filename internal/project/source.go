@@ -1,0 +1,7 @@
+package project
+
+import "strings"
+
+func isURL(place string) bool {
+	return strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://")
+}

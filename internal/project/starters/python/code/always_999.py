@@ -1,0 +1,2 @@
+def default(_user: object) -> int:
+    return 999

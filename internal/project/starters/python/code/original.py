@@ -1,0 +1,2 @@
+def default(user: dict[str, int]) -> int:
+    return user["id"]
