@@ -39,7 +39,7 @@ func Select(c Catalog, selector string, revParse RevParser) ([]Summary, error) {
 		q.Limit = 1
 	}
 	if name != "" && name != "latest" {
-		if q.SeriesHashes, err = matchingSeries(c, name); err != nil {
+		if q.SeriesHashes, err = MatchingSeries(c, name); err != nil {
 			return nil, err
 		}
 	}
@@ -107,9 +107,10 @@ func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
 	return found[0].Commit, nil
 }
 
-// matchingSeries returns the hashes of the known series that name matches, and
-// that of name itself, which finds a series of which only receipts are left.
-func matchingSeries(c Catalog, name string) ([]string, error) {
+// MatchingSeries returns the hashes of the known series that the name
+// SUITE[/VARIANT][:LABEL] matches, and that of the name itself, which finds a
+// series of which only receipts are left.
+func MatchingSeries(c Catalog, name string) ([]string, error) {
 	var want Series
 	name, label, hasLabel := strings.Cut(name, ":")
 	want.Suite, want.Variant, _ = strings.Cut(name, "/")
