@@ -33,6 +33,8 @@ type Config struct {
 	Kind Kind
 	// Forbid lists kinds that are neither picked nor given when asked for.
 	Forbid []Kind
+	Docker DockerConfig
+	Vercel VercelConfig
 }
 
 // The backends that use the host's kernel.
@@ -59,6 +61,10 @@ func Choose(ctx context.Context, cfg Config) (Backend, error) {
 		return namespaces{}, nil
 	case Landlock:
 		return landlock{}, nil
+	case Docker:
+		return newDocker(ctx, cfg.Docker)
+	case Vercel:
+		return newVercel(cfg.Vercel)
 	case None:
 		return none{}, nil
 	default:
@@ -68,7 +74,7 @@ func Choose(ctx context.Context, cfg Config) (Backend, error) {
 
 func chooseAuto(ctx context.Context, cfg Config) (Backend, error) {
 	var reasons, fixes []string
-	for _, cfg.Kind = range []Kind{Namespaces, Landlock} {
+	for _, cfg.Kind = range []Kind{Namespaces, Docker, Landlock} {
 		backend, err := Choose(ctx, cfg)
 		if err == nil && cfg.Kind != Docker {
 			err = try(ctx, backend)
@@ -100,5 +106,5 @@ func unavailable(ctx context.Context, kind Kind, err error, fix string) error {
 		return err
 	}
 	reason, _, _ := strings.Cut(err.Error(), "\n")
-	return &UnavailableError{kind, strings.TrimPrefix(reason, "fork/exec /proc/self/exe: "), fix}
+	return &UnavailableError{kind, strings.TrimPrefix(reason, "fork/exec "+selfPath+": "), fix}
 }

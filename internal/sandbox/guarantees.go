@@ -79,7 +79,7 @@ func newGuarantees(kind Kind, spec Spec, hello wire.Hello, backend ...Guard) Gua
 	held := map[Guard]bool{
 		GuardUser: confined && hello.NotRoot, GuardCapabilities: hello.NoCapabilities,
 		GuardNoNewPrivs: hello.NoNewPrivs, GuardSeccomp: hello.Seccomp,
-		GuardEnvironment: true, GuardTime: true, GuardOutput: true,
+		GuardEnvironment: confined, GuardTime: true, GuardOutput: true,
 		GuardMemory: confined, GuardProcesses: confined, GuardCleanup: hello.Sweeps,
 	}
 	for _, guard := range backend {

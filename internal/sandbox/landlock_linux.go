@@ -26,7 +26,7 @@ func (landlock) Open(ctx context.Context, spec Spec) (Box, error) {
 		} else if err := becomeNobody(cmd); err != nil {
 			return nil, err
 		}
-		return startLane(ctx, cmd, p)
+		return startLane(ctx, cmd, p, nil)
 	})
 	if err != nil {
 		return nil, unavailable(ctx, Landlock, err,

@@ -30,6 +30,7 @@ type lane struct {
 	hello wire.Hello
 
 	cmd      *exec.Cmd
+	force    func()
 	lifeline io.Closer
 	output   io.Closer
 	stderr   diagnostics
@@ -49,8 +50,9 @@ func supervisorArgs(spec Spec) []string {
 }
 
 // startLane starts cmd, which leads to a supervisor, and waits for its greeting.
-func startLane(ctx context.Context, cmd *exec.Cmd, p *plan) (*lane, error) {
-	l := &lane{cmd: cmd}
+// force, unless nil, ends a supervisor that killing cmd would not.
+func startLane(ctx context.Context, cmd *exec.Cmd, p *plan, force func()) (*lane, error) {
+	l := &lane{cmd: cmd, force: force}
 	in, out, err := l.launch()
 	if err != nil {
 		return nil, err
@@ -143,7 +145,9 @@ func (l *lane) shutDown() {
 	_, _ = l.lifeline.Close(), l.output.Close()
 	impatient := time.AfterFunc(stopGrace, func() { _ = l.cmd.Process.Kill() })
 	defer impatient.Stop()
-	_ = l.cmd.Wait()
+	if l.cmd.Wait() != nil && l.force != nil {
+		l.force()
+	}
 }
 
 // diagnostics keeps the beginning of a launcher's stderr.

@@ -65,14 +65,12 @@ func startInNamespaces(ctx context.Context, spec Spec, p plan) (*lane, error) {
 	}
 	attr.UidMappings = []syscall.SysProcIDMap{{ContainerID: wire.Nobody, HostID: uid, Size: 1}}
 	attr.GidMappings = []syscall.SysProcIDMap{{ContainerID: wire.Nobody, HostID: gid, Size: 1}}
-	return startLane(ctx, cmd, &p)
+	return startLane(ctx, cmd, &p, nil)
 }
 
-// supervisorCommand starts this very program, even if its file has been replaced
-// or lies where the supervisor's user cannot go.
 func supervisorCommand(spec Spec) *exec.Cmd {
 	return &exec.Cmd{
-		Path: "/proc/self/exe", Args: append([]string{"asrun"}, supervisorArgs(spec)...),
+		Path: selfPath, Args: append([]string{"asrun"}, supervisorArgs(spec)...),
 		Dir: "/", Env: []string{}, SysProcAttr: detached(),
 	}
 }

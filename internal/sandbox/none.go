@@ -5,18 +5,8 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/asrun-dev/asrun/internal/sandbox/guest"
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
-
-// Init must be the first call in main, and in the TestMain of any package whose
-// tests open a box. When the process was started as a sandbox's supervisor, Init
-// does that job and never returns.
-func Init() {
-	if len(os.Args) > 1 && os.Args[1] == wire.Command {
-		os.Exit(guest.Main(os.Args[2:]))
-	}
-}
 
 // none runs cases as the user, with only fresh folders, a clean environment and
 // the limits on time and output.
@@ -33,10 +23,11 @@ func (none) Open(ctx context.Context, spec Spec) (Box, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.setup.Self = []string{self}
 	box, hello, err := openPool(ctx, spec.Parallel, func(ctx context.Context) (*lane, error) {
 		cmd := exec.Command(self, wire.Command)
 		cmd.SysProcAttr = detached()
-		return startLane(ctx, cmd, p)
+		return startLane(ctx, cmd, p, nil)
 	})
 	if err != nil {
 		return nil, err

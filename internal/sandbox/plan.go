@@ -12,6 +12,10 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
+// selfPath starts this very program on Linux, even if its file has been replaced
+// or lies where the user cannot go.
+const selfPath = "/proc/self/exe"
+
 // plan is a checked Spec, in the form in which a supervisor takes it.
 type plan struct {
 	setup  wire.Setup
@@ -33,7 +37,7 @@ func newPlan(ctx context.Context, kind Kind, confinement wire.Confinement, spec 
 		return nil, refusef("a sandbox's limits cannot be negative")
 	}
 	p := &plan{relays: spec.Relays, setup: wire.Setup{
-		Confinement: confinement, Programs: spec.Programs, Path: slices.Clone(spec.Path), Env: spec.Env, Network: spec.Network,
+		Self: []string{selfPath}, Confinement: confinement, Programs: spec.Programs, Path: slices.Clone(spec.Path), Env: spec.Env, Network: spec.Network,
 		Memory: l.Memory, Processes: l.Processes, Scratch: l.Scratch, Output: l.Output, Collect: l.Collect,
 	}}
 	if err := p.addRelays(kind, spec); err != nil {

@@ -98,6 +98,10 @@ func (s *supervisor) watch(ctx context.Context, proc *process, timeout time.Dura
 }
 
 func (s *supervisor) command(sc *scratch, req wire.Request, stdio [3]*os.File) (command, error) {
+	if req.Args[0] == wire.Self {
+		req.Args = slices.Concat(s.setup.Self, req.Args[1:])
+		req.Env = append(req.Env, wire.SelfVariable+"="+strings.Join(s.setup.Self, "\n"))
+	}
 	cmd := command{dir: filepath.Join(sc.work, req.Dir), env: s.environment(sc, req.Env), stdio: stdio}
 	for _, arg := range req.Args {
 		cmd.args = append(cmd.args, sc.expand(arg))

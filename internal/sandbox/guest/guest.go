@@ -9,14 +9,12 @@ package guest
 import (
 	"bufio"
 	"context"
-	"encoding/base64"
 	"encoding/gob"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"runtime"
-	"slices"
 
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
@@ -55,19 +53,7 @@ func serveFile(name string) error {
 	if err := os.Remove(name); err != nil {
 		return err
 	}
-	return serve(in, base64Lines{os.Stdout}, nil)
-}
-
-// base64Lines writes lines that can each be decoded as they arrive.
-type base64Lines struct{ w io.Writer }
-
-func (b base64Lines) Write(p []byte) (int, error) {
-	for chunk := range slices.Chunk(p, 24<<10) {
-		if _, err := b.w.Write(append(base64.StdEncoding.AppendEncode(nil, chunk), '\n')); err != nil {
-			return 0, err
-		}
-	}
-	return len(p), nil
+	return serve(in, wire.ToText(os.Stdout), nil)
 }
 
 // supervisor holds what the cases of a box share. The files stay in memory,

@@ -66,6 +66,9 @@ func (j *jail) prepare(sc *scratch, files []wire.File) error {
 	case wire.InContainer:
 		reserveThreads()
 		sc.wipe = []string{wire.BoxDir, "/tmp", "/dev/shm"}
+		for _, m := range j.setup.Mounts {
+			sc.keep = append(sc.keep, m.Target)
+		}
 		return prepareFolder(sc, wire.BoxDir, files, j.setup.Mounts)
 	default:
 		return prepareFolder(sc, "", files, j.setup.Mounts)

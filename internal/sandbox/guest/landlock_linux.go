@@ -72,6 +72,9 @@ func restrictFiles(abi int, setup wire.Setup, scratch string) error {
 		rules.allow(device, fileRights)
 	}
 	rules.allow("/proc", readRights)
+	if self, err := os.Executable(); err == nil {
+		rules.allow(self, readRights)
+	}
 	rules.allow(scratch, allRights)
 	if rules.err != nil {
 		return rules.err

@@ -28,6 +28,8 @@ type scratch struct {
 	mounted []string
 	// wipe lists folders that are emptied afterwards, and removed if they are base.
 	wipe []string
+	// keep lists mounts in those folders.
+	keep []string
 }
 
 func (sc *scratch) dir(name string) string { return filepath.Join(sc.base, name) }
@@ -140,7 +142,10 @@ func (sc *scratch) remove() error {
 			errs, entries = append(errs, removeAll(dir)), nil
 		}
 		for _, e := range entries {
-			errs = append(errs, removeAll(filepath.Join(dir, e.Name())))
+			name := filepath.Join(dir, e.Name())
+			if !slices.ContainsFunc(sc.keep, func(kept string) bool { return strings.HasPrefix(kept+"/", name+"/") }) {
+				errs = append(errs, removeAll(name))
+			}
 		}
 	}
 	return errors.Join(errs...)

@@ -32,6 +32,13 @@ const (
 	Tmp  = "\x00tmp"
 )
 
+// Self, as a request's first argument, stands for Setup.Self. Such a case also
+// finds it in SelfVariable, an argument a line.
+const (
+	Self         = "\x00self"
+	SelfVariable = "ASRUN_SELF"
+)
+
 // Fixed paths of the guests that have a file system of their own.
 const (
 	BoxDir   = "/asrun-box"
@@ -64,6 +71,9 @@ type Setup struct {
 	Batch bool
 	// FileCount is how many values of File follow.
 	FileCount int
+
+	// Self holds the arguments that start asrun in the guest.
+	Self []string
 
 	Programs, Path, Env []string
 	// System is what every case sees of the host, and Mounts what this box adds.

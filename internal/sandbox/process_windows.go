@@ -1,9 +1,21 @@
 package sandbox
 
-import "syscall"
+import (
+	"os"
+	"syscall"
+)
 
 // detached keeps the console's Ctrl-C from a launcher, so that it lives to clean
 // up when its lifeline breaks.
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
+}
+
+// alive reports whether there is a process with that id.
+func alive(pid int) bool {
+	p, err := os.FindProcess(pid)
+	if err != nil {
+		return os.IsPermission(err)
+	}
+	return p.Release() == nil
 }

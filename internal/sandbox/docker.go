@@ -1,0 +1,219 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
+)
+
+const (
+	containerSupervisor = "/.asrun"
+	containerMounts     = "/.asrun-mounts"
+	// The room that the supervisor gets in a container's limits.
+	supervisorMemory = 128 << 20
+	supervisorTasks  = 64
+)
+
+// docker runs one container a box, with the supervisor as its process 1.
+type docker struct {
+	engine  engine
+	runtime string
+	image   pinnedImage
+	build   guestBuild
+}
+
+func newDocker(ctx context.Context, cfg DockerConfig) (Backend, error) {
+	if !cfg.HasImage() {
+		return nil, errNoImage()
+	}
+	d := docker{runtime: cfg.Runtime}
+	var err error
+	if d.engine, err = findEngine(ctx, cfg.Engine); err != nil {
+		return nil, err
+	}
+	if d.image, err = d.engine.resolveImage(ctx, cfg); err != nil {
+		return nil, err
+	}
+	if d.image.OS != "linux" {
+		return nil, refusef("the sandbox's image is for %s: use a Linux image", d.image.OS)
+	}
+	if d.build, err = findGuestBuild(Docker, d.image.Architecture); err != nil {
+		return nil, err
+	}
+	d.engine.clearLeftovers(ctx)
+	return d, nil
+}
+
+func (docker) Kind() Kind { return Docker }
+
+func (d docker) Open(ctx context.Context, spec Spec) (Box, error) {
+	p, err := newPlan(ctx, Docker, wire.InContainer, spec)
+	if err != nil {
+		return nil, err
+	}
+	// An image's variables are part of its runtime, and nothing of the host's.
+	own := slices.DeleteFunc(slices.Clone(d.image.Config.Env), func(pair string) bool {
+		name, _, _ := strings.Cut(pair, "=")
+		return name == "PATH" || name == "HOME" || name == "TMPDIR"
+	})
+	p.setup.Env, p.setup.Self = append(own, spec.Env...), d.build.command(containerSupervisor)
+	mounts, err := containerMountArgs(p)
+	if err != nil {
+		return nil, err
+	}
+	name := containerName(os.Getpid())
+	args := slices.Concat([]string{"run", "--name", name}, d.guardArgs(p), mounts)
+	box, hello, err := openPool(ctx, 1, func(ctx context.Context) (*lane, error) {
+		return d.start(ctx, name, args, spec, p)
+	})
+	if err != nil {
+		if ctx.Err() != nil || IsRefusal(err) {
+			return nil, err
+		}
+		return nil, fmt.Errorf("the container did not start: %w", err)
+	}
+	g := newGuarantees(Docker, spec, hello, GuardNetwork, GuardFiles, GuardReadOnly, GuardMetadata, GuardPrivate, GuardScratch)
+	g.ID, g.Image, g.LocalBuild = name, d.image.digest, d.image.localBuild
+	if d.runtime != "" {
+		g.Notes = append(g.Notes, fmt.Sprintf("The container ran under the OCI runtime %s.", d.runtime))
+	}
+	box.guarantees = g
+	return box, nil
+}
+
+func (d docker) start(ctx context.Context, name string, args []string, spec Spec, p *plan) (*lane, error) {
+	args = slices.Clone(args)
+	for _, file := range slices.Sorted(maps.Keys(d.build.files)) {
+		source, done, err := runnableByAll(d.build.files[file])
+		if err != nil {
+			return nil, err
+		}
+		defer done()
+		args = append(args, bindArgs(source, path.Join(containerSupervisor, file))...)
+	}
+	self := p.setup.Self
+	args = slices.Concat(args, []string{"--entrypoint", self[0], d.image.ID}, self[1:], supervisorArgs(spec))
+	cmd := exec.Command(string(d.engine), args...)
+	cmd.SysProcAttr = detached()
+	return startLane(ctx, cmd, p, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
+		defer cancel()
+		d.engine.remove(ctx, name)
+	})
+}
+
+// guardArgs returns the options that confine the container.
+func (d docker) guardArgs(p *plan) []string {
+	s := p.setup
+	network := "none"
+	if s.Network {
+		network = "host"
+	}
+	// The engine's limit is the outer wall: tmpfs and the supervisor count in it.
+	memory := s.Memory + s.Scratch + supervisorMemory
+	for _, f := range p.files {
+		memory += 2 * int64(len(f.Data))
+	}
+	scratch := fmt.Sprintf(":rw,exec,nosuid,nodev,mode=1777,size=%d", s.Scratch)
+	args := []string{
+		"--rm", "--interactive", "--pull=never", "--label", launcherLabel(),
+		"--network", network, "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges",
+		"--user", fmt.Sprintf("%d:%[1]d", wire.Nobody), "--ipc", "private", "--init=false", "--workdir", "/",
+		"--memory", fmt.Sprint(memory), "--memory-swap", fmt.Sprint(memory),
+		"--pids-limit", fmt.Sprint(s.Processes + supervisorTasks),
+		"--tmpfs", wire.BoxDir + scratch, "--tmpfs", "/tmp" + scratch, "--shm-size", fmt.Sprint(s.Scratch),
+		// A log and a volume would both be written on the host.
+		"--log-driver", "none", "--no-healthcheck",
+	}
+	for _, volume := range slices.Sorted(maps.Keys(d.image.Config.Volumes)) {
+		if path.Clean(volume) != "/tmp" {
+			args = append(args, "--tmpfs", volume+":ro")
+		}
+	}
+	if len(s.RelayPorts) > 0 {
+		args = append(args, "--tmpfs", wire.RelayDir+":rw,mode=1777,size=65536")
+	}
+	if d.engine == "podman" {
+		args = append(args, "--read-only-tmpfs=false")
+	}
+	if d.runtime != "" {
+		args = append(args, "--runtime="+d.runtime)
+	}
+	return args
+}
+
+// containerMountArgs returns the options for p's mounts, and points the mounts
+// that belong in scratch space at where the container will have them.
+func containerMountArgs(p *plan) ([]string, error) {
+	var args []string
+	moved := map[string]string{}
+	for i, m := range p.setup.Mounts {
+		target := m.Target
+		for from, to := range moved {
+			if rest, ok := strings.CutPrefix(m.Target, from+"/"); ok && m.Kind == wire.Mask {
+				target = to + "/" + rest
+			}
+		}
+		switch info, err := os.Stat(m.Source); {
+		case err != nil:
+			return nil, err
+		case m.Kind == wire.Write:
+			return nil, refusef("the docker sandbox writes nothing on the host, so it cannot make %s writable: use namespaces", m.Source)
+		case m.Kind == wire.Mask && info.IsDir():
+			args = append(args, "--tmpfs", target+":ro,size=4096")
+		case m.Kind == wire.Mask:
+			args = append(args, bindArgs(os.DevNull, target)...)
+		case strings.HasPrefix(target, "\x00"):
+			// The name is kept, since Node looks for "node_modules" in real paths.
+			moved[target] = fmt.Sprintf("%s/%d/%s", containerMounts, i, filepath.Base(m.Source))
+			args = append(args, bindArgs(m.Source, moved[target])...)
+			p.setup.Mounts[i].Source = moved[target]
+		default:
+			args = append(args, bindArgs(m.Source, target)...)
+		}
+	}
+	return args, nil
+}
+
+// bindArgs returns a read-only mount. The option is CSV, so any path fits in it.
+func bindArgs(source, target string) []string {
+	var option strings.Builder
+	_ = csv.NewWriter(&option).WriteAll([][]string{{"type=bind", "source=" + source, "target=" + target, "readonly"}})
+	return []string{"--mount", strings.TrimSuffix(option.String(), "\n")}
+}
+
+// runnableByAll returns file, or a copy for nobody to run if only its owner may.
+// The copy is needed only until the container has started.
+func runnableByAll(file string) (string, func(), error) {
+	info, err := os.Stat(file)
+	if err != nil || info.Mode()&0o004 != 0 && (info.Mode()&0o100 == 0 || info.Mode()&0o001 != 0) || runtime.GOOS != "linux" {
+		return file, func() {}, err
+	}
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", nil, err
+	}
+	dir, err := os.MkdirTemp("", "asrun-supervisor-")
+	if err != nil {
+		return "", nil, err
+	}
+	copied, done := filepath.Join(dir, "asrun"), func() { _ = os.RemoveAll(dir) }
+	if err = os.WriteFile(copied, data, 0o700); err == nil {
+		err = os.Chmod(copied, 0o755)
+	}
+	if err != nil {
+		done()
+	}
+	return copied, done, err
+}

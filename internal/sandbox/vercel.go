@@ -1,0 +1,247 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/gob"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net/http"
+	"os"
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
+)
+
+// VercelConfig describes the microVMs. The service has defaults for zero fields.
+type VercelConfig struct {
+	Image, Region string
+	VCPUs         int
+	// Lifetime is when the service stops a microVM if asrun has not: 45 minutes
+	// when zero.
+	Lifetime time.Duration
+}
+
+const (
+	machineSupervisor = "/tmp/asrun-supervisor"
+	vercelFix         = "Set VERCEL_OIDC_TOKEN (`vercel env pull` gives one), or VERCEL_TOKEN with VERCEL_TEAM_ID and VERCEL_PROJECT_ID."
+)
+
+// microVMs is the vercel backend.
+type microVMs struct {
+	client vercel.Client
+	cfg    VercelConfig
+}
+
+func newVercel(cfg VercelConfig) (Backend, error) {
+	client, err := vercel.FromEnvironment()
+	if err != nil {
+		return nil, &UnavailableError{Vercel, err.Error(), vercelFix}
+	}
+	return microVMs{client, cfg}, nil
+}
+
+func (microVMs) Kind() Kind { return Vercel }
+
+func (v microVMs) Open(ctx context.Context, spec Spec) (Box, error) {
+	if len(spec.Mounts) > 0 || spec.Network {
+		return nil, refusef("the vercel sandbox is another machine, and has neither this one's paths nor its network: use namespaces")
+	}
+	p, err := newPlan(ctx, Vercel, wire.InMachine, spec)
+	if err != nil {
+		return nil, err
+	}
+	p.setup.Batch = true
+	m := &microVM{client: v.client, plan: p, machine: vercel.Machine{Name: "asrun-" + newID()}}
+	if err := m.startWatcher(); err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, 5*time.Minute, errSilent)
+	defer cancel()
+	hello, err := m.start(ctx, v.cfg)
+	if err != nil {
+		if vercel.HasStatus(err, http.StatusUnauthorized, http.StatusForbidden) {
+			err = &UnavailableError{Vercel, err.Error(), vercelFix}
+		}
+		return nil, errors.Join(err, m.Close())
+	}
+	g := newGuarantees(Vercel, spec, hello, GuardNetwork, GuardFiles, GuardMetadata, GuardPrivate)
+	g.ID, g.Region, g.Image = m.machine.Name, m.machine.Region, m.machine.Image
+	g.Notes = append(g.Notes, "The microVM's own disk was writable outside the scratch space, and shared by its cases.")
+	if os.Getenv("ASRUN_VERCEL_URL") != "" {
+		g.Notes = append(g.Notes, "ASRUN_VERCEL_URL was set, so the service may have been a stand-in.")
+	}
+	m.guarantees = g
+	return m, nil
+}
+
+// microVM is a box whose supervisor reads each Run's requests from a file.
+type microVM struct {
+	client     vercel.Client
+	machine    vercel.Machine
+	plan       *plan
+	guarantees Guarantees
+	lifeline   io.WriteCloser
+	// settled says that the service has answered the request to create.
+	settled bool
+	closing sync.Once
+}
+
+func (m *microVM) startWatcher() error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	cmd := exec.Command(self, vercel.WatchCommand)
+	cmd.SysProcAttr = detached()
+	if m.lifeline, err = cmd.StdinPipe(); err != nil {
+		return err
+	}
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	go func() { _ = cmd.Wait() }()
+	return m.tellWatcher(m.machine)
+}
+
+func (m *microVM) tellWatcher(machine vercel.Machine) error {
+	return json.NewEncoder(m.lifeline).Encode(vercel.Order{Client: m.client, Machine: machine})
+}
+
+func (m *microVM) start(ctx context.Context, cfg VercelConfig) (wire.Hello, error) {
+	var err error
+	m.machine, err = m.client.Create(ctx, vercel.Options{
+		Name: m.machine.Name, Image: cfg.Image, Region: cfg.Region, VCPUs: cfg.VCPUs, Lifetime: cmp.Or(cfg.Lifetime, 45*time.Minute),
+	})
+	var status *vercel.StatusError
+	if m.settled = m.machine.Session != "" || errors.As(err, &status); status != nil && status.Code < 500 {
+		m.machine = vercel.Machine{} // refused, so there is nothing to destroy
+	}
+	if err = errors.Join(err, m.tellWatcher(m.machine)); err == nil {
+		err = m.install(ctx)
+	}
+	if err != nil {
+		return wire.Hello{}, err
+	}
+	// The files are not needed for a greeting.
+	_, hello, done, err := m.send(ctx, nil, nil)
+	if err != nil {
+		return hello, err
+	}
+	done()
+	return hello, missingPrograms(hello)
+}
+
+// install puts the supervisor into the microVM.
+func (m *microVM) install(ctx context.Context) error {
+	out, err := m.client.Run(ctx, m.machine, []string{"uname", "-m"})
+	if err != nil {
+		return err
+	}
+	defer out.Close()
+	name, err := io.ReadAll(io.LimitReader(out, 64))
+	if err != nil {
+		return err
+	}
+	arch, ok := map[string]string{"x86_64": "amd64", "aarch64": "arm64"}[strings.TrimSpace(string(name))]
+	if !ok {
+		return fmt.Errorf("the microVM has an unknown processor, %q", name)
+	}
+	build, err := findGuestBuild(Vercel, arch)
+	if err != nil {
+		return err
+	}
+	files := map[string][]byte{}
+	for name, source := range build.files {
+		if files[path.Join(machineSupervisor, name)], err = os.ReadFile(source); err != nil {
+			return err
+		}
+	}
+	m.plan.setup.Self = build.command(machineSupervisor)
+	return m.client.Write(ctx, m.machine, files)
+}
+
+// send starts a supervisor on requests, and reads its greeting.
+func (m *microVM) send(ctx context.Context, files []wire.File, requests []wire.Request) (*wire.Reader, wire.Hello, func(), error) {
+	var batch bytes.Buffer
+	enc := gob.NewEncoder(&batch)
+	err := wire.SendSetup(enc, m.plan.setup, files)
+	for _, req := range requests {
+		err = errors.Join(err, enc.Encode(req))
+	}
+	name := path.Join(machineSupervisor, "requests-"+newID())
+	if err == nil {
+		err = m.client.Write(ctx, m.machine, map[string][]byte{name: batch.Bytes()})
+	}
+	if err != nil {
+		return nil, wire.Hello{}, nil, err
+	}
+	out, err := m.client.Run(ctx, m.machine, slices.Concat(m.plan.setup.Self, []string{wire.Command, name}))
+	if err != nil {
+		return nil, wire.Hello{}, nil, err
+	}
+	replies := wire.NewReader(wire.FromText(out), m.plan.setup)
+	hello, err := replies.Hello()
+	if err != nil {
+		return nil, hello, nil, errors.Join(err, out.Close())
+	}
+	return replies, hello, func() { _ = out.Close() }, nil
+}
+
+func (m *microVM) Enforced() Guarantees { return m.guarantees }
+
+func (m *microVM) Run(ctx context.Context, cases []Case) iter.Seq2[Result, error] {
+	return func(yield func(Result, error) bool) {
+		requests, err := newRequests(cases, m.guarantees.Limits)
+		if err != nil {
+			yield(Result{}, err)
+			return
+		}
+		ctx, cancel := context.WithCancelCause(ctx)
+		defer cancel(nil)
+		silence := time.AfterFunc(5*time.Minute, func() { cancel(errSilent) })
+		defer silence.Stop()
+		replies, _, done, err := m.send(ctx, m.plan.files, requests)
+		if err == nil {
+			defer done()
+		}
+		for i := 0; i < len(cases) && err == nil; i++ {
+			silence.Reset(requests[i].Timeout + patience)
+			var reply wire.Reply
+			if reply, err = replies.Reply([2]io.Writer{cases[i].Stdout, cases[i].Stderr}); err == nil && !yield(newResult(reply), nil) {
+				return
+			}
+		}
+		if err != nil {
+			yield(Result{}, fmt.Errorf("the sandbox failed: %w", cmp.Or(context.Cause(ctx), err)))
+		}
+	}
+}
+
+// Close destroys the microVM. If that takes long, the watcher finishes the job.
+func (m *microVM) Close() (err error) {
+	m.closing.Do(func() {
+		defer m.lifeline.Close()
+		if !m.settled || m.machine.Name == "" {
+			return
+		}
+		ctx, cancel := context.WithTimeout(context.Background(), 900*time.Millisecond)
+		defer cancel()
+		if err = m.client.Destroy(ctx, m.machine); err == nil {
+			_ = m.tellWatcher(vercel.Machine{}) // it would only find the microVM gone
+		} else if ctx.Err() != nil {
+			err = nil
+		}
+	})
+	return err
+}
