@@ -18,7 +18,10 @@ command -v docker >/dev/null || ln -sf "$engine/usr/bin/docker" "$tools/bin/dock
 
 # A short path, since it holds unix sockets.
 engine_state=$(mktemp -d /tmp/asrun-engine.XXXXXX)
-printf '{"deprecated-key-path": "%s/key.json"}\n' "$engine_state" >"$engine_state/daemon.json"
+cat >"$engine_state/daemon.json" <<JSON
+{"deprecated-key-path": "$engine_state/key.json",
+ "runtimes": {"runsc": {"path": "$engine/usr/bin/runsc", "runtimeArgs": ["--network=none"]}}}
+JSON
 export DOCKER_HOST="unix://$engine_state/docker.sock"
 # In namespaces of its own, whatever it starts, mounts or leaves in /run and /opt
 # ends with it. Without a bridge it would delete another engine's, if it saw one.
@@ -29,8 +32,7 @@ PATH="$engine/usr/sbin:$engine/usr/bin:$PATH" unshare "${engine_namespaces[@]}" 
 	sh -c 'for dir in /run /opt; do case $0 in $dir/*) ;; *) mount -t tmpfs tmpfs $dir ;; esac; done; "$@"' "$engine" \
 	dockerd --config-file "$engine_state/daemon.json" -H "$DOCKER_HOST" --pidfile "$engine_state/pid" \
 	--data-root "$engine_state/data" --exec-root "$engine_state/exec" \
-	--bridge=none --iptables=false --ip-forward=false --ip-masq=false \
-	--add-runtime "runsc=$engine/usr/bin/runsc" >"$engine_state/log" 2>&1 &
+	--bridge=none --iptables=false --ip-forward=false --ip-masq=false >"$engine_state/log" 2>&1 &
 at_exit "kill -KILL $!; sleep 1; rm -rf $engine_state"
 for _ in $(seq 120); do
 	docker version >/dev/null 2>&1 && break

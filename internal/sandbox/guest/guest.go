@@ -89,6 +89,7 @@ func (s *supervisor) serve(dec *gob.Decoder, relay opener) (err error) {
 	if s.jail, err = newJail(s.setup, &hello); err != nil {
 		return err
 	}
+	clearAbandoned()
 	if err := listen(s.setup.RelayPorts, relay); err != nil {
 		return err
 	}

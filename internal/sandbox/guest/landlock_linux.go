@@ -2,6 +2,7 @@ package guest
 
 import (
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,9 +73,7 @@ func restrictFiles(abi int, setup wire.Setup, scratch string) error {
 		rules.allow(device, fileRights)
 	}
 	rules.allow("/proc", readRights)
-	if self, err := os.Executable(); err == nil {
-		rules.allow(self, readRights)
-	}
+	rules.allow(setup.Self[0], readRights)
 	rules.allow(scratch, allRights)
 	if rules.err != nil {
 		return rules.err
@@ -100,14 +99,15 @@ func (r *ruleset) allow(path string, rights uint64) {
 	}
 	entries, _ := os.ReadDir(path)
 	for _, e := range entries {
-		if name := filepath.Join(path, e.Name()); !slices.Contains(r.hidden, name) {
+		// A rule on a link would grant what it points to.
+		if name := filepath.Join(path, e.Name()); e.Type() != fs.ModeSymlink && !slices.Contains(r.hidden, name) {
 			r.allow(name, rights)
 		}
 	}
 }
 
 func (r *ruleset) add(path string, rights uint64) {
-	fd, err := unix.Open(path, unix.O_PATH|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
+	fd, err := unix.Open(path, unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return // what the supervisor cannot reach, a case cannot either
 	}

@@ -5,14 +5,28 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
+const folderPrefix = "asrun-box-"
+
+// clearAbandoned removes the scratch folders of supervisors that were killed
+// outright. Only their age tells them from those in use.
+func clearAbandoned() {
+	names, _ := filepath.Glob(filepath.Join(os.TempDir(), folderPrefix+"*"))
+	for _, name := range names {
+		if info, err := os.Lstat(name); err == nil && info.IsDir() && time.Since(info.ModTime()) > 48*time.Hour {
+			_ = os.RemoveAll(name) // it may be another user's
+		}
+	}
+}
+
 // prepareFolder makes scratch space without mounts: a new folder in parent ("" for
 // the system's), with links that stand in for the mounts that belong inside it.
 func prepareFolder(sc *scratch, parent string, files []wire.File, mounts []wire.Mount) error {
-	base, err := os.MkdirTemp(parent, "asrun-box-")
+	base, err := os.MkdirTemp(parent, folderPrefix)
 	if err != nil {
 		return err
 	}

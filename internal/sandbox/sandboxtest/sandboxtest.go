@@ -1,0 +1,138 @@
+// Package sandboxtest gives tests a working configuration of every sandbox: an
+// image made from the host's programs, and a stand-in for the Vercel service.
+package sandboxtest
+
+import (
+	"archive/tar"
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/testenv"
+)
+
+// Backend returns a backend of that kind, or ends the test as testenv.Missing
+// does. For vercel it sets variables, so the test cannot be parallel.
+func Backend(t testing.TB, kind sandbox.Kind) sandbox.Backend {
+	t.Helper()
+	cfg := sandbox.Config{Kind: kind}
+	switch kind {
+	case sandbox.Docker:
+		cfg.Docker = sandbox.DockerConfig{Dir: t.TempDir(), Image: Image(t), Engine: Engine()}
+	case sandbox.Vercel:
+		NewVercel(t)
+	default:
+	}
+	backend, err := sandbox.Choose(t.Context(), cfg)
+	if err == nil && kind.UsesHost() {
+		var box sandbox.Box
+		if box, err = backend.Open(t.Context(), sandbox.Spec{}); err == nil {
+			err = box.Close()
+		}
+	}
+	var unavailable *sandbox.UnavailableError
+	if errors.As(err, &unavailable) {
+		testenv.Missing(t, "%v", err)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return backend
+}
+
+// Engine names the engine's command: podman if ASRUN_TEST_DOCKER says so.
+func Engine() string {
+	if os.Getenv("ASRUN_TEST_DOCKER") == "podman" {
+		return "podman"
+	}
+	return "docker"
+}
+
+var importing sync.Mutex
+
+// Image returns the id of an image with busybox and the host's programs of those
+// names. Tests put images and containers into an engine only if ASRUN_TEST_DOCKER
+// is set, and the images stay there for the next run.
+func Image(t testing.TB, programs ...string) string {
+	t.Helper()
+	if os.Getenv("ASRUN_TEST_DOCKER") == "" {
+		testenv.Missing(t, "ASRUN_TEST_DOCKER is not set, so no container engine may be used")
+	}
+	importing.Lock()
+	defer importing.Unlock()
+	name := fmt.Sprintf("localhost/asrun-test:%.6x", sha256.Sum256([]byte(strings.Join(programs, " "))))
+	inspect := []string{"image", "inspect", "--format", "{{.Id}}", name}
+	if exec.Command(Engine(), inspect...).Run() != nil {
+		cmd := exec.Command(Engine(), "import", "--change", "ENV FROM_IMAGE=yes", "--change", "VOLUME /data", "-", name)
+		cmd.Stdin = rootFS(t, programs)
+		Output(t, cmd)
+	}
+	return "sha256:" + strings.TrimPrefix(Output(t, exec.Command(Engine(), inspect...)), "sha256:")
+}
+
+// Output runs cmd, which must succeed, and returns its trimmed stdout.
+func Output(t testing.TB, cmd *exec.Cmd) string {
+	t.Helper()
+	var stderr bytes.Buffer
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		t.Fatalf("%s: %v\n%s%s", cmd, err, out, &stderr)
+	}
+	return strings.TrimSpace(string(out))
+}
+
+func rootFS(t testing.TB, programs []string) *bytes.Buffer {
+	files := map[string]string{}
+	for _, name := range append(programs, "busybox") {
+		program, err := sandbox.FindProgram(t.Context(), name, "")
+		if err != nil {
+			testenv.Missing(t, "%v", err)
+		}
+		files["bin/"+name] = program.Path
+		libraries, _ := exec.Command("ldd", program.Path).Output() // fails for a static program
+		for word := range strings.FieldsSeq(string(libraries)) {
+			if filepath.IsAbs(word) {
+				files[word[1:]] = word
+			}
+		}
+	}
+	var image bytes.Buffer
+	archive := tar.NewWriter(&image)
+	add := func(h tar.Header, data []byte) {
+		h.Mode, h.Size = 0o755, int64(len(data))
+		err := archive.WriteHeader(&h)
+		if err == nil {
+			_, err = archive.Write(data)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		data, err := os.ReadFile(files[name])
+		if err != nil {
+			t.Fatal(err)
+		}
+		add(tar.Header{Name: name}, data)
+	}
+	for applet := range strings.FieldsSeq(Output(t, exec.Command(files["bin/busybox"], "--list"))) {
+		if files["bin/"+applet] == "" {
+			add(tar.Header{Name: "bin/" + applet, Typeflag: tar.TypeSymlink, Linkname: "busybox"}, nil)
+		}
+	}
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return &image
+}

@@ -1,0 +1,70 @@
+package sandbox_test
+
+import (
+	"os/exec"
+	"strings"
+	"testing"
+	"testing/fstest"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/testenv"
+)
+
+func TestRealRuntimes(t *testing.T) {
+	t.Parallel()
+	node, python := testenv.Program(t, "node"), testenv.Program(t, "python3")
+	each(t, func(t *testing.T, backend sandbox.Backend) {
+		box := open(t, backend, sandbox.Spec{Programs: []string{node, python}})
+		prints(t, box, "child\n", `node -e 'process.stdout.write(require("child_process").execSync("echo child"))'`)
+		prints(t, box, "4\n", `python3 -c 'import asyncio, sqlite3, ssl; print(asyncio.run(asyncio.to_thread(pow, 2, 2)))'`)
+		prints(t, box, "", `node -e 'Buffer.alloc(600 << 20, 1); console.log("allocated")'`)
+	}, sandbox.Namespaces, sandbox.Landlock)
+}
+
+func TestChromium(t *testing.T) {
+	t.Parallel()
+	box := open(t, sandboxtest.Backend(t, sandbox.Namespaces), sandbox.Spec{
+		Programs: []string{testenv.Program(t, "chromium"), testenv.Program(t, "busybox")},
+		Files:    fstest.MapFS{"index.html": file(`<script>document.write(6 * 7)</script>`)},
+		Limits:   sandbox.Limits{Time: 2 * time.Minute, Memory: 4 << 30, Processes: 4096},
+	})
+	c := sh(`busybox httpd -p 127.0.0.1:8080 && chromium --headless --no-sandbox --disable-gpu --screenshot=shot.png --dump-dom http://localhost:8080/`)
+	c.Collect = []string{"*.png"}
+	if r := run(t, box, c)[0]; !strings.Contains(string(r.Stdout.Head), "42</body>") || len(r.Files) != 1 {
+		t.Errorf("exit %d, %d files\n%s%s", r.ExitCode, len(r.Files), r.Stdout.Head, r.Stderr.Head)
+	}
+}
+
+// BenchmarkOpen measures a box's start and end, and BenchmarkCase one more case
+// of "true" in a box, beside a bare start and one under bubblewrap.
+func BenchmarkOpen(b *testing.B) {
+	for _, kind := range []sandbox.Kind{sandbox.Namespaces, sandbox.Landlock, sandbox.Docker, sandbox.None} {
+		b.Run(string(kind), func(b *testing.B) {
+			backend := sandboxtest.Backend(b, kind)
+			for b.Loop() {
+				must(b, open(b, backend, sandbox.Spec{}).Close())
+			}
+		})
+	}
+}
+
+func BenchmarkCase(b *testing.B) {
+	for _, kind := range []sandbox.Kind{sandbox.Namespaces, sandbox.Landlock, sandbox.Docker, sandbox.None} {
+		b.Run(string(kind), func(b *testing.B) {
+			box := open(b, sandboxtest.Backend(b, kind), sandbox.Spec{})
+			for b.Loop() {
+				run(b, box, sandbox.Case{Args: []string{"true"}})
+			}
+		})
+	}
+	for _, args := range [][]string{{"true"}, {"bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "true"}} {
+		b.Run("bare "+args[0], func(b *testing.B) {
+			path := testenv.Program(b, args[0])
+			for b.Loop() {
+				must(b, exec.Command(path, args[1:]...).Run())
+			}
+		})
+	}
+}
