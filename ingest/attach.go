@@ -1,12 +1,16 @@
 package ingest
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/base64"
 	"fmt"
 	"io"
 	"path"
 	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
 )
 
 // maxAttachments keeps a run's header, which lists them all, small.
@@ -15,19 +19,35 @@ const maxAttachments = 10_000
 // attachFile keeps a file that the report names, and returns its name in the
 // record. A file that cannot be kept is only named.
 func (rep *report) attachFile(r *run, name string) string {
-	if rep.input.Attachment == nil || strings.HasPrefix(name, inline) {
+	if rep.input.Attachment == nil {
 		return name
+	}
+	if known, ok := rep.kept[name]; ok && r == rep.all.merged {
+		return known
 	}
 	file, err := rep.input.Attachment(name)
 	if err != nil {
 		return rep.notKept(name, err)
 	}
 	defer file.Close()
-	return rep.attach(r, name, file)
+	rep.kept[name] = rep.attach(r, rep.relative(name), file)
+	return rep.kept[name]
 }
 
-// inline begins the name of an attachment whose content was in the report.
-const inline = "inline:"
+// attachBase64 keeps an attachment whose content is in the report.
+func (rep *report) attachBase64(a *evidence.Assertion, name, mediaType, content string) {
+	data, err := base64.StdEncoding.DecodeString(content)
+	if err != nil || len(data) == 0 || rep.input.Attachment == nil {
+		return
+	}
+	if path.Ext(name) == "" {
+		mediaType, _, _ = strings.Cut(mediaType, ";")
+		name += map[string]string{"image/png": ".png", "image/jpeg": ".jpg", "application/json": ".json", "text/plain": ".txt"}[mediaType]
+	}
+	// The folder keeps the name apart from those of files.
+	name = rep.attach(rep.merged(), "[report]/"+name, bytes.NewReader(data))
+	rep.kept[name], a.Attachments = name, append(a.Attachments, name)
+}
 
 func (rep *report) attach(r *run, name string, file io.Reader) string {
 	if len(r.attached) >= maxAttachments {

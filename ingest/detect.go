@@ -1,14 +1,142 @@
 package ingest
 
-import "strings"
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+const (
+	// sniffBytes is how much of a line is looked at in one step.
+	sniffBytes = 4 << 10
+	// lookaheadBytes bounds what is held while a file's format is not yet known.
+	lookaheadBytes = 64 << 20
+)
+
+// A search looks through a file for reports. Tools print before and after
+// theirs, and people join several in one file, so it goes on to the end.
+type search struct {
+	*report
+	// chatter is what was passed by since the last report.
+	chatter []byte
+	// begun is set by the first text that is not blank.
+	begun bool
+	// other says what the file is, if it begins as a whole document of another kind.
+	other string
+	// broken says why the file's first document could not be read.
+	broken error
+}
 
 func (rep *report) read() error {
-	format, read := "harness", readHarness
-	if head := string(rep.text.peek(1 << 16)); !strings.Contains(head, `"asrunHarness"`) {
-		format, read = "repro", readRepro
+	s := &search{report: rep}
+	for len(rep.text.peek(1)) > 0 {
+		if err := s.step(); err != nil {
+			return err
+		}
 	}
-	if err := rep.begin(format); err != nil {
+	if rep.format == "" {
+		return s.nothingFound()
+	}
+	if len(rep.runs) == 0 {
+		rep.merged()
+	}
+	return s.keepChatter()
+}
+
+var documentStart = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`\{\s*("|$)|<(\?xml|testsuites?|TestRun|test-run|test-results|assemblies)(\s|>|/>|$)`)
+})
+
+// step reads a report, or passes by some of what is none.
+func (s *search) step() error {
+	line := s.text.peek(sniffBytes)
+	end := bytes.IndexByte(line, '\n')
+	if end >= 0 {
+		line = line[:end+1]
+	}
+	content := bytes.TrimLeft(line, " \t\r\n\x00\uFEFF")
+	first := !s.begun && len(content) > 0
+	s.begun = s.begun || first
+	at, size := len(line)-len(content), len(line)
+	if s.format == "" && startsTAP(content) {
+		return s.readLines("tap", readTAP)
+	}
+	if !first || !slices.Contains([]byte("<[{"), content[0]) {
+		at = -1
+		if bytes.ContainsAny(line, "{<") {
+			if m := documentStart().FindIndex(line); m != nil {
+				at = m[0]
+			}
+		}
+	}
+	if at < 0 {
+		if end < 0 && size == sniffBytes {
+			size -= 64 // a document may begin across the edge
+		}
+		s.pass(size)
+		return nil
+	}
+	isXML := line[at] == '<'
+	s.pass(at)
+	if isXML {
+		return s.xmlDocument(first)
+	}
+	return s.jsonDocument(first)
+}
+
+func (s *search) pass(n int) {
+	if len(s.chatter) < lookaheadBytes {
+		s.chatter = append(s.chatter, s.text.peek(n)...)
+	}
+	s.text.pos += n
+}
+
+// readLines gives the whole file to a format of lines, which has its own use
+// for what came first.
+func (s *search) readLines(format string, read func(*report) error) error {
+	if len(s.chatter) >= lookaheadBytes {
+		return errTooLate
+	}
+	if err := s.begin(format); err != nil {
 		return err
 	}
-	return rep.readJSON(read)
+	s.text.unread(s.chatter)
+	s.chatter = nil
+	return read(s.report)
+}
+
+var errTooLate = errors.New("more than 64 MiB come before what tells its format: have the tool write its report to a file of its own")
+
+func (s *search) keepChatter() error {
+	printed := string(bytes.Trim(s.chatter, " \t\r\n\x00\x1a\uFEFF"))
+	if s.chatter = nil; printed == "" {
+		return nil
+	}
+	return s.runs[len(s.runs)-1].output(printedBy(nil, printed+"\n", ""))
+}
+
+// nothingFound tells a file that is something else from one that should have
+// been a report. Only the first may be passed over.
+func (s *search) nothingFound() error {
+	const next = "asrun reads JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, and the JSON of Jest, Vitest, Mocha, Playwright and its own harness"
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.input.Name), ".gz"))
+	namedAsReport := slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx"}, extension)
+	switch {
+	case s.other != "":
+		return fmt.Errorf("%w, but %s; %s", errNoReport, s.other, next)
+	case s.broken != nil && (namedAsReport || errors.Is(s.broken, errTruncated)):
+		return s.broken
+	case !s.begun && namedAsReport:
+		return errors.New("it is empty: check that the tests ran to their end")
+	case !s.begun:
+		return fmt.Errorf("%w: it is empty", errNoReport)
+	case namedAsReport:
+		return fmt.Errorf("it holds no test report; %s", next)
+	}
+	return fmt.Errorf("%w; %s", errNoReport, next)
 }

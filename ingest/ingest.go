@@ -37,6 +37,8 @@ type Options struct {
 	// Format, if set, is one of [Formats], and a report in another is refused.
 	Format string
 	Origin evidence.Origin
+	// Dir, if set, is the project's folder. Test files inside it are named from there.
+	Dir string
 	// Redactor may be nil, which replaces nothing.
 	Redactor *Redactor
 	Limits   Limits

@@ -28,7 +28,7 @@ func readInput(ctx context.Context, input Input, all *runs) error {
 	}
 	raw := newKeeper(all.opts.Redactor, head)
 	bounded := &boundedReader{ctx: ctx, from: content, limit: all.opts.Limits.ReportBytes}
-	rep := &report{input: input, all: all, text: newText(asUTF8(io.TeeReader(bounded, raw), head))}
+	rep := &report{input: input, all: all, kept: map[string]string{}, text: newText(asUTF8(io.TeeReader(bounded, raw), head))}
 	err = rep.read()
 	if err == nil {
 		_, err = io.Copy(io.Discard, rep.text)

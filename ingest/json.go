@@ -1,7 +1,6 @@
 package ingest
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -22,21 +21,16 @@ func (rep *report) readJSON(read func(*jsonReader) error) error {
 	j := &jsonReader{rep, jsontext.NewDecoder(&nesting{rep: rep}, jsontext.AllowInvalidUTF8(true))}
 	err := read(j)
 	rep.text.unread(j.dec.UnreadBuffer())
-	if err == nil {
-		return nil
+	if err == nil || errors.Is(err, errFound) {
+		return err
 	}
-	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) || isSyntactic(err) && len(bytes.TrimSpace(rep.text.peek(64))) == 0 {
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return truncated("inside its JSON")
 	}
 	if deep, ok := errors.AsType[depthError](err); ok {
-		return deep.error
+		return deep
 	}
 	return explainJSON(err, rep.text.line())
-}
-
-func isSyntactic(err error) bool {
-	_, ok := errors.AsType[*jsontext.SyntacticError](err)
-	return ok
 }
 
 // explainJSON puts a decoder's error in the report's terms and not in Go's.

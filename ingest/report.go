@@ -23,7 +23,9 @@ type report struct {
 	format string
 	// runs are those that the file went into.
 	runs []*run
-	// failed counts the failed assertions so far.
+	// kept is the record's name for each attachment that the report has named.
+	kept map[string]string
+	// failed counts the failures so far that show in the verdict.
 	failed int
 }
 
@@ -58,8 +60,12 @@ func (rep *report) addTo(r *run, a *evidence.Assertion) error {
 	if a.Status == evidence.StatusFailed {
 		rep.failed++
 	}
-	for i, name := range a.Attachments {
-		a.Attachments[i] = rep.attachFile(r, name)
+	names := a.Attachments
+	a.Attachments = nil
+	for _, name := range names {
+		if name != "" {
+			a.Attachments = append(a.Attachments, rep.attachFile(r, name))
+		}
 	}
 	return r.add(a)
 }

@@ -33,9 +33,17 @@ type run struct {
 	untimed bool
 }
 
-func (r *run) add(a *evidence.Assertion) error {
-	if r.draft.Counts().Total >= r.opts.Limits.Assertions {
+// checkCount refuses more assertions if they would take the run past its limit.
+func (r *run) checkCount(more int) error {
+	if r.draft.Counts().Total+more > r.opts.Limits.Assertions {
 		return fmt.Errorf("the run has more than %d assertions, which is the limit: split it into several suites, or raise the limit in asrun.yaml", r.opts.Limits.Assertions)
+	}
+	return nil
+}
+
+func (r *run) add(a *evidence.Assertion) error {
+	if err := r.checkCount(1); err != nil {
+		return err
 	}
 	alterer{r, &a.Altered}.assertion(a)
 	return r.draft.Add(a)

@@ -13,6 +13,7 @@ type text struct {
 	buf  []byte
 	pos  int
 	// mark, unless negative, is a place in buf that is kept to come back to.
+	// It is given up once it is lookaheadBytes behind.
 	mark int
 	// lines counts the line ends before buf.
 	lines int
@@ -35,6 +36,9 @@ func (t *text) fill() bool {
 		return false
 	}
 	drop := t.pos
+	if t.pos-t.mark > lookaheadBytes {
+		t.mark = -1
+	}
 	if t.mark >= 0 {
 		drop, t.mark = t.mark, 0
 	}

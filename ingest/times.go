@@ -17,6 +17,7 @@ func parseStart(text string) (time.Time, string) {
 		{local + "Z0700", time.RFC3339Nano},
 		{local, local},
 		{time.DateOnly, time.DateOnly},
+		{"Mon,T02 Jan 2006 15:04:05 GMT", time.RFC3339Nano},
 	} {
 		if t, err := time.Parse(form[0], text); err == nil && t.Year() > 1970 {
 			return t, t.Format(form[1])
@@ -81,4 +82,14 @@ func sum(a, b *float64) *float64 {
 		return a
 	}
 	return millis(*a + *b)
+}
+
+// between returns the time from one start to another, if both are known.
+func between(from, to string) *float64 {
+	a, first := parseStart(from)
+	b, last := parseStart(to)
+	if first == "" || last == "" {
+		return nil
+	}
+	return millis(float64(b.Sub(a)) / float64(time.Millisecond))
 }

@@ -1,0 +1,64 @@
+package values
+
+import "strings"
+
+// findBracketed reads JUnit 4 and 5, TestNG and MSTest, which put each value
+// between brackets.
+func findBracketed(message string) (Pair, bool) {
+	for _, form := range [...][3]string{
+		{"expected: <", "> but was: <", ">"},
+		{"expected:<", "> but was:<", ">"},
+		{"expected [", "] but found [", "]"},
+		{"Expected:<", ">. Actual:<", ">."},
+	} {
+		before, rest, found := strings.Cut(message, form[0])
+		if !found {
+			continue
+		}
+		rest, _, _ = strings.Cut(rest, form[0])
+		rest, _, _ = strings.Cut(rest, "\n\tat ")
+		if strings.Count(rest, form[1]) != 1 {
+			return Pair{}, false
+		}
+		expected, rest, _ := strings.Cut(rest, form[1])
+		end := closing(rest, form[2], strings.Contains(expected, "\n"))
+		if end < 0 {
+			return Pair{}, false
+		}
+		p := Pair{Expected: expected, Actual: rest[:end], Abbreviated: containsAny(before, "differ at index", "differed at element", "lengths differ")}
+		if form[0] == "expected:<" && containsAny(message, "ComparisonFailure") {
+			p.Expected, p.Actual = withoutMarkers(p.Expected, p.Actual)
+		}
+		return p, true
+	}
+	return Pair{}, false
+}
+
+// closing finds the bracket that ends a value which may hold others.
+func closing(text, bracket string, manyLines bool) int {
+	line, _, _ := strings.Cut(text, "\n")
+	if bracket == ">." && !manyLines {
+		return strings.Index(line+" ", ">. ") // MSTest goes on with the author's message
+	}
+	if !manyLines && strings.HasSuffix(line, bracket) {
+		return len(line) - len(bracket)
+	}
+	return strings.LastIndex(text+"\n", bracket+"\n")
+}
+
+// withoutMarkers takes out the brackets that JUnit 4 puts around the part of
+// two strings that differs.
+func withoutMarkers(a, b string) (string, string) {
+	shortest, head, tail := min(len(a), len(b)), 0, 0
+	for head < shortest && a[head] == b[head] {
+		head++
+	}
+	for tail < shortest-head && a[len(a)-1-tail] == b[len(b)-1-tail] {
+		tail++
+	}
+	if head == 0 || tail == 0 || a[head-1] != '[' || a[len(a)-tail] != ']' {
+		return a, b
+	}
+	without := func(s string) string { return s[:head-1] + s[head:len(s)-tail] + s[len(s)-tail+1:] }
+	return without(a), without(b)
+}

@@ -1,0 +1,115 @@
+package ingest
+
+import (
+	"cmp"
+	"path"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// nunit reads the results of NUnit 2 and 3.
+type nunit struct{ xmlReader }
+
+func readNUnit(x xmlReader, root *element) error {
+	started := cmp.Or(root.Attr("start-time"), strings.TrimSpace(root.Attr("date")+" "+root.Attr("time")))
+	x.merged().learn(facts{startedAt: started, durationMs: seconds(root.Attr("duration"))})
+	return nunit{x}.suite(root, nil)
+}
+
+func (n nunit) suite(e *element, suites []string) error {
+	if e.Name == "test-suite" {
+		suites = within(suites, assemblyName(e.Attr("name")))
+	}
+	before, why := n.failed, ""
+	err := n.Each(e, func(child *element) error {
+		switch child.Name {
+		case "test-suite", "results":
+			return n.suite(child, suites)
+		case "test-case", "failure", "reason", "output":
+			if err := n.Load(child); err != nil {
+				return err
+			}
+		}
+		switch child.Name {
+		case "test-case":
+			return n.add(nunitCase(child, suites))
+		case "output":
+			return n.merged().output(printedBy(suites, child.Text, ""))
+		case "failure", "reason":
+			why = dotnetFailure(child)
+		}
+		return nil
+	})
+	status, _ := nunitStatus(e)
+	said := e.Attr("result") != "" || e.Attr("success") != ""
+	counted := number(e.Attr("failed"))+number(e.Attr("failures"))+number(e.Attr("errors")) > 0
+	// Every suite around a failure repeats that one of its children failed.
+	if echoed := n.failed > before && e.Attr("site") != "TearDown"; err != nil || echoed || !counted && (!said || status != evidence.StatusFailed) {
+		return err
+	}
+	err = n.failedWithoutCase(before, suites, "the suite failed", why)
+	n.failed++
+	return err
+}
+
+// assemblyName drops the folder, which differs from one machine to the next.
+func assemblyName(name string) string {
+	if lower := strings.ToLower(name); strings.HasSuffix(lower, ".dll") || strings.HasSuffix(lower, ".exe") {
+		return path.Base(strings.ReplaceAll(name, `\`, "/"))
+	}
+	return name
+}
+
+// dotnetFailure reads the failure element that NUnit and xUnit.net share.
+func dotnetFailure(e *element) string {
+	return withDetail(e.TextOf("message"), e.TextOf("stack-trace"))
+}
+
+func nunitStatus(e *element) (evidence.Status, evidence.Reason) {
+	result, _, _ := strings.Cut(e.Attr("result"), "(")
+	switch label := e.Attr("label"); {
+	case result == "Cancelled" || label == "Cancelled":
+		return evidence.StatusFailed, evidence.ReasonUnfinished
+	case label == "Invalid":
+		return evidence.StatusFailed, ""
+	case result == "Passed" || result == "Success" || result == "Warning":
+		return evidence.StatusPassed, ""
+	case result == "Skipped" || result == "Ignored" || result == "Inconclusive" || result == "Explicit":
+		return evidence.StatusSkipped, ""
+	case result != "":
+		return evidence.StatusFailed, ""
+	case strings.EqualFold(e.Attr("executed"), "false"):
+		return evidence.StatusSkipped, ""
+	case strings.EqualFold(e.Attr("success"), "true"):
+		return evidence.StatusPassed, ""
+	}
+	return evidence.StatusFailed, ""
+}
+
+func nunitCase(e *element, suites []string) *evidence.Assertion {
+	a := &evidence.Assertion{
+		Name: e.Attr("name"), Path: suites, Stdout: textOf(e, "output"),
+		DurationMs: seconds(cmp.Or(e.Attr("duration"), e.Attr("time"))),
+	}
+	a.Status, a.Reason = nunitStatus(e)
+	for _, attachment := range e.ChildrenOf("attachments") {
+		a.Attachments = append(a.Attachments, strings.TrimSpace(attachment.TextOf("filePath")))
+	}
+	if a.Status == evidence.StatusSkipped {
+		a.SkipReason = e.TextOf("reason", "message")
+	}
+	if a.Status != evidence.StatusFailed {
+		return a
+	}
+	// Under Assert.Multiple the failure is a digest of these.
+	for _, check := range e.ChildrenOf("assertions") {
+		if result := check.Attr("result"); result == "Failed" || result == "Error" {
+			fail(a, dotnetFailure(check))
+		}
+	}
+	if whole := dotnetFailure(cmp.Or(e.Child("failure"), e.Child("reason"))); len(a.MoreFailures) == 0 && whole != "" {
+		a.Error = whole
+	}
+	return a
+}

@@ -1,0 +1,146 @@
+package ingest
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// trx reads Visual Studio's test results. A result's class is among the
+// definitions, which mostly come later, so results wait for the end.
+type trx struct {
+	xmlReader
+	results []trxResult
+	classes map[string]string
+	// folder is where the run's attachments are, beside the report.
+	folder string
+	// outcome and errors are of the run as a whole.
+	outcome string
+	errors  []string
+}
+
+type trxResult struct {
+	testID string
+	*evidence.Assertion
+}
+
+func readTRX(x xmlReader, root *element) error {
+	t := &trx{xmlReader: x, classes: map[string]string{}}
+	before := x.failed
+	var known facts
+	err := x.Each(root, func(section *element) error {
+		switch section.Name {
+		case "Times":
+			known = facts{startedAt: section.Attr("start"), durationMs: between(section.Attr("start"), section.Attr("finish"))}
+		case "ResultSummary":
+			t.outcome = section.Attr("outcome")
+		}
+		return x.Each(section, func(e *element) error {
+			if err := x.Load(e); err != nil {
+				return err
+			}
+			return t.part(section.Name, e)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	x.merged().learn(known)
+	for i, result := range t.results {
+		class := t.classes[result.testID]
+		result.Name, result.Path = strings.TrimPrefix(result.Name, class+"."), within(within(nil, class), result.Path...)
+		if err := x.add(result.Assertion); err != nil {
+			return err
+		}
+		t.results[i] = trxResult{}
+	}
+	if len(t.errors) == 0 && !slices.Contains([]string{"Failed", "Error", "Aborted", "Timeout", "Disconnected", "InProgress", "PassedButRunAborted"}, t.outcome) {
+		return nil
+	}
+	return x.failedWithoutCase(before, nil, "the test run failed", strings.Join(t.errors, "\n"))
+}
+
+func (t *trx) part(section string, e *element) error {
+	switch {
+	case section == "Results":
+		return t.result(e, e.Attr("testId"), nil)
+	case section == "TestDefinitions":
+		class, _, _ := strings.Cut(e.Child("TestMethod").Attr("className"), ", ")
+		t.classes[strings.Clone(e.Attr("id"))] = strings.Clone(class)
+	case e.Name == "Deployment":
+		t.folder = e.Attr("runDeploymentRoot")
+	case e.Name == "Output":
+		return t.merged().output(printedBy(nil, e.TextOf("StdOut"), e.TextOf("StdErr")))
+	case e.Name == "Counters" && number(e.Attr("failed"))+number(e.Attr("error"))+number(e.Attr("timeout"))+number(e.Attr("aborted")) > 0:
+		t.outcome = "Failed"
+	case e.Name == "RunInfos":
+		for _, info := range e.Children {
+			// The xUnit.net adapter repeats each failed test here.
+			if text := info.TextOf("Text"); info.Attr("outcome") == "Error" && !strings.HasSuffix(text, "[FAIL]") {
+				t.errors = append(t.errors, text)
+			}
+		}
+	}
+	return nil
+}
+
+// result holds the leaves of e, which has inner results if it is data-driven.
+func (t *trx) result(e *element, testID string, parents []string) error {
+	a, inner := t.assertion(e), e.ChildrenOf("InnerResults")
+	if len(inner) == 0 {
+		a.Path = parents
+		t.results = append(t.results, trxResult{strings.Clone(testID), a})
+		return t.checkHeld(len(t.results))
+	}
+	first := len(t.results)
+	for _, child := range inner {
+		if err := t.result(child, testID, within(parents, a.Name)); err != nil {
+			return err
+		}
+	}
+	if a.Status == evidence.StatusFailed && !slices.ContainsFunc(t.results[first:], func(r trxResult) bool { return r.Status == a.Status }) {
+		t.errors = append(t.errors, withDetail(a.Name+" failed", a.Error))
+	}
+	return nil
+}
+
+func (t *trx) assertion(e *element) *evidence.Assertion {
+	a := &evidence.Assertion{
+		Name: strings.Clone(e.Attr("testName")), DurationMs: clockDuration(e.Attr("duration")),
+		Stdout: textOf(e, "Output", "StdOut"), Stderr: textOf(e, "Output", "StdErr"),
+	}
+	info := e.Child("Output", "ErrorInfo")
+	switch outcome := e.Attr("outcome"); outcome {
+	case "Passed", "PassedButRunAborted", "Completed", "Warning":
+		a.Status = evidence.StatusPassed
+	case "NotExecuted", "Inconclusive":
+		a.Status, a.SkipReason = evidence.StatusSkipped, info.TextOf("Message")
+	default:
+		fail(a, withDetail(info.TextOf("Message"), info.TextOf("StackTrace")))
+		if outcome == "Timeout" {
+			a.Reason = evidence.ReasonTimeout
+		} else if slices.Contains([]string{"Aborted", "Disconnected", "InProgress", "Pending"}, outcome) {
+			a.Reason = evidence.ReasonUnfinished
+		}
+	}
+	for _, file := range e.ChildrenOf("ResultFiles") {
+		name := strings.ReplaceAll(file.Attr("path"), `\`, "/")
+		if !path.IsAbs(name) && !strings.Contains(name, ":") && t.folder != "" {
+			name = path.Join(t.folder, "In", cmp.Or(e.Attr("relativeResultsDirectory"), e.Attr("executionId")), name)
+		}
+		a.Attachments = append(a.Attachments, name)
+	}
+	return a
+}
+
+// clockDuration reads HH:MM:SS.fffffff.
+func clockDuration(text string) *float64 {
+	parts := strings.Split(text, ":")
+	if len(parts) != 3 || seconds(parts[2]) == nil {
+		return nil
+	}
+	return sum(seconds(parts[2]), new((float64(number(parts[0]))*60+float64(number(parts[1])))*60_000))
+}
