@@ -1,0 +1,236 @@
+// Package testcmd runs a project's own test command in a sandbox and brings back
+// its reports, raw.
+//
+// It knows two kinds of thing. A toolchain (Go, Python, Node) has programs,
+// dependencies and caches on the host, which are mounted. A tool (go test,
+// pytest, node --test, Vitest, Jest) can be asked for a report. A command that
+// is no known tool still gets the project's toolchains.
+package testcmd
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// A Command is a test command and all that it may use.
+type Command struct {
+	Args []string
+	// Root is the project's folder on the host. Files lists, sorted, the files
+	// under it that are copied, and Dir is the folder under it to start in.
+	Root  string
+	Files []string
+	Dir   string
+	// Reports are patterns, from Root, for the reports that the command writes.
+	// With none, a known tool is asked for one, and otherwise stdout is the report.
+	Reports []string
+
+	// Env holds NAME=value pairs. Read and Write hold absolute host paths.
+	Env, Read, Write []string
+	Network          bool
+	Hide             []string
+	// Limits.Collect also bounds a report on stdout.
+	Limits sandbox.Limits
+
+	// Stdout and Stderr get the output as it comes. Warn is told what was left out.
+	Stdout, Stderr io.Writer
+	Warn           func(string)
+}
+
+// DefaultLimits returns the limits of a test command.
+func DefaultLimits() sandbox.Limits {
+	return sandbox.Limits{Time: 30 * time.Minute, Memory: 4 << 30, Processes: 4096, Scratch: 4 << 30, Output: 1 << 20, Collect: 1 << 30}
+}
+
+// A File is a report or an attachment that the command wrote.
+type File struct {
+	Name string
+	Data []byte
+}
+
+// An Outcome is a command that ran, however it ended.
+type Outcome struct {
+	// Tool is the known tool that was asked for a report, if any.
+	Tool    string
+	Reports []File
+	// ReportOnStdout says that stdout is the one report.
+	ReportOnStdout bool
+	// Problems say why the reports cannot be the whole result.
+	Problems []string
+	// Result holds the exit code and what was kept of the output.
+	Result     sandbox.Result
+	Started    time.Time
+	Runtime    string
+	Guarantees sandbox.Guarantees
+
+	command *Command
+}
+
+// A plan is a command on its way to becoming a sandbox's spec and case.
+type plan struct {
+	*Command
+	kind    sandbox.Kind
+	spec    sandbox.Spec
+	process sandbox.Case
+	runtime string
+	// mounted lists folders under Root that are mounted and so not copied.
+	mounted []string
+	// show rewrites a report on stdout for people.
+	show func(io.Writer) io.WriteCloser
+}
+
+// Run runs the command. An error means that the sandbox refused or failed,
+// never that the tests did.
+func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, err error) {
+	p, tool, err := newPlan(ctx, backend.Kind(), c)
+	if err != nil {
+		return nil, err
+	}
+	box, err := backend.Open(ctx, p.spec)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = cmp.Or(err, box.Close()) }()
+
+	out := &Outcome{Tool: tool, ReportOnStdout: len(p.process.Collect) == 0, Started: time.Now(), Runtime: p.runtime, command: c}
+	stdout := cappedBuffer{room: c.Limits.Collect}
+	p.process.Stdout, p.process.Stderr = c.Stdout, c.Stderr
+	if p.show != nil {
+		shown := p.show(c.Stdout)
+		defer shown.Close()
+		p.process.Stdout = shown
+	}
+	if out.ReportOnStdout {
+		p.process.Stdout = io.MultiWriter(&stdout, p.process.Stdout)
+	}
+	for out.Result, err = range box.Run(ctx, []sandbox.Case{p.process}) {
+		if err != nil {
+			return nil, err
+		}
+	}
+	if out.Result.StartError != "" {
+		return nil, &sandbox.RefusedError{Err: fmt.Errorf("%s could not be started in the sandbox: %s\nOnly files that git lists are copied: name others under `exec: {read: […]}` in asrun.yaml", c.Args[0], out.Result.StartError)}
+	}
+	out.Guarantees = box.Enforced()
+	out.gather(&stdout)
+	return out, nil
+}
+
+func newPlan(ctx context.Context, kind sandbox.Kind, c *Command) (*plan, string, error) {
+	if len(c.Args) == 0 || c.Args[0] == "" {
+		return nil, "", &sandbox.RefusedError{Err: errors.New("there is no command to run")}
+	}
+	p := &plan{
+		Command: c, kind: kind,
+		spec:    sandbox.Spec{Dir: c.Root, WorkAt: c.Root, Hide: c.Hide, Network: c.Network, Limits: c.Limits},
+		process: sandbox.Case{Args: slices.Clone(c.Args), Dir: c.Dir, Collect: c.Reports},
+	}
+	found := p.detect()
+	if err := p.addToolchains(ctx, found); err != nil {
+		return nil, "", err
+	}
+	for access, paths := range [][]string{sandbox.Read: c.Read, sandbox.Write: c.Write} {
+		for _, host := range paths {
+			p.mount(host, sandbox.Access(access))
+		}
+	}
+	for _, pair := range c.Env {
+		name, value, _ := strings.Cut(pair, "=")
+		p.setEnv(name, value)
+	}
+	var name string
+	if found.tool != nil && len(c.Reports) == 0 {
+		name = found.tool.name
+		found.tool.ask(p, found)
+	}
+	p.spec.Files = p.copied()
+	return p, name, nil
+}
+
+// gather takes the reports out of the result, and notes what is missing.
+func (o *Outcome) gather(stdout *cappedBuffer) {
+	r, c := o.Result, o.command
+	for _, f := range r.Files {
+		if len(f.Data) > 0 {
+			o.Reports = append(o.Reports, File{strings.TrimPrefix(f.Path, sandbox.Out+"/"), scrubReport(r, f.Data)})
+		}
+	}
+	if o.ReportOnStdout && !stdout.full && len(bytes.TrimSpace(stdout.Bytes())) > 0 {
+		o.Reports = []File{{"stdout", stdout.Bytes()}}
+	}
+	switch {
+	case r.TimedOut():
+		o.problem("the command timed out after %s", c.Limits.Time)
+	case r.Exceeded != "":
+		o.problem("the command was killed for passing the sandbox's %s", strings.ReplaceAll(string(r.Exceeded), "-", " "))
+	case r.ExitCode < 0:
+		o.problem("the command was killed by %s", cmp.Or(r.Signal, "a signal"))
+	}
+	switch {
+	case r.Omitted > 0 || stdout.full:
+		o.problem("the command's reports are too many or too large to keep: the limit is %d MiB", c.Limits.Collect>>20)
+	case len(c.Reports) > 0:
+		for _, pattern := range c.Reports {
+			if !slices.ContainsFunc(o.Reports, func(f File) bool { return matches(pattern, f.Name) }) {
+				o.problem("the command wrote no report that matches %s", pattern)
+			}
+		}
+	case len(o.Reports) == 0:
+		o.problem("the command gave no report")
+	}
+}
+
+func (o *Outcome) problem(format string, args ...any) {
+	o.Problems = append(o.Problems, fmt.Sprintf(format, args...))
+}
+
+// scrubReport rewrites the sandbox's paths in a report, so that a test has the
+// same name wherever the project lies. It takes only what is surely a path, since
+// a short one such as /app could also be part of a value.
+func scrubReport(r sandbox.Result, report []byte) []byte {
+	if strings.Count(r.WorkPath, "/") < 2 {
+		return report
+	}
+	return bytes.ReplaceAll(report, []byte(r.WorkPath+"/"), []byte("[sandbox]/"))
+}
+
+// A cappedBuffer keeps nothing once it has been given more than it has room for.
+type cappedBuffer struct {
+	bytes.Buffer
+	room int64
+	full bool
+}
+
+func (b *cappedBuffer) Write(data []byte) (int, error) {
+	if b.full = b.full || int64(b.Len()+len(data)) > b.room; b.full {
+		b.Buffer = bytes.Buffer{}
+		return len(data), nil
+	}
+	return b.Buffer.Write(data)
+}
+
+// has reports whether a file with that name, from Root, is copied.
+func (c *Command) has(name string) bool {
+	_, found := slices.BinarySearch(c.Files, name)
+	return found
+}
+
+// nearest returns the folder, from Dir up to Root, that has a file of that name.
+func (c *Command) nearest(name string) (string, bool) {
+	for dir := cmp.Or(c.Dir, "."); fs.ValidPath(dir); dir = path.Dir(dir) {
+		if c.has(path.Join(dir, name)) || dir == "." {
+			return dir, c.has(path.Join(dir, name))
+		}
+	}
+	return "", false
+}
