@@ -100,7 +100,9 @@ def pytest_assertrepr_compare(left: object, right: object) -> None:
 
 
 @pytest.hookimpl(hookwrapper=True)
-def pytest_runtest_makereport(call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
+def pytest_runtest_makereport(
+    call: pytest.CallInfo[None],
+) -> Generator[None, Any, None]:
     report = (yield).get_result()
     if report.failed and call.excinfo is not None:
         # On the report, as text, so that it travels from an xdist worker too.
