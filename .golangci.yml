@@ -105,6 +105,7 @@ linters:
             - github.com/asrun-dev/asrun/evidence$
             - github.com/asrun-dev/asrun/internal/sandbox
             - github.com/asrun-dev/asrun/internal/runner/
+            - github.com/asrun-dev/asrun/internal/yamlfile
         agent:
           list-mode: lax
           files: ["${config-path}/internal/agent/**", "!$test"]

@@ -48,7 +48,10 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 	cobra.EnableCommandSorting = false
 	group("Record",
 		a.initCommand(),
+		a.runCommand(),
+		a.execCommand(),
 		a.ingestCommand(),
+		a.pluginCommand(),
 	)
 	group("Look and compare",
 		a.logCommand(),

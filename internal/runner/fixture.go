@@ -98,6 +98,9 @@ func (f *Fixture) Fingerprint() string {
 // Len returns the number of assertions.
 func (f *Fixture) Len() int { return len(f.checks) }
 
+// HasInputs reports whether the fixture needs [Tree.Files].
+func (f *Fixture) HasInputs() bool { return len(f.inputs) > 0 }
+
 // Variant returns the variant with that name.
 func (f *Fixture) Variant(name string) (Variant, bool) {
 	for _, v := range f.Variants {

@@ -1,11 +1,9 @@
 package runner
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/sandbox"
@@ -18,7 +16,8 @@ const stackFollows = "\n\n"
 // the status is evidence.Judge's alone.
 func (f *Fixture) judge(c *check, r sandbox.Result, limits sandbox.Limits) *evidence.Assertion {
 	a := new(c.frozen)
-	a.Stdout, a.Stderr = stream(a, "stdout", r.Stdout), stream(a, "stderr", r.Stderr)
+	printed := Output(r)
+	a.Stdout, a.Stderr, a.Altered = printed.Stdout, printed.Stderr, printed.Altered
 	a.DurationMs = new(milliseconds(r.Duration))
 	if r.ExitCode >= 0 {
 		a.ExitCode = new(r.ExitCode)
@@ -62,26 +61,6 @@ func ending(r sandbox.Result) string {
 		return "was killed by " + cmp.Or(r.Signal, "a signal")
 	}
 	return fmt.Sprintf("exited with %d", r.ExitCode)
-}
-
-// stream returns what was kept of a stream as text, and marks how it differs
-// from what was printed.
-func stream(a *evidence.Assertion, field string, o sandbox.Output) *string {
-	kept := o.Bytes()
-	var how evidence.Alteration
-	if o.Cut() {
-		kept, how.CutFrom = bytes.Join([][]byte{o.Head, o.Tail}, []byte("\n…\n")), o.Size
-	}
-	if how.Recoded = !utf8.Valid(kept); how.Recoded {
-		kept = bytes.ToValidUTF8(kept, []byte("\ufffd"))
-	}
-	if how != (evidence.Alteration{}) {
-		if a.Altered == nil {
-			a.Altered = map[string]evidence.Alteration{}
-		}
-		a.Altered[field] = how
-	}
-	return new(string(kept))
 }
 
 // whole reports whether a stream can be compared. If not, the assertion has failed.

@@ -42,9 +42,8 @@ type Outcome struct {
 	// Assertions are those of the report, not yet redacted.
 	Assertions []*evidence.Assertion
 	Expect     *evidence.Expect
-	Guarantees sandbox.Guarantees
-	// Runtime is such as "node v20.20.2", and empty in command mode.
-	Runtime string
+	// Environment has no runtime in command mode.
+	Environment evidence.Environment
 }
 
 // Check makes sure that the sandbox has the program that a fixture starts. It
@@ -112,8 +111,9 @@ func (r *Runner) Run(ctx context.Context, job *Job) (_ *Outcome, err error) {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, box.Close()) }()
+	var runtime string
 	if f.Runtime != "" {
-		if out.Runtime, err = runtimeVersion(ctx, box, f.Runtime, program); err != nil {
+		if runtime, err = runtimeVersion(ctx, box, f.Runtime, program); err != nil {
 			return nil, err
 		}
 	}
@@ -133,7 +133,7 @@ func (r *Runner) Run(ctx context.Context, job *Job) (_ *Outcome, err error) {
 	if len(out.Assertions) != len(cases) {
 		return nil, fmt.Errorf("the sandbox gave %d results for %d assertions", len(out.Assertions), len(cases))
 	}
-	out.Guarantees, out.Expect = box.Enforced(), job.Variant.meet(out.Assertions)
+	out.Environment, out.Expect = Environment(box.Enforced(), runtime), job.Variant.meet(out.Assertions)
 	out.Report, err = job.report(out.Assertions, started)
 	return out, err
 }

@@ -17,8 +17,9 @@ const mostHintsOfAKind = 3
 
 // Hints reads a failed command's output for signs that it lacked something
 // which the sandbox keeps out, and says which setting lets that in. They are
-// guesses, for the terminal and not for the record.
-func (o *Outcome) Hints() []string {
+// guesses, for the terminal and not for the record. reported says whether the
+// command gave a report that could be read.
+func (o *Outcome) Hints(reported bool) []string {
 	c, r := o.command, o.Result
 	output := string(r.Stdout.Bytes()) + "\n" + string(r.Stderr.Bytes())
 	lower := strings.ToLower(output)
@@ -45,6 +46,14 @@ func (o *Outcome) Hints() []string {
 	}
 	for _, name := range c.missingVariables(output) {
 		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. `exec: {env: [%[1]s]}` in asrun.yaml passes it on.", name))
+	}
+	switch {
+	case reported || len(hints) > 0:
+	case o.Tool == "" && len(c.Reports) == 0:
+		hints = append(hints, "asrun does not know this command, and so read its stdout. If it writes a report file, name that with --report GLOB.")
+		fallthrough
+	case r.ExitCode != 0:
+		hints = append(hints, "The sandbox has only the files that git lists, and none of your variables: `exec: {env, read, write, network}` in asrun.yaml lets more in.")
 	}
 	return hints
 }

@@ -49,7 +49,7 @@ type Command struct {
 
 // DefaultLimits returns the limits of a test command.
 func DefaultLimits() sandbox.Limits {
-	return sandbox.Limits{Time: 30 * time.Minute, Memory: 4 << 30, Processes: 4096, Scratch: 4 << 30, Output: 1 << 20, Collect: 1 << 30}
+	return sandbox.Limits{Time: 30 * time.Minute, Memory: 4 << 30, Processes: 4096, Scratch: 4 << 30, Output: 1 << 20, Collect: 512 << 20}
 }
 
 // A File is a report or an attachment that the command wrote.

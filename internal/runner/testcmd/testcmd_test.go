@@ -202,7 +202,7 @@ func TestHintsNameTheSettingThatCures(t *testing.T) {
 		c := command(t, nil, test.args...)
 		write(t, c.Root, files{"ignored/data": "x"})
 		out := run(t, c)
-		if hints := out.Hints(); out.Result.ExitCode == 0 || len(hints) != 1 || !strings.Contains(hints[0], hint) && out.Guarantees.Kind == sandbox.Namespaces {
+		if hints := out.Hints(false); out.Result.ExitCode == 0 || len(hints) != 1 || !strings.Contains(hints[0], hint) && out.Guarantees.Kind == sandbox.Namespaces {
 			t.Errorf("%s: got exit %d and %q", hint, out.Result.ExitCode, hints)
 		}
 		if test.cure(c); run(t, c).Result.ExitCode != 0 {

@@ -208,7 +208,7 @@ func (p *plan) redirectEditables(venv string) {
 		for line := range strings.Lines(string(content)) {
 			line = strings.TrimSpace(line)
 			if rel, ok := p.inProject(line); ok || line == p.Root {
-				p.extendEnv("PYTHONPATH", p.listSeparator(), path.Join(sandbox.Work, rel))
+				p.addPythonPath(path.Join(sandbox.Work, rel))
 			}
 		}
 	}

@@ -71,15 +71,16 @@ func askGoTest(p *plan, found sighting) {
 
 func askPytest(p *plan, found sighting) {
 	p.spec.Support = pytestPlugin.support()
-	p.extendEnv("PYTHONPATH", p.listSeparator(), sandbox.Out)
+	p.addPythonPath(sandbox.Out)
 	p.add(found, "-p", strings.TrimSuffix(pytestPlugin.File, ".py"), "--asrun-report="+p.collect("pytest.json"))
 }
 
-func (p *plan) listSeparator() string {
+func (p *plan) addPythonPath(dir string) {
+	separator := ":"
 	if p.kind.UsesHost() {
-		return string(os.PathListSeparator)
+		separator = string(os.PathListSeparator)
 	}
-	return ":"
+	p.extendEnv("PYTHONPATH", separator, dir)
 }
 
 func matchNodeTest(program string, args []string) (int, bool) {

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var opts project.RunOptions
+	var shard string
+	cmd := &cobra.Command{
+		Use:   "run [FIXTURE...]",
+		Short: "Run fixtures in a sandbox, and record a run for each variant",
+		Long: `Run fixtures in a sandbox, and record a run for each variant.
+
+A FIXTURE is a name, a file or a folder; the default is all under fixtures/.
+The exit code is 0 when every variant did what its fixture expects of it.`,
+		Example: "  asrun run\n  asrun run user-id --variant candidate --repeat 20",
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
+			if opts.Shard, err = parseShard(shard); err != nil {
+				return usageError(cmd, err)
+			}
+			if opts.Repeat < 1 || cmd.Flags().Changed("jobs") && opts.Parallel < 1 {
+				return usageError(cmd, errors.New("--repeat and -j must be 1 or more"))
+			}
+			if !a.json {
+				opts.Each = a.printJudged
+			}
+			runs, err := p.Run(cmd.Context(), args, opts)
+			if a.json && (err == nil || len(runs) > 0) {
+				err = errors.Join(err, a.printJSON(runList[project.Judged]{runs}))
+			}
+			if err != nil {
+				return err
+			}
+			return a.concludeRun(runs)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringArrayVar(&opts.Variants, "variant", nil, "run only the variant with this `NAME`; may be repeated")
+	flags.IntVar(&opts.Repeat, "repeat", 1, "record `N` runs of each variant, to provoke flaky assertions")
+	flags.StringVar(&shard, "shard", "", "run only part `I/N` of the fixtures, counted from 1")
+	flags.IntVarP(&opts.Parallel, "jobs", "j", 0, "run `N` assertions at once (default: one for each processor)")
+	sandboxFlag(cmd, &opts.Sandbox)
+	recordFlags(cmd, &opts.Label, &opts.Private)
+	return cmd
+}
+
+func sandboxFlag(cmd *cobra.Command, kind *sandbox.Kind) {
+	cmd.Flags().StringVar((*string)(kind), "sandbox", "", "use this `KIND`: auto, namespaces, docker, landlock, vercel or none")
+}
+
+func parseShard(text string) (project.Shard, error) {
+	if text == "" {
+		return project.Shard{}, nil
+	}
+	first, second, _ := strings.Cut(text, "/")
+	index, errIndex := strconv.Atoi(first)
+	total, errTotal := strconv.Atoi(second)
+	if errIndex != nil || errTotal != nil || index < 1 || index > total {
+		return project.Shard{}, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", text)
+	}
+	return project.Shard{Index: index, Count: total}, nil
+}
+
+// printJudged prints a run as soon as it is recorded: one line, and then its failures.
+func (a *app) printJudged(run project.Judged) {
+	const mostFailures = 10
+	cells := a.out.summaryRow(run.Summary)
+	switch {
+	case !run.Expect.Met && run.Expect.Verdict == evidence.VerdictFailed:
+		cells[3] += a.out.paint(red, ", not as expected")
+	case run.Expect.Met && run.Expect.Verdict == evidence.VerdictFailed:
+		cells[3] += a.out.paint(green, ", as expected")
+	}
+	a.printf("%s", strings.Join(cells, "  "))
+	failed := slices.DeleteFunc(slices.Clone(run.Assertions), func(t *evidence.Assertion) bool { return t.Status != evidence.StatusFailed })
+	for i, t := range failed {
+		if i == mostFailures {
+			a.printf("  %s", a.out.paint(dim, fmt.Sprintf("… and %d more: `asrun show %s --all` has them", len(failed)-i, evidence.Short(run.ID))))
+			break
+		}
+		a.printAssertionLine(t)
+		a.printAssertionDetails(t, false)
+	}
+	if len(failed) > 0 {
+		a.printf("")
+	}
+	_ = a.flush() // a failed write shows again at the end
+}
+
+// concludeRun says which variants did not do what was expected of them.
+func (a *app) concludeRun(runs []project.Judged) error {
+	unmet := 0
+	for _, run := range runs {
+		if e := run.Expect; !e.Met {
+			unmet++
+			want := map[evidence.Verdict]string{evidence.VerdictPassed: "pass", evidence.VerdictFailed: "fail"}[e.Verdict]
+			if e.Because != "" {
+				want += " (" + e.Because + ")"
+			}
+			a.notef("%s %s", a.err.paint(red, "✕"), oneLine(fmt.Sprintf("%s should %s, but %s.", seriesText(run.Summary), want, e.Unmet)))
+		}
+	}
+	if unmet > 0 {
+		a.notef("Recorded %s, %d not as expected.", count(len(runs), "run"), unmet)
+		return errRefuted
+	}
+	if !a.json && len(runs) > 0 {
+		a.notef("Recorded %s, all as expected.", count(len(runs), "run"))
+	}
+	return nil
+}

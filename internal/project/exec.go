@@ -1,0 +1,195 @@
+package project
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// ExecOptions say how a test command is run and filed.
+type ExecOptions struct {
+	Suite, Label string
+	Private      bool
+	// Reports are patterns, from the working folder, for files that the command writes.
+	Reports []string
+	Sandbox sandbox.Kind
+	// Stdout and Stderr get the command's output as it comes, control characters and all.
+	Stdout, Stderr io.Writer
+}
+
+// Observed is what came of a test command.
+type Observed struct {
+	// Runs has one run, unless a report held several.
+	Runs []Recorded
+	// Hints guess at what a command that did not pass was lacking.
+	Hints []string
+}
+
+// Exec runs a test command in the working folder, on a copy of the git-listed
+// files, and records it however it ends.
+func (p *Project) Exec(ctx context.Context, args []string, opts ExecOptions) (*Observed, error) {
+	series := evidence.Series{Suite: opts.Suite, Label: opts.Label}
+	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, "tests"), Label: opts.Label}).Validate(); err != nil {
+		return nil, err
+	}
+	command, variables, err := p.testCommand(ctx, args, opts)
+	if err == nil {
+		err = p.Ready(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	backend, err := p.Backend(ctx, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := p.Head(ctx, p.oldReports(command.Reports)...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := testcmd.Run(ctx, backend, command)
+	if err != nil {
+		return nil, sandboxError(err)
+	}
+	o := observation{p, out, args, variables, time.Since(out.Started), nil}
+	runs, err := o.record(ctx, Recording{
+		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Commit: commit,
+		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), "tests"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	observed := &Observed{Runs: runs}
+	if runs[0].Verdict != evidence.VerdictPassed {
+		observed.Hints = out.Hints(len(out.Reports) > 0 && o.unreadable == nil)
+	}
+	return observed, nil
+}
+
+// testCommand returns the command with the project's settings, and the names of
+// the variables that those let in.
+func (p *Project) testCommand(ctx context.Context, args []string, opts ExecOptions) (*testcmd.Command, []string, error) {
+	settings := p.Config.Exec
+	env, variables, errEnv := settings.Env.resolve()
+	read, errRead := p.hostPaths("read", settings.Read)
+	write, errWrite := p.hostPaths("write", settings.Write)
+	files, errFiles := p.listedFiles(ctx)
+	if err := cmp.Or(errEnv, errRead, errWrite, errFiles); err != nil {
+		return nil, nil, err
+	}
+	c := &testcmd.Command{
+		Args: args, Root: withoutLinks(p.Dir), Files: p.without(files), Dir: ".",
+		Env: env, Read: read, Write: write, Network: settings.Network, Hide: p.hidden(),
+		Limits: p.limits(p.Config.Limits.Exec, testcmd.DefaultLimits()),
+		Stdout: opts.Stdout, Stderr: opts.Stderr, Warn: func(text string) { p.warnf("%s", text) },
+	}
+	c.Limits.Collect = cmp.Or(int64(p.Config.Limits.Report), c.Limits.Collect)
+	if dir, inside := p.nameOf("."); inside {
+		c.Dir = dir
+	}
+	for _, pattern := range opts.Reports {
+		name, inside := p.nameOf(pattern)
+		if !inside || !doublestar.ValidatePattern(name) {
+			return nil, nil, fmt.Errorf("--report %s is not a pattern for files in the project: have the command write its report there", pattern)
+		}
+		c.Reports = append(c.Reports, name)
+	}
+	return c, variables, nil
+}
+
+// oldReports returns the files that the patterns match before the command runs.
+// They do not make the tree dirty.
+func (p *Project) oldReports(patterns []string) []string {
+	var files []string
+	for _, pattern := range patterns {
+		matched, _ := doublestar.Glob(os.DirFS(p.Dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // the pattern is valid
+		for _, name := range matched {
+			// A wide pattern must not excuse a change to the code.
+			if strings.Contains(" .xml .json .jsonl .tap .trx .txt .log .gz ", " "+filepath.Ext(name)+" ") {
+				files = append(files, name)
+			}
+		}
+	}
+	return files
+}
+
+// An observation is a test command's outcome on its way into the ledger.
+type observation struct {
+	project   *Project
+	out       *testcmd.Outcome
+	args      []string
+	variables []string
+	duration  time.Duration
+	// unreadable is why the reports were refused, if they were.
+	unreadable error
+}
+
+// record records the reports, or, where they cannot be read, that fact.
+func (o *observation) record(ctx context.Context, r Recording) ([]Recorded, error) {
+	for _, report := range o.out.Reports {
+		r.Inputs = append(r.Inputs, inputOf(report.Name, report.Data))
+	}
+	wasRead := false
+	r.Fill = func(d *evidence.Draft) error {
+		wasRead = true
+		return o.fill(d)
+	}
+	runs, err := o.project.Record(ctx, r)
+	if err != nil && !wasRead && ctx.Err() == nil {
+		r.Inputs, o.unreadable = nil, err
+		runs, err = o.project.Record(ctx, r)
+	}
+	return runs, Unfinished.Mark(err)
+}
+
+func (o *observation) fill(d *evidence.Draft) error {
+	p, out, run := o.project, o.out, &d.Run
+	run.Command, run.StartedAt, run.DurationMs = o.args, out.Started.UTC().Format(time.RFC3339), new(float64(o.duration.Milliseconds()))
+	// A wrapper that hides the tool's exit code does not undo what its report admits.
+	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
+		run.ExitCode = &code
+	}
+	run.Environment = withAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
+	box := run.Environment.Sandbox
+	box.Env, box.Read, box.Write = o.variables, p.Config.Exec.Read, p.Config.Exec.Write
+	for _, problem := range out.Problems {
+		d.Problem(problem)
+	}
+	printed := runner.Output(out.Result)
+	switch {
+	case o.unreadable != nil:
+		reason, _, _ := strings.Cut(o.unreadable.Error(), "\n")
+		d.Problem("the command's report cannot be read: " + reason)
+		for _, report := range out.Reports {
+			if !out.ReportOnStdout {
+				run.Attachments = append(run.Attachments, p.KeepFile(d, report.Name, report.Data))
+			}
+		}
+	case out.ReportOnStdout && len(out.Reports) > 0:
+		printed.Stdout = nil // it is kept whole, as the raw report
+		delete(printed.Altered, "stdout")
+	}
+	return ingest.AddOutput(d, printed, p.readOptions(evidence.OriginObserved))
+}
+
+// A Plugin is a file that makes pytest or Vitest write harness JSON.
+type Plugin = testcmd.Plugin
+
+// Plugins returns the plug-ins that [Project.Exec] uses.
+func Plugins() []Plugin { return testcmd.Plugins() }
+
+// WritePlugin saves a plug-in. It replaces no file.
+func WritePlugin(plugin Plugin, path string) error { return createFile(path, plugin.Source(), 0o644) }
