@@ -93,7 +93,7 @@ linters:
             - github.com/asrun-dev/asrun/evidence$
         sandbox:
           list-mode: lax
-          files: ["${config-path}/internal/sandbox/**", "!$test"]
+          files: ["${config-path}/internal/sandbox/**", "!**/sandboxtest/**", "!$test"]
           deny: [{pkg: github.com/asrun-dev/asrun}]
           allow:
             - github.com/asrun-dev/asrun/internal/sandbox

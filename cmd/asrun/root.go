@@ -63,6 +63,10 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.keyCommand(),
 		a.reindexCommand(),
 	)
+	group("Sandboxes",
+		a.doctorCommand(),
+		a.imageCommand(),
+	)
 	return root
 }
 

@@ -24,6 +24,9 @@ const (
 // Kinds returns the kind of every backend.
 func Kinds() []Kind { return []Kind{Namespaces, Docker, Landlock, Vercel, None} }
 
+// AutoKinds returns the kinds that Auto tries, in order.
+func AutoKinds() []Kind { return []Kind{Namespaces, Docker, Landlock} }
+
 // UsesHost reports whether cases run the host's programs and not an image's.
 func (k Kind) UsesHost() bool { return k != Docker && k != Vercel }
 
@@ -74,7 +77,7 @@ func Choose(ctx context.Context, cfg Config) (Backend, error) {
 
 func chooseAuto(ctx context.Context, cfg Config) (Backend, error) {
 	var reasons, fixes []string
-	for _, cfg.Kind = range []Kind{Namespaces, Docker, Landlock} {
+	for _, cfg.Kind = range AutoKinds() {
 		backend, err := Choose(ctx, cfg)
 		if err == nil && cfg.Kind != Docker {
 			err = try(ctx, backend)

@@ -55,6 +55,12 @@ func newDocker(ctx context.Context, cfg DockerConfig) (Backend, error) {
 	return d, nil
 }
 
+// IsLocalBuild reports whether backend runs an image that is not pinned.
+func IsLocalBuild(backend Backend) bool {
+	d, ok := backend.(docker)
+	return ok && d.image.localBuild
+}
+
 func (docker) Kind() Kind { return Docker }
 
 func (d docker) Open(ctx context.Context, spec Spec) (Box, error) {

@@ -1,7 +1,6 @@
 package sandbox_test
 
 import (
-	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -83,8 +82,7 @@ func TestPinning(t *testing.T) {
 	base := "localhost/asrun-test:" + strings.ToLower(rand.Text())
 	engine(t, "tag", sandboxtest.Image(t), base)
 	dir := folder(t, map[string]string{"box/Dockerfile": "FROM " + base + "\nCOPY . /built\n", "deps/list": "one", "unnamed": ""})
-	var progress bytes.Buffer
-	cfg := sandbox.DockerConfig{Dir: dir, Image: base + "-built", Dockerfile: "box/Dockerfile", Inputs: []string{"deps"}, Engine: sandboxtest.Engine(), Progress: &progress}
+	cfg := sandbox.DockerConfig{Dir: dir, Image: base + "-built", Dockerfile: "box/Dockerfile", Inputs: []string{"deps"}, Engine: sandboxtest.Engine()}
 	t.Cleanup(func() { _ = exec.Command(cfg.Engine, "rmi", cfg.Image, base).Run() })
 	choose := func(cfg sandbox.DockerConfig) (sandbox.Backend, error) {
 		return sandbox.Choose(t.Context(), sandbox.Config{Kind: sandbox.Docker, Docker: cfg})
@@ -115,8 +113,8 @@ func TestPinning(t *testing.T) {
 	must(t, os.WriteFile(dir+"/deps/list", []byte("two"), 0o644))
 	refused(cfg)
 	cfg.LocalBuild = true
-	if g := uses(cfg, "two box deps\n"); !g.LocalBuild || !strings.Contains(progress.String(), "warning:") {
-		t.Errorf("a local build went unmarked: %+v\n%s", g, &progress)
+	if g := uses(cfg, "two box deps\n"); !g.LocalBuild {
+		t.Errorf("a local build went unmarked: %+v", g)
 	}
 	if _, err := sandbox.CheckImage(cfg); err == nil {
 		t.Error("a local build changed the lock")

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -71,7 +72,7 @@ func nobodyAs(uid, gid uint32) (*os.File, error) {
 		// The first wait may return for the stop, before the kill has taken effect.
 		_ = cmd.Process.Kill()
 		for status := unix.WaitStatus(0x7f); status.Stopped(); {
-			if _, err := unix.Wait4(cmd.Process.Pid, &status, 0, nil); err != nil && err != unix.EINTR { //nolint:errorlint // a bare errno
+			if _, err := unix.Wait4(cmd.Process.Pid, &status, 0, nil); err != nil && !errors.Is(err, unix.EINTR) {
 				break
 			}
 		}

@@ -26,8 +26,6 @@ type DockerConfig struct {
 	// LocalBuild allows an image that is not pinned, or whose pin is stale or
 	// absent from the engine, to be built on the spot. Guarantees then says so.
 	LocalBuild bool
-	// Progress gets warnings and the engine's output. It may be nil.
-	Progress io.Writer
 }
 
 // HasImage reports whether an image is set.
@@ -47,6 +45,8 @@ type PinOptions struct {
 	Pull bool
 	// Push sends a build to the registry that Image names, and pins it there.
 	Push bool
+	// Progress gets the engine's output. It may be nil.
+	Progress io.Writer
 }
 
 // PinImage builds or finds the image, and writes its digest to [LockFile].
@@ -65,9 +65,9 @@ func PinImage(ctx context.Context, cfg DockerConfig, opts PinOptions) (Lock, err
 	if err != nil {
 		return Lock{}, err
 	}
-	info, err := e.obtain(ctx, cfg, inputs, opts.Pull)
+	info, err := e.obtain(ctx, cfg, inputs, opts)
 	if err == nil && opts.Push {
-		if err = e.show(ctx, cfg.Progress, "push", "--", cfg.Image); err == nil {
+		if err = e.show(ctx, opts.Progress, "push", "--", cfg.Image); err == nil {
 			info, err = e.inspect(ctx, info.ID)
 		}
 	}
@@ -100,28 +100,28 @@ func (info imageInfo) registryDigest(name string) string {
 }
 
 // obtain builds the Dockerfile, or pulls the image if need be.
-func (e engine) obtain(ctx context.Context, cfg DockerConfig, in inputs, pull bool) (imageInfo, error) {
+func (e engine) obtain(ctx context.Context, cfg DockerConfig, in inputs, opts PinOptions) (imageInfo, error) {
 	if cfg.Dockerfile != "" {
-		return e.build(ctx, cfg, in, pull)
+		return e.build(ctx, cfg, in, opts)
 	}
-	if info, err := e.inspect(ctx, cfg.Image); err == nil && !pull {
+	if info, err := e.inspect(ctx, cfg.Image); err == nil && !opts.Pull {
 		return info, nil
 	}
-	if err := e.show(ctx, cfg.Progress, "pull", "--", cfg.Image); err != nil {
+	if err := e.show(ctx, opts.Progress, "pull", "--", cfg.Image); err != nil {
 		return imageInfo{}, err
 	}
 	return e.inspect(ctx, cfg.Image)
 }
 
 // build builds from a copy of the very bytes that the key covers.
-func (e engine) build(ctx context.Context, cfg DockerConfig, in inputs, pull bool) (imageInfo, error) {
+func (e engine) build(ctx context.Context, cfg DockerConfig, in inputs, opts PinOptions) (imageInfo, error) {
 	dir, err := os.MkdirTemp("", "asrun-image-")
 	if err != nil {
 		return imageInfo{}, err
 	}
 	defer os.RemoveAll(dir)
-	context, idFile := filepath.Join(dir, "context"), filepath.Join(dir, "id")
-	if err := os.CopyFS(context, in.files); err != nil {
+	folder, idFile := filepath.Join(dir, "context"), filepath.Join(dir, "id")
+	if err := os.CopyFS(folder, in.files); err != nil {
 		return imageInfo{}, err
 	}
 	// An image without a name would be lost to the engine's next pruning.
@@ -129,11 +129,11 @@ func (e engine) build(ctx context.Context, cfg DockerConfig, in inputs, pull boo
 	if tag == "" {
 		tag = "asrun-sandbox:" + in.key[:12]
 	}
-	args := []string{"build", "--iidfile", idFile, "--tag", tag, "--file", filepath.Join(context, cfg.Dockerfile)}
-	if pull {
+	args := []string{"build", "--iidfile", idFile, "--tag", tag, "--file", filepath.Join(folder, cfg.Dockerfile)}
+	if opts.Pull {
 		args = append(args, "--pull")
 	}
-	if err := e.show(ctx, cfg.Progress, append(args, context)...); err != nil {
+	if err := e.show(ctx, opts.Progress, append(args, folder)...); err != nil {
 		return imageInfo{}, err
 	}
 	id, err := os.ReadFile(idFile)
@@ -168,13 +168,10 @@ func (e engine) resolveImage(ctx context.Context, cfg DockerConfig) (pinnedImage
 	if !cfg.LocalBuild || !errors.Is(err, ErrNotPinned) && !errors.As(err, &absent) {
 		return pinnedImage{}, err
 	}
-	if cfg.Progress != nil {
-		fmt.Fprintln(cfg.Progress, "warning: using a local image that is not the pinned one; its runs are marked so")
-	}
 	in, err := readInputs(cfg)
 	if err != nil {
 		return pinnedImage{}, err
 	}
-	info, err := e.obtain(ctx, cfg, in, false)
+	info, err := e.obtain(ctx, cfg, in, PinOptions{})
 	return pinnedImage{imageInfo: info, digest: info.ID, localBuild: true}, err
 }

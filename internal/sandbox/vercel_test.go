@@ -52,7 +52,7 @@ func TestAMicroVMIsDestroyedOnEveryPath(t *testing.T) {
 		"busy once":       {"/v3/sandboxes", 1, answer(429, ""), ""},
 		"stop fails":      {"/stop", 1, answer(400, ""), ""},
 		"command fails":   {"/cmd", 1, answer(500, `{"error":{"message":"bad `+sandboxtest.VercelToken+`"}}`), "500 Internal Server Error: bad [token]"},
-		"redirect":        {"/cmd", 1, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", 307) }, "307"},
+		"redirect":        {"/cmd", 1, func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/elsewhere", http.StatusFound) }, "302"},
 		"upload fails":    {"/write", 1, answer(413, ""), "413"},
 		"stream is cut":   {"/cmd", 3, answer(200, `{"command":{"exitCode":null}}`), "ended before"},
 		"stream is wrong": {"/cmd", 2, answer(200, `{"stream":"stdout","data":"not base64\n"}`), "bad frame"},

@@ -118,7 +118,8 @@ func (r *ruleset) add(path string, rights uint64) {
 	}
 	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights, Parent_fd: int32(fd)}
 	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.fd, unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
-	if errno != 0 {
+	// EBADFD is for a file that is only in memory, which Landlock does not restrict.
+	if errno != 0 && errno != unix.EBADFD {
 		r.err = fmt.Errorf("allowing %s: %w", path, errno)
 	}
 }

@@ -113,9 +113,9 @@ func (sc *scratch) collect(patterns []string, room int64, out *wire.Writer) (omi
 // match calls found for each regular file that pattern matches without a link.
 func (sc *scratch) match(pattern string, found func(string, fs.FileInfo)) {
 	prefix, _ := doublestar.SplitPattern(pattern)
-	_ = fs.WalkDir(sc.root.FS(), ".", func(name string, d fs.DirEntry, err error) error {
+	_ = fs.WalkDir(sc.root.FS(), ".", func(name string, d fs.DirEntry, _ error) error {
 		switch {
-		case err != nil || name == ".":
+		case name == ".":
 		case d.IsDir():
 			onTheWay := strings.HasPrefix(prefix+"/", name+"/") || strings.HasPrefix(name, prefix+"/")
 			if !onTheWay || slices.Contains(sc.mounted, name) {

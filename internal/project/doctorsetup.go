@@ -1,0 +1,125 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// A SetupCheck is one thing beside the sandboxes that commands need.
+type SetupCheck struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+	// Broken tells what is there and does not work from what is merely absent.
+	Broken bool `json:"broken,omitzero"`
+}
+
+// newSetupCheck takes err for a fault unless it is absent.
+func newSetupCheck(name, detail string, err, absent error) SetupCheck {
+	if err != nil {
+		return SetupCheck{Name: name, Detail: err.Error(), Broken: !errors.Is(err, absent)}
+	}
+	return SetupCheck{Name: name, OK: true, Detail: detail}
+}
+
+func brokenSetup(checks []SetupCheck) error {
+	for _, c := range checks {
+		if c.Broken {
+			return Refuted.Mark(fmt.Errorf("the check of %s failed: %s", c.Name, c.Detail))
+		}
+	}
+	return nil
+}
+
+func (p *Project) checkSetup(ctx context.Context, chosen sandbox.Kind) []SetupCheck {
+	var checks []SetupCheck
+	if chosen != "" {
+		checks = p.checkRuntimes(ctx, chosen)
+	}
+	if p == nil {
+		return append(checks, SetupCheck{Name: "project", Detail: "there is no " + ConfigFile + " here or above: `asrun init` makes one"})
+	}
+	key, err := p.describeKey(ctx)
+	checks = append(checks, newSetupCheck("key", key, err, ErrNoKey))
+	head, err := p.describeHead(ctx)
+	checks = append(checks, newSetupCheck("git", head, err, git.ErrNoCommit))
+	ledger, err := p.describeLedger(ctx)
+	return append(checks, newSetupCheck("ledger", ledger, err, nil))
+}
+
+// checkRuntimes starts each runtime inside the sandbox, where it has to work.
+func (p *Project) checkRuntimes(ctx context.Context, kind sandbox.Kind) []SetupCheck {
+	backend, err := sandbox.Choose(ctx, p.sandboxConfig(kind))
+	var checks []SetupCheck
+	for _, program := range []string{"node", "python3"} {
+		version, failure := "", err
+		if err == nil {
+			version, failure = p.versionInside(ctx, backend, program)
+		}
+		checks = append(checks, newSetupCheck(program, version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
+	}
+	return checks
+}
+
+func (p *Project) versionInside(ctx context.Context, backend sandbox.Backend, program string) (version string, err error) {
+	spec := sandbox.Spec{Programs: []string{program}}
+	if p != nil {
+		spec.Dir = p.Dir
+	}
+	box, err := backend.Open(ctx, spec)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, box.Close()) }()
+	for r, runErr := range box.Run(ctx, []sandbox.Case{{Args: []string{program, "--version"}}}) {
+		if version, err = strings.TrimSpace(string(r.Stdout.Head)), runErr; err == nil && r.ExitCode != 0 {
+			err = fmt.Errorf("it does not start inside %s: %.300s", backend.Kind(), strings.TrimSpace(r.StartError+string(r.Stderr.Head)))
+		}
+	}
+	return version, err
+}
+
+func (p *Project) describeKey(ctx context.Context) (string, error) {
+	keeper, err := p.Keeper(ctx)
+	if err != nil {
+		return "", err
+	}
+	ref, err := p.KeyRef(ctx)
+	return evidence.Short(keeper.Signer.Public().ID()) + ", at " + ref, err
+}
+
+func (p *Project) describeHead(ctx context.Context) (string, error) {
+	repo, err := p.repo()
+	if err != nil {
+		return "", err
+	}
+	if _, err := repo.Head(ctx, nil); err != nil {
+		return "", err
+	}
+	commit, err := p.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	if commit.Dirty {
+		return "at " + evidence.Short(commit.ID) + ", with changes that are not committed", nil
+	}
+	return "at " + evidence.Short(commit.ID), nil
+}
+
+func (p *Project) describeLedger(ctx context.Context) (string, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer view.Close()
+	if _, err := view.Keyring(); err != nil {
+		return "", err
+	}
+	return "it opens; `asrun verify` checks every signature in it", nil
+}
