@@ -53,6 +53,8 @@ type Run struct {
 	Environment Environment `json:"environment"`
 	// Model is set when a model, or a stand-in for one, took part.
 	Model *Model `json:"model,omitzero"`
+	// Confirms is the finding that this run confirms, provided that Expect is met.
+	Confirms *FindingID `json:"confirms,omitzero"`
 	// Redactions is the number of secrets replaced, in the record and its files.
 	Redactions int `json:"redactions,omitzero"`
 
@@ -161,7 +163,7 @@ func ParseRun(header []byte) (*Run, error) {
 }
 
 func (r *Run) validate() error {
-	if err := errors.Join(r.Series.Validate(), r.Receipt().validate()); err != nil {
+	if err := errors.Join(r.Series.Validate(), r.Receipt().validate(), r.validateModel()); err != nil {
 		return err
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {

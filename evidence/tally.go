@@ -147,5 +147,6 @@ func Recount(src Source, r *Run) (Outline, error) {
 	if got := t.fingerprint(r); got != r.Fingerprint && (r.Verdict != VerdictError || r.Scheme == SchemeTestList) {
 		faults = append(faults, fmt.Errorf("the header has the fingerprint %s, but the assertions give %s", Short(r.Fingerprint), Short(got)))
 	}
-	return t.outline(), errors.Join(faults...)
+	_, malformed := readFindings(src, r)
+	return t.outline(), errors.Join(append(faults, recountCalls(src, r.Model), malformed)...)
 }

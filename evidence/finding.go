@@ -1,0 +1,180 @@
+package evidence
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// A Finding is what an explorer says it saw.
+type Finding struct {
+	Title string `json:"title"`
+	// Severity is "critical", "high", "medium" or "low".
+	Severity string   `json:"severity"`
+	Expected string   `json:"expected"`
+	Actual   string   `json:"actual"`
+	Steps    []string `json:"steps"`
+	// Attachments are names in the run's [Run.Attachments].
+	Attachments []string `json:"attachments,omitempty"`
+}
+
+// Validate refuses a finding that lacks a part.
+func (f *Finding) Validate() error {
+	blank := func(text string) bool { return strings.TrimSpace(text) == "" }
+	switch {
+	case blank(f.Title) || blank(f.Expected) || blank(f.Actual) || len(f.Steps) == 0:
+		return errors.New("a finding needs a title, expected, actual and at least one step")
+	case !slices.Contains([]string{"critical", "high", "medium", "low"}, f.Severity):
+		return errors.New("a finding's severity is critical, high, medium or low")
+	}
+	return nil
+}
+
+// A FindingID names a finding by its run and its place there, from 1.
+type FindingID struct {
+	Run    string `json:"run"`
+	Number int    `json:"number"`
+}
+
+// String returns the id as it is shown and typed, such as "3f9a1c2b7d10-1".
+func (id FindingID) String() string { return fmt.Sprintf("%s-%d", Short(id.Run), id.Number) }
+
+// FindingState is how far the evidence bears a finding out.
+type FindingState string
+
+// The states.
+const (
+	FindingUnconfirmed FindingState = "unconfirmed" // it is only a model's word
+	FindingConfirmed   FindingState = "confirmed"   // a fixture failed for the stated reason
+	FindingFixed       FindingState = "fixed"       // the same fingerprint has passed since
+)
+
+// A TrackedFinding is a finding, its state, and the runs that decide it.
+type TrackedFinding struct {
+	FindingID
+	Finding
+	State FindingState `json:"state"`
+	// ConfirmedBy is the newest run that confirms the finding.
+	ConfirmedBy *Summary `json:"confirmedBy,omitzero"`
+	// FixedBy is the newest run that shows the fix.
+	FixedBy *Summary `json:"fixedBy,omitzero"`
+	// DoubtedBy is a run, perhaps withheld, that keeps a pass from counting as a fix.
+	DoubtedBy *Summary `json:"doubtedBy,omitzero"`
+}
+
+// TrackFindings returns the findings of every job that a source has, the
+// newest job's first. runs is the whole log, newest first, withheld runs too.
+//
+// A finding is fixed when, among the judged runs that came after its newest
+// confirmation and have that run's fingerprint, the source has one that passed
+// and was followed by only passes in its series, and the newest of every other
+// series passed or is a variant that is meant to fail. Of a withheld run only
+// the receipt speaks, so it can spoil a fix, and can never make one.
+func TrackFindings(src Source, runs []Summary) ([]TrackedFinding, error) {
+	t := tracker{src: src, places: map[FindingID]int{}}
+	for _, s := range slices.Backward(runs) {
+		if err := t.read(s); err != nil {
+			return nil, err
+		}
+	}
+	for i := range t.findings {
+		if t.findings[i].ConfirmedBy == nil {
+			continue
+		}
+		if err := t.findFix(&t.findings[i], runs); err != nil {
+			return nil, err
+		}
+	}
+	slices.Reverse(t.findings)
+	return t.findings, nil
+}
+
+type tracker struct {
+	src      Source
+	findings []TrackedFinding
+	places   map[FindingID]int
+}
+
+// read takes the next run of the log, and opens it only if it could matter.
+func (t *tracker) read(s Summary) error {
+	mayExplore := s.Origin == OriginObserved && s.Counts.Total == 0
+	mayConfirm := s.Origin == OriginJudged && s.Verdict == VerdictFailed && len(t.findings) > 0
+	if !s.HasContent() || !mayExplore && !mayConfirm {
+		return nil
+	}
+	r, err := ReadRun(t.src, s.ID)
+	if err != nil {
+		return err
+	}
+	if r.Confirms != nil && r.Expect.Met {
+		if i, ok := t.places[*r.Confirms]; ok {
+			t.findings[i].State, t.findings[i].ConfirmedBy = FindingConfirmed, &s
+		}
+	}
+	found, err := readFindings(t.src, r)
+	for i, f := range slices.Backward(found) {
+		id := FindingID{r.ID, i + 1}
+		t.places[id] = len(t.findings)
+		t.findings = append(t.findings, TrackedFinding{FindingID: id, Finding: *f, State: FindingUnconfirmed})
+	}
+	return err
+}
+
+func readFindings(src Source, r *Run) ([]*Finding, error) {
+	job := r.Job()
+	if job == nil || job.Findings == nil {
+		return nil, nil
+	}
+	found, err := Collect(Lines[Finding](src, *job.Findings))
+	for i, f := range found {
+		if err := f.Validate(); err != nil {
+			return nil, fmt.Errorf("finding %s: %w", FindingID{r.ID, i + 1}, err)
+		}
+	}
+	return found, err
+}
+
+func (t *tracker) findFix(f *TrackedFinding, runs []Summary) error {
+	var pass, undone, spoiler *Summary
+	// newest is the newest run of each series, and lapse the newest that did not pass.
+	newest, lapse := map[string]*Summary{}, map[string]*Summary{}
+	for i := 0; i < len(runs) && runs[i].Index > f.ConfirmedBy.Index; i++ {
+		s := &runs[i]
+		if s.Origin != OriginJudged || s.Fingerprint != f.ConfirmedBy.Fingerprint {
+			continue
+		}
+		if newest[s.SeriesHash] == nil && spoiler == nil {
+			newest[s.SeriesHash] = s
+			if spoils, err := t.spoils(s); err != nil {
+				return err
+			} else if spoils {
+				spoiler = s
+			}
+		}
+		switch later := lapse[s.SeriesHash]; {
+		case s.Verdict != VerdictPassed:
+			lapse[s.SeriesHash] = cmp.Or(later, s)
+		case s.HasContent() && later == nil:
+			pass = cmp.Or(pass, s)
+		case s.HasContent():
+			undone = cmp.Or(undone, later)
+		}
+	}
+	if pass != nil && spoiler == nil {
+		f.State, f.FixedBy = FindingFixed, pass
+	} else if pass != nil || undone != nil {
+		f.DoubtedBy = cmp.Or(spoiler, undone)
+	}
+	return nil
+}
+
+// spoils reports whether a run did not pass, and is not known to be meant to fail.
+func (t *tracker) spoils(s *Summary) (bool, error) {
+	if s.Verdict != VerdictFailed || !s.HasContent() {
+		return s.Verdict != VerdictPassed, nil
+	}
+	r, err := ReadRun(t.src, s.ID)
+	return err != nil || r.Expect == nil || !r.Expect.Met, err
+}
