@@ -87,7 +87,7 @@ func (p *Project) fixturesIn(dir string) ([]*runner.Fixture, error) {
 		f, err := p.readFixture(file)
 		if err == nil {
 			fixtures = append(fixtures, f)
-		} else if data, readErr := os.ReadFile(file); readErr != nil || !strings.Contains(name, "/") || runner.IsFixture(name, data) {
+		} else if data, readErr := os.ReadFile(file); readErr != nil || p.mustBeFixture(file) || runner.IsFixture(name, data) {
 			faults = append(faults, err)
 		}
 		return nil
@@ -96,6 +96,13 @@ func (p *Project) fixturesIn(dir string) ([]*runner.Fixture, error) {
 		err = fmt.Errorf("there is no fixture in %s: write one as docs/fixtures.md shows, or record a test suite with `asrun exec`", dir)
 	}
 	return fixtures, errors.Join(append(faults, err)...)
+}
+
+// mustBeFixture reports whether a file lies directly in fixtures/. Elsewhere,
+// YAML and JSON may be a test's data.
+func (p *Project) mustBeFixture(file string) bool {
+	dir, _ := p.nameOf(filepath.Dir(file))
+	return dir == FixturesDir
 }
 
 func (p *Project) readFixture(file string) (*runner.Fixture, error) {
