@@ -57,9 +57,17 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.logCommand(),
 		a.showCommand(),
 	)
-	group("Publish")
-	group("Audit")
+	group("Publish",
+		a.publishCommand(),
+	)
+	group("Audit",
+		a.verifyCommand(),
+	)
 	group("Keep the ledger",
+		a.exportCommand(),
+		a.importCommand(),
+		a.restoreCommand(),
+		a.pruneCommand(),
 		a.keyCommand(),
 		a.reindexCommand(),
 	)

@@ -196,6 +196,20 @@ func (a *Archive) Run(id string) (header, bundle []byte, err error) {
 	return header, bundle, err
 }
 
+// RunIDs returns the ids of the runs whose headers the manifest lists.
+func (a *Archive) RunIDs() []string {
+	var ids []string
+	for _, name := range a.paths("evidence/runs/") {
+		if id := strings.Split(name, "/")[2]; name == evidence.RunPath(id) {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+// Count returns the number of files that the manifest lists.
+func (a *Archive) Count() int { return len(a.manifest.Files) }
+
 // Notes returns the names of the files under [evidence.NotesDir], sorted.
 func (a *Archive) Notes() []string {
 	names := a.paths(evidence.NotesDir)

@@ -13,6 +13,9 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 )
 
+// ErrAdded reports a file that is in a folder or an export, and not in its manifest.
+var ErrAdded = errors.New("was added: the manifest does not list it")
+
 // A lister is Files that can tell what it holds. A web server cannot.
 type lister interface{ list() ([]string, error) }
 
@@ -77,7 +80,7 @@ func (a *Archive) checkAdded() []error {
 			}
 		case path == "CNAME" && a.holdsHostName(path):
 		case !a.Owns(path):
-			faults = append(faults, fileError(path, errors.New("was added: the manifest does not list it")))
+			faults = append(faults, fileError(path, ErrAdded))
 		}
 	}
 	return faults

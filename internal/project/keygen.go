@@ -109,19 +109,26 @@ func (p *Project) Rotate(ctx context.Context, ref string, encrypt bool) (old *at
 	return old, next, nil
 }
 
-// nextKey has a new key on disk before the log is handed to it.
+// nextKey has a new key on disk before the log is handed to it: beside the one
+// that ASRUN_KEY names, or else in the config folder.
 func (p *Project) nextKey(ctx context.Context, ref string, encrypt bool) (Key, error) {
 	if ref != "" {
 		signer, err := p.OpenKey(ctx, ref)
 		return Key{ref, signer}, err
 	}
+	current := os.Getenv(keyVariable)
+	if !isKeyPath(current) {
+		return Key{}, fmt.Errorf("%s does not name a file, so asrun does not know where the new key should live: make it, and name it with --to", keyVariable)
+	}
 	text, signer, err := p.newKey(encrypt)
 	if err != nil {
 		return Key{}, err
 	}
-	path, err := rotatedKeyPath(signer.Public())
-	if err != nil {
-		return Key{}, err
+	path := filepath.Join(filepath.Dir(current), "asrun-"+evidence.Short(signer.Public().ID())+".key")
+	if current == "" {
+		if path, err = rotatedKeyPath(signer.Public()); err != nil {
+			return Key{}, err
+		}
 	}
 	return Key{path, signer}, writeKey(path, text)
 }

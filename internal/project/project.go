@@ -44,6 +44,12 @@ func (h Host) warnf(format string, args ...any) {
 	}
 }
 
+func (h Host) progress(task string, done, total int64) {
+	if h.Progress != nil {
+		h.Progress(task, done, total)
+	}
+}
+
 // A Project opens its ledger, key and repository when they are first needed.
 // It is safe for concurrent use, and must be closed.
 type Project struct {

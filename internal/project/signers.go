@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -147,10 +146,9 @@ func (p *Project) replaceSigner(old, next *attest.PublicKey) error {
 		return err
 	}
 	for _, signer := range signers {
-		rel, relErr := filepath.Rel(p.Dir, signer.path)
 		switch {
 		case !signer.Key.Equal(old):
-		case signer.path == "" || relErr != nil || !filepath.IsLocal(rel):
+		case signer.path == "" || !within(p.Dir, signer.path):
 			p.warnf("remove the retired key %s from `signers:` in %s", evidence.Short(old.ID()), ConfigFile)
 		default:
 			if err := replaceFile(signer.path, []byte(next.PEM())); err != nil {

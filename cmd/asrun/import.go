@@ -1,0 +1,29 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) importCommand() *cobra.Command {
+	var keys []string
+	cmd := &cobra.Command{
+		Use:   "import SOURCE...",
+		Short: "Verify other ledgers' runs, and append them to this log",
+		Long: `Append the runs of exports, sites or other ledgers' files to this log. Each
+keeps its own signature, which must be that of one of the project's signers.
+A run that is here already, or was pruned here, is left as it is.`,
+		Example: "  asrun import linux.evidence windows.evidence",
+		Args:    takes(1, unlimited),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			runs, err := p.Import(cmd.Context(), args, keys)
+			if err != nil {
+				return err
+			}
+			return a.printRecorded(runs)
+		}),
+	}
+	keyFlag(cmd, &keys)
+	return cmd
+}

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) publishCommand() *cobra.Command {
+	var opts project.PublishOptions
+	var check bool
+	cmd := &cobra.Command{
+		Use:   "publish",
+		Short: "Build the site: notes, pages and the evidence behind them",
+		Long: `Build a static site from the ledger and notes/, and sign its manifest.
+
+A false claim in a note stops the build with exit code 1. Whenever the build
+stops, the earlier site stays as it was.`,
+		Example: "  asrun publish\n  asrun publish --out ../gh-pages\n  asrun publish --check",
+		Args:    takes(0, 0),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			if check {
+				return a.checkSite(cmd.Context(), p)
+			}
+			done, err := p.Publish(cmd.Context(), opts)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(done)
+			}
+			a.printf("Published %s: %d of %s written, %d removed.", builtText(done.Built), done.Written, count(done.Files, "file"), done.Removed)
+			a.printf("Open %s", oneLine(nearby(filepath.Join(done.Dir, "index.html"))))
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&opts.Out, "out", "", "write the site to `DIR` (default: public/ in the project)")
+	cmd.Flags().BoolVar(&check, "check", false, "check the notes and their claims; needs no key and writes nothing")
+	cmd.Flags().BoolVar(&opts.NewLog, "new-log", false, "replace a site whose log this ledger does not extend; its auditors will notice")
+	return cmd
+}
+
+func (a *app) checkSite(ctx context.Context, p *project.Project) error {
+	_, built, err := p.Preview(ctx, false)
+	if err != nil {
+		return err
+	}
+	if a.json {
+		return a.printJSON(built)
+	}
+	a.printf("The site would build, with %s. Every claim that can be checked holds.", builtText(built))
+	return nil
+}
+
+func builtText(b project.Built) string {
+	text := count(b.Notes, "note") + " and " + count(b.Runs, "run")
+	if b.Withheld > 0 {
+		text += fmt.Sprintf(" (%d more withheld)", b.Withheld)
+	}
+	return text
+}
+
+// nearby shortens a path that lies under the working folder.
+func nearby(path string) string {
+	if dir, err := os.Getwd(); err == nil {
+		if rel, err := filepath.Rel(dir, path); err == nil && filepath.IsLocal(rel) {
+			return rel
+		}
+	}
+	return path
+}

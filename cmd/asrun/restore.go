@@ -1,0 +1,36 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) restoreCommand() *cobra.Command {
+	var keys []string
+	cmd := &cobra.Command{
+		Use:   "restore SOURCE",
+		Short: "Adopt the whole log of a site or an export",
+		Long: `Verify a site or an export, and carry its log on in this ledger, which must be
+empty or hold the start of that log. Runs that a site withholds come back as
+receipts only.`,
+		Example: "  asrun restore backup.evidence\n  asrun restore https://example.com/evidence/",
+		Args:    takes(1, 1),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			done, err := p.Restore(cmd.Context(), args[0], keys)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(done)
+			}
+			a.printf("Restored %s. The log has %s.", count(len(done.Runs), "run"), count(done.Entries, "entry"))
+			if done.Withheld > 0 {
+				a.printf("The source has only the receipt of %s.", count(done.Withheld, "run"))
+			}
+			return nil
+		}),
+	}
+	keyFlag(cmd, &keys)
+	return cmd
+}

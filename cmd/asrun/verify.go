@@ -1,0 +1,184 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) verifyCommand() *cobra.Command {
+	var opts project.VerifyOptions
+	cmd := &cobra.Command{
+		Use:   "verify [DIR|URL|FILE]",
+		Short: "Check a site, an export or the ledger",
+		Long: `Check every signature, digest and claim of a site or an export, rebuild its
+pages from its evidence, and compare. With no argument, check the ledger.
+
+Trust comes from --key, or else from the state given to --since, or else from
+the signers of the project that you are in. It never comes from the site.`,
+		Example: `  asrun verify public
+  asrun verify https://example.com/evidence/ --key asrun.pub --save seen.json
+  asrun verify https://example.com/evidence/ --since seen.json`,
+		Args: takes(0, 1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			place := append(args, "")[0]
+			p, err := a.projectFor(place, opts.Keys)
+			if err != nil {
+				return err
+			}
+			v, err := project.Verify(cmd.Context(), p, place, opts, a.host())
+			if err != nil {
+				return err
+			}
+			if a.json {
+				err = a.printJSON(v)
+			} else {
+				a.printVerification(v)
+			}
+			if err == nil && !v.OK {
+				return errRefuted
+			}
+			return err
+		},
+	}
+	keyFlag(cmd, &opts.Keys)
+	cmd.Flags().StringVar(&opts.Save, "save", "", "if all is well, save what was seen to `STATE`")
+	cmd.Flags().StringVar(&opts.Since, "since", "", "fail unless the log extends the one in `STATE`, or in a bare checkpoint")
+	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail if the pages cannot be rebuilt because another version made them")
+	cmd.Flags().BoolVar(&opts.TrustFirstUse, "trust-first-use", false, "with no key to trust, accept the site's own")
+	cmd.Flags().StringVar(&opts.Authority, "timestamp-cert", "", "require a timestamp from the authority whose certificates are in `PEM`")
+	return cmd
+}
+
+// keyFlag adds --key to a command that reads someone else's evidence.
+func keyFlag(cmd *cobra.Command, keys *[]string) {
+	cmd.Flags().StringArrayVar(keys, "key", nil, "trust the public key in `PUB`, and not the project's signers; may be repeated")
+}
+
+// projectFor returns the project whose ledger or signers a check needs, or nil.
+func (a *app) projectFor(place string, keys []string) (*project.Project, error) {
+	if place != "" && len(keys) > 0 {
+		return nil, nil
+	}
+	return a.optionalProject()
+}
+
+func (a *app) printVerification(v *project.Verification) {
+	a.printPart(v, project.PartEvidence, v.Log != nil && !evidenceUnread(v), evidenceText(v))
+	if v.Files > 0 || v.Has(project.PartDigests) {
+		a.printPart(v, project.PartDigests, true, count(v.Files, "file")+" as the manifest lists them")
+	}
+	switch v.Pages {
+	case project.PagesRebuilt:
+		a.printPart(v, project.PartPages, true, "rebuilt from the evidence, and the same byte for byte")
+	case project.PagesDiffer, project.PagesNotChecked:
+		a.printPart(v, project.PartPages, false, "")
+	}
+	if v.Consistent {
+		a.printSigner(v)
+		a.printSince(v.Since)
+	}
+	for _, limit := range v.Limits {
+		a.printf("%s %s", a.out.paint(yellow, "note:"), oneLine(limit))
+	}
+	a.printf("\n%s", a.conclusion(v))
+}
+
+// evidenceUnread reports a broken file that the evidence could not be checked without.
+func evidenceUnread(v *project.Verification) bool {
+	for _, problem := range v.Problems {
+		if strings.HasPrefix(problem.Path, "evidence/") {
+			return true
+		}
+	}
+	return false
+}
+
+func evidenceText(v *project.Verification) string {
+	if v.Log == nil {
+		return ""
+	}
+	text := fmt.Sprintf("%s signed and recounted, in a log of %s", count(v.Runs, "run"), count(v.Log.Size, "entry"))
+	if v.Withheld > 0 {
+		text += fmt.Sprintf("; %d more with only a receipt", v.Withheld)
+	}
+	return text
+}
+
+func (a *app) printMark(look style, mark, name, text string) {
+	a.printf("%s %s %s", a.out.paint(look, mark), a.out.paint(bold, fmt.Sprintf("%-9s", name)), text)
+}
+
+// printPart prints a part's problems, or else good if it was checked in full.
+func (a *app) printPart(v *project.Verification, part string, checked bool, good string) {
+	var lines []string
+	for _, problem := range v.Problems {
+		if problem.Part == part {
+			lines = append(lines, fmt.Sprintf("    %s: %s", oneLine(problem.Path), oneLine(strings.ReplaceAll(problem.Problem.Problem, "\n", "; "))))
+		}
+	}
+	switch {
+	case len(lines) > 0:
+		a.printMark(red, "✕", part, count(len(lines), "problem"))
+		a.printf("%s", strings.Join(lines, "\n"))
+	case checked:
+		a.printMark(green, "✓", part, good)
+	case part == project.PartPages && v.Pages == project.PagesDiffer:
+		a.printMark(red, "✕", part, "not all as the evidence gives them: see the digests")
+	default:
+		a.printMark(yellow, "○", part, "not checked")
+	}
+}
+
+func (a *app) printSigner(v *project.Verification) {
+	key := "key " + evidence.Short(v.Key)
+	switch {
+	case v.Trusted:
+		a.printMark(green, "✓", "signer", fmt.Sprintf("%s, trusted through %s", key, oneLine(nearby(v.TrustedBy))))
+	case v.TrustedBy != "":
+		a.printMark(yellow, "○", "signer", fmt.Sprintf("%s is unknown: it is not trusted through %s", key, oneLine(nearby(v.TrustedBy))))
+	default:
+		a.printMark(yellow, "○", "signer", key+" is unknown: no key was given")
+	}
+	if !v.Timestamp.IsZero() {
+		a.printMark(green, "✓", "time", "the log existed by "+v.Timestamp.Format(time.RFC3339))
+	}
+}
+
+func (a *app) printSince(since *project.Changed) {
+	if since == nil {
+		return
+	}
+	a.printMark(green, "✓", "history", "nothing was rewritten; the log has "+count(since.Added, "new entry"))
+	for _, id := range since.Withdrawn {
+		a.printf("    withdrawn: run %s", oneLine(evidence.Short(id)))
+	}
+	for _, name := range since.NotesEdited {
+		a.printf("    edited:    %s", oneLine(name))
+	}
+	for _, name := range since.NotesRemoved {
+		a.printf("    removed:   %s", oneLine(name))
+	}
+}
+
+func (a *app) conclusion(v *project.Verification) string {
+	switch {
+	case !v.Consistent:
+		return a.out.paint(red, "FAILED: "+count(len(v.Problems), "problem")+".")
+	case !v.OK && v.TrustedBy != "":
+		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Get the key from its holder, and give it with --key."
+	case !v.OK:
+		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Give the holder's key with --key, or accept this one with --trust-first-use --save STATE."
+	case !v.Trusted:
+		return a.out.paint(yellow, "consistent, signer accepted on first use") + ": keep a state with --save, and give it to --since next time."
+	case v.Pages == project.PagesNotChecked:
+		return a.out.paint(yellow, "The evidence is verified. The pages are NOT checked.")
+	default:
+		return a.out.paint(green, "Verified.")
+	}
+}

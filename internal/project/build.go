@@ -1,0 +1,166 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/site"
+)
+
+// A catalogued source is a ledger, perhaps with pinned runs laid over it.
+type catalogued interface {
+	evidence.Source
+	evidence.Catalog
+}
+
+// Built is what went into a site.
+type Built struct {
+	Runs     int `json:"runs"`
+	Withheld int `json:"withheld"`
+	Notes    int `json:"notes"`
+}
+
+// plan resolves the notes and chooses the runs of a site.
+func (p *Project) plan(ctx context.Context, src catalogued, drafts bool) (c archive.Contents, built Built, err error) {
+	shown, err := p.visibility(src)
+	if err != nil {
+		return c, built, err
+	}
+	notes, cited, err := site.Resolve(os.DirFS(p.Path(NotesDir)), site.ResolveOptions{
+		Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable, Drafts: drafts,
+	})
+	if err != nil {
+		return c, built, err
+	}
+	all, err := src.Find(evidence.Query{})
+	if err != nil {
+		return c, built, err
+	}
+	for _, text := range shown.unmatchedHides(all) {
+		p.warnf("%s: site.hide has %q, which matches no run", ConfigFile, text)
+	}
+	c = archive.Contents{Notes: notes, Runs: shown.choose(all, cited, int(p.Config.Site.Keep)), Pruned: prunedOf(all)}
+	if c.Settings, err = p.settings(); err != nil {
+		return c, built, err
+	}
+	built = Built{Runs: len(c.Runs), Withheld: len(all) - len(c.Runs), Notes: countNotes(notes)}
+	return c, built, checkChosen(ctx, src, c.Runs, shown.publishable)
+}
+
+func prunedOf(all []evidence.Summary) []string {
+	var ids []string
+	for _, s := range all {
+		if s.Pruned {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+func countNotes(files map[string][]byte) (n int) {
+	for name := range files {
+		if strings.HasSuffix(name, ".md") {
+			n++
+		}
+	}
+	return n
+}
+
+// checkChosen audits the log and the chosen runs' headers, so that a manifest
+// is never signed over a damaged ledger, and asks allowed again of each signed
+// header, so that a query table never decides what leaves the machine.
+func checkChosen(ctx context.Context, src evidence.Source, ids []string, allowed func(evidence.Summary) error) error {
+	ids = slices.Sorted(slices.Values(ids))
+	report, err := audit.Check(ctx, src, audit.Options{HeadersOnly: true, Only: func(id string) bool {
+		_, ok := slices.BinarySearch(ids, id)
+		return ok
+	}})
+	if err != nil {
+		return err
+	}
+	if len(report.Problems) > 0 {
+		return problemsError("", report.Problems)
+	}
+	stale := len(report.Runs) != len(ids)
+	for _, run := range report.Runs {
+		stale = stale || allowed(run.Summary(0)) != nil
+	}
+	if stale {
+		return errors.New("the ledger's query tables and its signed runs disagree: `asrun reindex` rebuilds them")
+	}
+	return nil
+}
+
+func (p *Project) settings() (evidence.Settings, error) {
+	config := p.Config.Site
+	settings := evidence.Settings{Title: config.Title, URL: string(config.URL), Forge: config.Forge}
+	if config.CSS != "" {
+		css, err := os.ReadFile(p.Path(config.CSS))
+		if err != nil {
+			return settings, fmt.Errorf("%s: site.css names a file that cannot be read: %w", ConfigFile, err)
+		}
+		// The manifest is JSON, and pages must be drawn from what a reader gets back.
+		settings.CSS, _ = evidence.StringValue(string(css)).Text()
+	}
+	return settings, nil
+}
+
+// build writes the archive, checks the claims, draws the pages from the archive
+// alone, and signs the manifest.
+func build(ctx context.Context, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error)) error {
+	w := archive.NewWriter(store)
+	a, err := w.Evidence(src, c)
+	if err != nil {
+		return err
+	}
+	if err := site.Check(a); err != nil {
+		return err
+	}
+	err = site.Render(a, func(path string, data []byte) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return w.Page(path, data)
+	})
+	if err != nil {
+		return err
+	}
+	return w.Finish(site.Version, sign)
+}
+
+// Preview builds the site in memory as `publish` would, with the notes' pinned
+// runs. It needs no key and writes nothing; what must be signed gets a
+// throw-away key, so the result does not verify.
+func (p *Project) Preview(ctx context.Context, drafts bool) (*archive.Memory, Built, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	defer view.Close()
+	key, err := attest.GenerateKey(nil)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	signer, err := attest.ParseSigner(key, nil)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	src, err := p.withPinned(ctx, view, signer)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	contents, built, err := p.plan(ctx, src, drafts)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	files := new(archive.Memory)
+	return files, built, build(ctx, files, src, contents, signer.SignManifest)
+}

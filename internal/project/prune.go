@@ -1,0 +1,105 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+)
+
+// PruneOptions choose the runs to erase: those that Selectors name, and those
+// recorded more than OlderThan ago unless that is zero.
+type PruneOptions struct {
+	Selectors []string
+	OlderThan time.Duration
+	DryRun    bool
+}
+
+// Pruned is what [Project.Prune] did, or would do.
+type Pruned struct {
+	// Runs are as they were before.
+	Runs []evidence.Summary `json:"runs"`
+	// Shared counts the blobs that stay because other runs hold the same bytes.
+	Shared int `json:"shared"`
+	// Copies are the project's sites and pinned notes that still hold one of the runs.
+	Copies []string `json:"copies"`
+}
+
+// Prune erases runs' content from the ledger and keeps their receipts.
+func (p *Project) Prune(ctx context.Context, opts PruneOptions) (*Pruned, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := p.selectForPrune(view, opts)
+	// An open snapshot would keep the old pages alive in the WAL.
+	if err := errors.Join(err, view.Close()); err != nil {
+		return nil, err
+	}
+	ids := make([]string, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	done := &Pruned{Runs: runs, Copies: p.copiesOf(ids)}
+	if _, err := os.Stat(p.LedgerPath()); opts.DryRun || err != nil {
+		return done, nil //nolint:nilerr // with no ledger there is nothing to erase
+	}
+	l, err := p.writable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	shared, err := l.Prune(ctx, ids)
+	done.Shared = len(shared)
+	return done, err
+}
+
+func (p *Project) selectForPrune(view *View, opts PruneOptions) ([]evidence.Summary, error) {
+	var runs []evidence.Summary
+	if opts.OlderThan > 0 {
+		all, err := view.Find(evidence.Query{})
+		if err != nil {
+			return nil, err
+		}
+		cutoff := p.Now().Add(-opts.OlderThan)
+		runs = slices.DeleteFunc(all, func(s evidence.Summary) bool { return s.Pruned || !s.RecordedAt.Before(cutoff) })
+	}
+	for _, selector := range opts.Selectors {
+		found, err := view.Select(selector)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, found...)
+	}
+	return oldestFirst(runs), nil
+}
+
+// copiesOf looks in the places that the project knows of. One that cannot be
+// read is listed too, since it may hold a copy.
+func (p *Project) copiesOf(ids []string) []string {
+	pins, _ := filepath.Glob(filepath.Join(p.Path(NotesDir), "*"+pinnedSuffix)) // a bad pattern finds none
+	wanted := slices.Sorted(slices.Values(ids))
+	var copies []string
+	for _, place := range slices.Concat([]string{p.Path(SiteDir)}, p.siteFolders(), pins) {
+		open := archive.OpenFolder
+		if strings.HasSuffix(place, pinnedSuffix) {
+			open = archive.OpenExport
+		}
+		a, err := open(place)
+		if errors.Is(err, archive.ErrNotArchive) {
+			continue
+		}
+		if err != nil || slices.ContainsFunc(a.RunIDs(), func(id string) bool { _, ok := slices.BinarySearch(wanted, id); return ok }) {
+			copies = append(copies, place)
+		}
+		if err == nil {
+			a.Close()
+		}
+	}
+	return copies
+}

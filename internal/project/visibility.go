@@ -1,0 +1,113 @@
+package project
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// A rule is an item of `hide` or `reveal`: an id prefix, or
+// SUITE[/VARIANT][:LABEL][@REV], where * matches any text. Unlike a RUN
+// selector it stands for every run that matches, not the newest.
+type rule struct {
+	text   string
+	series evidence.Series
+	// commit is a prefix of the commit's id, and "" for any.
+	commit string
+}
+
+func (p *Project) parseRules(key string, texts []string, c evidence.Catalog) ([]rule, error) {
+	rules := make([]rule, len(texts))
+	for i, text := range texts {
+		name, rev, hasRev := strings.Cut(text, "@")
+		r := rule{text: text}
+		name, r.series.Label, _ = strings.Cut(name, ":")
+		r.series.Suite, r.series.Variant, _ = strings.Cut(name, "/")
+		if text == "" || text == "latest" {
+			return nil, fmt.Errorf("%s: site.%s has %q, which names no fixed run: give an id or a suite", ConfigFile, key, text)
+		}
+		if hasRev {
+			var err error
+			if r.commit, err = evidence.ResolveRev(c, rev, p.RevParse); err != nil {
+				return nil, fmt.Errorf("%s: site.%s: %w", ConfigFile, key, err)
+			}
+		}
+		rules[i] = r
+	}
+	return rules, nil
+}
+
+func (r rule) matches(s evidence.Summary) bool {
+	const shortestID = 4
+	if len(r.text) >= shortestID && strings.HasPrefix(s.ID, r.text) {
+		return true
+	}
+	return strings.HasPrefix(s.Commit, r.commit) && s.HasContent() &&
+		nameMatches(r.series.Suite, s.Suite) && nameMatches(r.series.Variant, s.Variant) && nameMatches(r.series.Label, s.Label)
+}
+
+func nameMatches(pattern, name string) bool {
+	if pattern == "" || pattern == "*" || pattern == name {
+		return true
+	}
+	return strings.Contains(pattern, "*") && doublestar.MatchUnvalidated(pattern, name)
+}
+
+// A visibility says which runs a site may show.
+type visibility struct{ hide, reveal []rule }
+
+func (p *Project) visibility(c evidence.Catalog) (v visibility, err error) {
+	if v.hide, err = p.parseRules("hide", p.Config.Site.Hide, c); err != nil {
+		return v, err
+	}
+	v.reveal, err = p.parseRules("reveal", p.Config.Site.Reveal, c)
+	return v, err
+}
+
+// publishable says why a site may not show a run, if it may not.
+func (v visibility) publishable(s evidence.Summary) error {
+	matches := func(r rule) bool { return r.matches(s) }
+	switch {
+	case s.Pruned:
+		return errors.New("it was pruned")
+	case s.Withheld:
+		return errors.New("this ledger has only its receipt: `asrun import` an export that holds it")
+	case slices.ContainsFunc(v.hide, matches):
+		return fmt.Errorf("site.hide in %s hides it", ConfigFile)
+	case s.Private && !slices.ContainsFunc(v.reveal, matches):
+		return fmt.Errorf("it is private: list %s under site.reveal in %s to publish it", evidence.Short(s.ID), ConfigFile)
+	}
+	return nil
+}
+
+// choose returns the cited runs, and the newest keep others that may be shown.
+// all is newest first.
+func (v visibility) choose(all []evidence.Summary, cited []string, keep int) []string {
+	chosen := slices.Compact(slices.Sorted(slices.Values(cited)))
+	cited = chosen[:len(chosen):len(chosen)]
+	for _, s := range all {
+		if len(chosen) == len(cited)+keep {
+			break
+		}
+		if _, isCited := slices.BinarySearch(cited, s.ID); !isCited && v.publishable(s) == nil {
+			chosen = append(chosen, s.ID)
+		}
+	}
+	return chosen
+}
+
+// unmatchedHides returns the `hide` rules that match no run: a typo there publishes something.
+func (v visibility) unmatchedHides(all []evidence.Summary) []string {
+	var texts []string
+	for _, r := range v.hide {
+		if !slices.ContainsFunc(all, r.matches) {
+			texts = append(texts, r.text)
+		}
+	}
+	return texts
+}

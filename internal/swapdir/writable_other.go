@@ -1,0 +1,5 @@
+//go:build !unix
+
+package swapdir
+
+func writable(string) error { return nil }
