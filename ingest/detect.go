@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"path"
 	"regexp"
 	"slices"
@@ -30,6 +31,33 @@ type search struct {
 	other string
 	// broken says why the file's first document could not be read.
 	broken error
+}
+
+// NamedAsReport reports whether a file's name ends as reports' do. Such a file
+// is refused, and not passed over, if it is empty or malformed.
+func NamedAsReport(name string) bool {
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	return slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx"}, extension)
+}
+
+// IsReport reports whether a file begins as a report does. Only one that is
+// [NamedAsReport] may have other text first, since source code can quote a report.
+func IsReport(input Input) bool {
+	file, err := input.Open()
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	content, head, _, err := unpack(file)
+	if err != nil {
+		return false
+	}
+	rep := &report{input: input, all: &runs{opts: Options{}.withDefaults()}, text: newText(asUTF8(io.LimitReader(content, 1<<20), head)), sniffing: true}
+	s := &search{report: rep}
+	for err == nil && len(rep.text.peek(1)) > 0 && (!s.begun || NamedAsReport(input.Name) && s.other == "") {
+		err = s.step()
+	}
+	return errors.Is(err, errFound) && (NamedAsReport(input.Name) || len(bytes.TrimSpace(s.chatter)) == 0)
 }
 
 func (rep *report) read() error {
@@ -124,8 +152,7 @@ func (s *search) keepChatter() error {
 // been a report. Only the first may be passed over.
 func (s *search) nothingFound() error {
 	const next = "asrun reads JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, and the JSON of Jest, Vitest, Mocha, Playwright and its own harness"
-	extension := path.Ext(strings.TrimSuffix(strings.ToLower(s.input.Name), ".gz"))
-	namedAsReport := slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx"}, extension)
+	namedAsReport := NamedAsReport(s.input.Name)
 	switch {
 	case s.other != "":
 		return fmt.Errorf("%w, but %s; %s", errNoReport, s.other, next)

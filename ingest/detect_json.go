@@ -10,7 +10,7 @@ var jsonReaders = map[string]func(*jsonReader) error{
 	"ctrf": readCTRF, "harness": readHarness, "jest": readJest, "mocha": readMocha, "playwright": readPlaywright, "repro": readRepro,
 }
 
-// errFound ends a probe early.
+// errFound ends a search for the format.
 var errFound = errors.New("found")
 
 // jsonDocument reads the JSON that comes next if it is a report, and else

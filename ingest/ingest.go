@@ -46,6 +46,9 @@ type Options struct {
 	Warn func(string)
 }
 
+// DefaultReportBytes is the default of Limits.ReportBytes.
+const DefaultReportBytes = 512 << 20
+
 // Limits bound what is read and kept. Zero means the default.
 type Limits struct {
 	// ReportBytes is the size of one report, unpacked: 512 MiB. It also bounds
@@ -62,7 +65,7 @@ type Limits struct {
 func (o Options) withDefaults() Options {
 	l := o.Limits
 	o.Limits = Limits{
-		ReportBytes: cmp.Or(l.ReportBytes, 512<<20),
+		ReportBytes: cmp.Or(l.ReportBytes, DefaultReportBytes),
 		Assertions:  cmp.Or(l.Assertions, 2_000_000),
 		Depth:       cmp.Or(l.Depth, 200),
 		StreamBytes: cmp.Or(l.StreamBytes, 1<<20),

@@ -21,6 +21,8 @@ type report struct {
 	all    *runs
 	text   *text
 	format string
+	// sniffing ends the reading as soon as the format is known.
+	sniffing bool
 	// runs are those that the file went into.
 	runs []*run
 	// kept is the record's name for each attachment that the report has named.
@@ -48,6 +50,9 @@ func (rep *report) separate() *run {
 
 // begin notes the format that the file turned out to have.
 func (rep *report) begin(format string) error {
+	if rep.sniffing {
+		return errFound
+	}
 	if want := rep.all.opts.Format; want != "" && want != format {
 		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", format, want)
 	}

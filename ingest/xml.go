@@ -49,9 +49,10 @@ func (s *search) xmlDocument(first bool) error {
 	}
 	switch {
 	case read != nil:
-		if err = s.begin(format); err == nil {
-			err = read(x, root)
+		if err := s.begin(format); err != nil {
+			return err
 		}
+		err = read(x, root)
 	case err == nil && first && strings.EqualFold(root.Name, "html"):
 		return fmt.Errorf("%w, but a web page", errNoReport)
 	case err == nil:

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"strings"
+
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/internal/project"
@@ -9,11 +11,21 @@ import (
 func (a *app) ingestCommand() *cobra.Command {
 	var opts project.IngestOptions
 	cmd := &cobra.Command{
-		Use:     "ingest FILE...",
-		Short:   "Record reports that were made elsewhere",
-		Example: "  asrun ingest junit.xml --suite unit",
-		Args:    takes(1, unlimited),
+		Use:   "ingest FILE...",
+		Short: "Record reports that were made elsewhere",
+		Long: `Record reports that were made elsewhere: files, folders, globs, or - for stdin.
+
+All the files of one call are one run. The format is told from the content:
+JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, and the JSON of
+Jest, Vitest, Mocha, Playwright or a harness. Secrets are replaced before
+anything is signed. The exit code is 0 once the run is recorded, whatever its
+verdict.`,
+		Example: `  asrun ingest junit.xml --suite unit
+  asrun ingest target/surefire-reports --suite api --label jdk21
+  go test -json -count=1 ./... | asrun ingest - --suite go`,
+		Args: takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			opts.Stdin = cmd.InOrStdin()
 			runs, err := p.Ingest(cmd.Context(), args, opts)
 			if err != nil {
 				return err
@@ -21,8 +33,10 @@ func (a *app) ingestCommand() *cobra.Command {
 			return a.printRecorded(runs)
 		}),
 	}
-	cmd.Flags().StringVar(&opts.Suite, "suite", "", "the name to file the run under")
-	cmd.Flags().StringVar(&opts.Format, "format", "", "read the reports as this format")
+	cmd.Flags().StringVar(&opts.Suite, "suite", "", `the name to file the run under (default: the report's own, or "tests")`)
+	cmd.Flags().StringVar(&opts.Commit, "commit", "", "the `REV` that was tested, if it is not the one checked out")
+	cmd.Flags().StringVar(&opts.Format, "format", "", "refuse reports that are not in this format: "+strings.Join(project.ReportFormats(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(project.ReportFormats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
 }

@@ -25,7 +25,7 @@ func open(t *testing.T, dir ...string) *Repo {
 
 func head(t *testing.T, r *Repo, notDirty ...string) *evidence.Commit {
 	t.Helper()
-	c, err := r.Head(t.Context(), notDirty)
+	c, err := r.Head(t.Context(), notDirty, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

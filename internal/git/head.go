@@ -14,9 +14,10 @@ import (
 
 // Head returns the commit that is checked out. It is dirty when any file of
 // the repository is changed or untracked, other than the files and folders in
-// notDirty, which are absolute or relative to the project's folder. On a
+// notDirty, which are absolute or relative to the project's folder, and the
+// untracked files that excuse, if set, accepts by their absolute path. On a
 // detached head in CI, the branch is the one that the job was started for.
-func (r *Repo) Head(ctx context.Context, notDirty []string) (*evidence.Commit, error) {
+func (r *Repo) Head(ctx context.Context, notDirty []string, excuse func(path string) bool) (*evidence.Commit, error) {
 	var c *evidence.Commit
 	var status []byte
 	var g errgroup.Group
@@ -35,8 +36,8 @@ func (r *Repo) Head(ctx context.Context, notDirty []string) (*evidence.Commit, e
 			c.Branch = strings.ToValidUTF8(branch, "\uFFFD")
 		} else if id, ok := strings.CutPrefix(record, "# branch.oid "); ok && id != c.ID {
 			c.Dirty = true // HEAD moved between the two questions
-		} else if record[0] != '#' && !within(changedPath(record), exempt) {
-			c.Dirty = true
+		} else if !c.Dirty && record[0] != '#' && !within(changedPath(record), exempt) {
+			c.Dirty = record[0] != '?' || excuse == nil || !excuse(filepath.Join(r.top, changedPath(record)))
 		}
 	}
 	if job := currentJob(os.Getenv); c.Branch == "" && job != nil && (c.ID == job.commit || c.ID == job.Head) {

@@ -22,12 +22,13 @@ func (p *Project) RevParse(rev string) string {
 }
 
 // Head returns the commit that a run made now belongs to. Where there is none
-// it warns why, and returns nil. reports are files that do not make the tree dirty.
+// it warns why, and returns nil. Neither reports, nor any other untracked file
+// that is a report, make the tree dirty.
 func (p *Project) Head(ctx context.Context, reports ...string) (*evidence.Commit, error) {
 	repo, err := p.repo()
 	var commit *evidence.Commit
 	if err == nil {
-		commit, err = repo.Head(ctx, slices.Concat([]string{NotesDir, StateDir, SiteDir}, p.siteFolders(), reports))
+		commit, err = repo.Head(ctx, slices.Concat([]string{NotesDir, StateDir, SiteDir}, p.siteFolders(), reports), isReport)
 	}
 	if errors.Is(err, git.ErrNoCommit) {
 		p.warnf("runs are recorded with no commit: %v", err)

@@ -99,7 +99,7 @@ func (p *Project) describeHead(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if _, err := repo.Head(ctx, nil); err != nil {
+	if _, err := repo.Head(ctx, nil, nil); err != nil {
 		return "", err
 	}
 	commit, err := p.Head(ctx)

@@ -2,9 +2,11 @@ package project
 
 import (
 	"context"
+	"fmt"
 	"io"
 	"os"
-	"path/filepath"
+	"regexp"
+	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
@@ -13,27 +15,80 @@ import (
 // IngestOptions say how reports made elsewhere are filed.
 type IngestOptions struct {
 	Suite, Label, Format string
-	Private              bool
+	// Commit is the revision that was tested, if not the one checked out.
+	Commit  string
+	Private bool
+	// Stdin is what "-" stands for.
+	Stdin io.Reader
 }
 
-// Ingest records reports made elsewhere.
-func (p *Project) Ingest(ctx context.Context, files []string, opts IngestOptions) ([]Recorded, error) {
-	var inputs []ingest.Input
-	var paths []string
-	for _, name := range files {
-		path, err := filepath.Abs(name)
-		if err != nil {
-			return nil, err
-		}
-		paths = append(paths, path)
-		inputs = append(inputs, ingest.Input{Name: name, Open: func() (io.ReadCloser, error) { return os.Open(path) }})
-	}
-	commit, err := p.Head(ctx, paths...)
+// ReportFormats returns the names that IngestOptions.Format takes.
+func ReportFormats() []string { return ingest.Formats() }
+
+// Ingest records reports made elsewhere. Each argument is a file, a folder, a
+// glob or "-".
+func (p *Project) Ingest(ctx context.Context, args []string, opts IngestOptions) ([]Recorded, error) {
+	files, err := p.findReports(ctx, args, opts.Stdin)
+	defer files.close()
 	if err != nil {
 		return nil, err
 	}
-	return p.Record(ctx, Recording{
-		Inputs: inputs, Format: opts.Format, Origin: evidence.OriginImported, Private: opts.Private, Commit: commit,
+	recording := Recording{
+		Inputs: files.inputs, Format: opts.Format, Origin: evidence.OriginImported, Private: opts.Private,
 		Series: evidence.Series{Suite: opts.Suite, Label: opts.Label}, DefaultSuite: "tests",
-	})
+	}
+	if opts.Commit != "" {
+		if recording.Commit, err = p.namedCommit(ctx, opts.Commit); err != nil {
+			return nil, err
+		}
+	}
+	// Only reading tells which files are reports, and so do not make the tree dirty.
+	var head *evidence.Commit
+	var excused []string
+	recording.Fill = func(d *evidence.Draft) (err error) {
+		paths := files.rename(d.Run.Reports)
+		if opts.Commit != "" {
+			return nil
+		}
+		if excused == nil || head != nil && !slices.Equal(paths, excused) {
+			head, err = p.Head(ctx, paths...)
+		}
+		if excused = paths; head != nil {
+			d.Run.Commit = new(*head)
+		}
+		return err
+	}
+	runs, err := p.Record(ctx, recording)
+	for _, run := range runs {
+		if opts.Private && !run.Private && run.HasContent() {
+			p.warnf("run %s was already recorded, and not as private: to keep it off the site, add it to site.hide in %s", evidence.Short(run.ID), ConfigFile)
+		} else if !opts.Private && run.Private {
+			p.warnf("run %s was already recorded as private: to show it, add it to site.reveal in %s", evidence.Short(run.ID), ConfigFile)
+		}
+	}
+	return runs, err
+}
+
+// namedCommit takes a full id on trust where git does not know it, since
+// reports are often gathered far from the repository.
+func (p *Project) namedCommit(ctx context.Context, rev string) (*evidence.Commit, error) {
+	repo, err := p.repo()
+	var commit *evidence.Commit
+	if err == nil {
+		commit, err = repo.Commit(ctx, rev)
+	}
+	if err != nil && ctx.Err() == nil && regexp.MustCompile(`^[0-9a-f]{40}([0-9a-f]{24})?$`).MatchString(rev) {
+		p.warnf("git does not know the commit %s here, so only its id is recorded", evidence.Short(rev))
+		return &evidence.Commit{ID: rev}, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("--commit: %w", err)
+	}
+	return commit, nil
+}
+
+// isReport reports whether a path is a regular file that begins as a report.
+func isReport(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && ingest.IsReport(fileInput(path, path))
 }

@@ -117,7 +117,7 @@ func withKeyCure(err error) error {
 // readOptions returns the project's redactor and limits for reading reports.
 func (p *Project) readOptions(origin evidence.Origin) ingest.Options {
 	limits := p.Config.Limits
-	return ingest.Options{Origin: origin, Redactor: p.redactor, Warn: p.Warn, Limits: ingest.Limits{
+	return ingest.Options{Origin: origin, Dir: p.Dir, Redactor: p.redactor, Warn: p.Warn, Limits: ingest.Limits{
 		ReportBytes: int64(limits.Report), Assertions: int(limits.Assertions), Depth: int(limits.Depth), StreamBytes: int(limits.Output),
 	}}
 }
