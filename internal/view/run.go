@@ -1,0 +1,196 @@
+package view
+
+// A Field is a labelled piece of text from a record.
+type Field struct {
+	Label string
+	Spans []Span
+	// Folded follows Spans, out of sight until it is asked for.
+	Folded []Span
+	// Instead stands where there is no text, and says why.
+	Instead string
+	// Marks say how the text differs from what was seen.
+	Marks []string
+	// Whole leads to the whole text, where the page has only part of it.
+	Whole string
+}
+
+// A Case is one assertion.
+type Case struct {
+	// ID is the anchor, which only the page of the permalink has.
+	ID     string
+	Status string
+	Pill   Pill
+	// Group is a heading that goes before the case.
+	Group            string
+	Path, Name, Args string
+	Tags             []Pill
+	End              string
+	Permalink        string
+	Open             bool
+	Detail           *Detail
+	// Elsewhere leads to the detail, where this page has no room for it.
+	Elsewhere string
+}
+
+// Detail is all that the record has of an assertion.
+type Detail struct {
+	// Why says in a sentence what went wrong.
+	Why        string
+	Inputs     []Field
+	Comparison *Comparison
+	Errors     []Field
+	Output     []Field
+	// FoldOutput hides output that is of little interest.
+	FoldOutput bool
+	Attempts   []Attempt
+	Files      []File
+	Links      []Link
+}
+
+// A Comparison is an expected value beside an actual one.
+type Comparison struct {
+	Expected, Actual Field
+	Wrong            bool
+	// Lines, if any, stand in place of the two fields' spans.
+	Lines []LinePair
+	Paths []PathDiff
+	Hints []string
+}
+
+// A LinePair is one line of each of two texts, or a number of equal lines that
+// are left out. A side that has no such line is nil.
+type LinePair struct {
+	Left, Right []Span
+	Changed     bool
+	Gap         string
+}
+
+// A PathDiff is one place where two JSON values differ. A side that lacks it is "".
+type PathDiff struct{ Path, Expected, Actual string }
+
+// An Attempt is an earlier try of an assertion.
+type Attempt struct {
+	Pill       Pill
+	Title, End string
+	Fields     []Field
+}
+
+// A File is an attachment, a raw report or a source file. Without Parts it was not kept.
+type File struct {
+	Name, Note string
+	Parts      []Link
+	Image      bool
+}
+
+// Code is a file, or its difference from another.
+type Code struct {
+	Title Link
+	Note  string
+	Lines []CodeLine
+}
+
+// A CodeLine has the sign '+' or '-' in a difference, and else none.
+type CodeLine struct {
+	Sign  byte
+	Spans []Span
+}
+
+// Run is the page of a run.
+type Run struct {
+	Header
+	Bar     Chart
+	Changes Changes
+	Filter  *Filter
+	// Failures and Others are cases.
+	Failures, Others []HTML
+	MoreFailures     Link
+	// Parts lead to the assertions of a run that is too large for one page.
+	Parts       []Link
+	Code        *Code
+	Output      []Field
+	MoreOutput  Link
+	Files       []File
+	MoreFiles   Link
+	Environment []Fact
+	// EnvironmentNote says whose word the environment rests on.
+	EnvironmentNote string
+	Vouches         string
+	Signature       []Fact
+	Proof           []Link
+	Commands        Field
+}
+
+// Changes sum up the difference between two runs.
+type Changes struct {
+	Text  string
+	Kinds []Pill
+	Link  Link
+}
+
+// Note is the page of a note.
+type Note struct {
+	Title, Date, Summary string
+	Draft                bool
+	Body                 HTML
+	Source               string
+}
+
+// A Panel shows runs of one test within a note.
+type Panel struct {
+	Title string
+	Tags  []Pill
+	// Census counts the runs of this test in the log, shown or not.
+	Census Link
+	Alerts []Pill
+	Facts  []Fact
+	Matrix *Matrix
+	// Changes and Changed are set for a comparison.
+	Changes  Changes
+	Changed  []Row
+	Variants []Variant
+	// Rest stands for the runs that the page has no room for.
+	Rest Link
+}
+
+// A Matrix is assertions against runs.
+type Matrix struct {
+	Columns     []Column
+	HasExpected bool
+	Rows        []MatrixRow
+	Note        string
+}
+
+// A MatrixRow is one assertion.
+type MatrixRow struct {
+	Name, Expected string
+	Cells          []MatrixCell
+}
+
+// A MatrixCell is one assertion in one run.
+type MatrixCell struct {
+	Pill        Pill
+	Value, Href string
+}
+
+// A Variant is one run in a panel.
+type Variant struct {
+	Name  string
+	Pill  Pill
+	End   string
+	Open  bool
+	Tags  []Pill
+	Facts []Fact
+	Code  *Code
+	Cases []Case
+	Links []Link
+}
+
+// Claims are the claims of one block.
+type Claims []Claim
+
+// A Claim is what an author says, beside what was checked.
+type Claim struct {
+	Pill         Pill
+	Say, Checked string
+	Runs         []Link
+}

@@ -1,0 +1,219 @@
+// Package text turns what tests print and return into spans for a page: it
+// reads terminal colours, marks differences, highlights code, and fits text
+// into the room that a page has. Nothing in it depends on Unicode's tables or
+// on a clock, so its output is the same under every version of Go.
+package text
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/asrun-dev/asrun/internal/view"
+)
+
+// The classes of spans, which the style sheet knows.
+const (
+	classDiffers = "differs"
+	// classUnseen is a stand-in for a character that would not show.
+	classUnseen = "unseen"
+	// classGap is the page's own remark that it left something out.
+	classGap = "gap"
+)
+
+// Count writes a number with commas between thousands.
+func Count(n int) string {
+	digits := strconv.Itoa(n)
+	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	return digits
+}
+
+// Plural writes a number and a noun that takes an s.
+func Plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return Count(n) + " " + noun + "s"
+}
+
+// hidden reports whether a character shows as nothing, or can reorder or
+// break the text around it.
+func hidden(r rune) bool {
+	switch {
+	case r < 0xa0:
+		return r < ' ' && r != '\n' && r != '\t' || r >= 0x7f
+	case r == 0xad, r == 0x61c, r == 0x180e, r == 0x200b, r == 0x200e, r == 0x200f, r == 0xfeff, r == 0xfffe, r == 0xffff:
+		return true
+	}
+	return r >= 0x2028 && r <= 0x202e || r >= 0x2060 && r <= 0x206f
+}
+
+// blank reports whether a character is easily missed, or taken for a space.
+func blank(r rune) bool {
+	return hidden(r) || r == ' ' || r == '\t' || r == '\n' || r == 0xa0 || r >= 0x2000 && r <= 0x200f ||
+		r == 0x202f || r == 0x205f || r == 0x3000 || r >= 0xfe00 && r <= 0xfe0f || r >= 0x300 && r <= 0x36f
+}
+
+func standIn(r rune) string {
+	switch r {
+	case ' ':
+		return "·"
+	case '\t':
+		return "→"
+	case '\n':
+		return "↵"
+	case '\r':
+		return "‹CR›"
+	}
+	return fmt.Sprintf("‹U+%04X›", r)
+}
+
+// appendShown appends text, with a stand-in for each character that reveal picks.
+func appendShown(spans []view.Span, text, class string, reveal func(rune) bool) []view.Span {
+	for text != "" {
+		i := strings.IndexFunc(text, reveal)
+		if i < 0 {
+			return append(spans, view.Span{Text: text, Class: class})
+		}
+		if i > 0 {
+			spans = append(spans, view.Span{Text: text[:i], Class: class})
+		}
+		r, size := utf8.DecodeRuneInString(text[i:])
+		spans = append(spans, view.Span{Text: standIn(r), Class: strings.TrimSpace(class + " " + classUnseen)})
+		text = text[i+size:]
+	}
+	return spans
+}
+
+// Plain returns text as it is, but for characters that would not show.
+func Plain(text string) []view.Span { return appendShown(nil, text, "", hidden) }
+
+// Line returns text on one line and without colours, at a cost of at most room.
+func Line(text string, room int) string {
+	odd := func(r rune) bool { return r == '\n' || r == '\t' || hidden(r) }
+	if head := prefix(text, 4*room); strings.ContainsFunc(head, odd) {
+		var out strings.Builder
+		for _, span := range Terminal(head) {
+			out.WriteString(span.Text)
+		}
+		if len(head) < len(text) {
+			out.WriteString("…")
+		}
+		text = strings.NewReplacer("\n", "↵", "\t", " ").Replace(out.String())
+	}
+	if len(prefix(text, room)) == len(text) {
+		return text
+	}
+	return prefix(text, room-len("…")) + "…"
+}
+
+// byteCost is the most bytes that a byte of text becomes in HTML.
+func byteCost(b byte) int {
+	if b == '"' || b == '\'' || b == '&' || b == '<' || b == '>' {
+		return 5
+	}
+	return 1
+}
+
+func markupCost(class string) int {
+	if class == "" {
+		return 0
+	}
+	return len(`<span class=""></span>`) + len(class)
+}
+
+// Cost is the most bytes that spans take in a page.
+func Cost(spans []view.Span) int {
+	cost := 0
+	for _, span := range spans {
+		cost += markupCost(span.Class)
+		for i := range len(span.Text) {
+			cost += byteCost(span.Text[i])
+		}
+	}
+	return cost
+}
+
+// prefix returns the longest start of text that costs at most room.
+func prefix(text string, room int) string {
+	for i := range len(text) {
+		if room -= byteCost(text[i]); room < 0 {
+			for i > 0 && !utf8.RuneStart(text[i]) {
+				i--
+			}
+			return text[:i]
+		}
+	}
+	return text
+}
+
+func suffix(text string, room int) string {
+	for i := len(text); i > 0; i-- {
+		if room -= byteCost(text[i-1]); room < 0 {
+			for i < len(text) && !utf8.RuneStart(text[i]) {
+				i++
+			}
+			return text[i:]
+		}
+	}
+	return text
+}
+
+// Fit keeps the start and the end of spans that cost more than room, and
+// reports whether it left anything out. What it then returns shares no memory
+// with spans, so that a large text can be freed.
+func Fit(spans []view.Span, room int) (fitted []view.Span, cut bool) {
+	if Cost(spans) <= room {
+		return spans, false
+	}
+	head, tail := take(slices.All(spans), room/2, prefix), take(slices.Backward(spans), room/2, suffix)
+	slices.Reverse(tail)
+	left := length(spans) - length(head) - length(tail)
+	return slices.Concat(head, []view.Span{gap(Plural(left, "byte") + " left out of this page")}, tail), true
+}
+
+func take(spans func(func(int, view.Span) bool), room int, part func(string, int) string) []view.Span {
+	var taken []view.Span
+	for _, span := range spans {
+		piece := view.Span{Text: strings.Clone(part(span.Text, room-markupCost(span.Class))), Class: span.Class}
+		if piece.Text != "" {
+			taken = append(taken, piece)
+			room -= Cost(taken[len(taken)-1:])
+		}
+		if len(piece.Text) < len(span.Text) {
+			break
+		}
+	}
+	return taken
+}
+
+func length(spans []view.Span) int {
+	n := 0
+	for _, span := range spans {
+		n += len(span.Text)
+	}
+	return n
+}
+
+func gap(words string) view.Span { return view.Span{Text: "⋯ " + words + " ⋯", Class: classGap} }
+
+// splitLines cuts spans at each newline, which it drops.
+func splitLines(spans []view.Span) [][]view.Span {
+	lines := [][]view.Span{nil}
+	for _, span := range spans {
+		for text, more := span.Text, true; more; {
+			var line string
+			if line, text, more = strings.Cut(text, "\n"); line != "" {
+				lines[len(lines)-1] = append(lines[len(lines)-1], view.Span{Text: line, Class: span.Class})
+			}
+			if more {
+				lines = append(lines, nil)
+			}
+		}
+	}
+	return lines
+}
