@@ -1,0 +1,153 @@
+// Package templates draws the structs of package view as HTML and SVG, and
+// holds the style sheet and the scripts. It shows and never decides. Package
+// site is its one user; programs that want pages call that.
+package templates
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"github.com/a-h/templ"
+
+	"github.com/asrun-dev/asrun/internal/view"
+)
+
+//go:generate go tool templ generate
+
+//go:embed assets
+var assets embed.FS
+
+// Assets returns the files that pages load, under their paths in a site.
+func Assets() fs.FS { return assets }
+
+// Append appends the markup for one of the structs of package view. All but a
+// page are drawn for a page that is one folder below the top of its site.
+func Append(out []byte, v any) ([]byte, error) {
+	ctx := belowTop
+	if p, ok := v.(view.Page); ok && !strings.Contains(p.Path, "/") {
+		ctx = context.Background()
+	}
+	buffer := bytes.NewBuffer(out)
+	err := component(v).Render(ctx, buffer)
+	return buffer.Bytes(), err
+}
+
+func component(v any) templ.Component {
+	switch v := v.(type) {
+	case *view.Case:
+		return assertion(v)
+	case view.Page:
+		return page(v)
+	case view.Front:
+		return front(v)
+	case view.List:
+		return list(v)
+	case view.Row:
+		return row(v)
+	case view.GridRow:
+		return gridRow(v)
+	case view.Teaser:
+		return teaser(v)
+	case view.Run:
+		return run(v)
+	case view.Field:
+		return field(v)
+	case view.File:
+		return file(v)
+	case view.Note:
+		return note(v)
+	case view.Panel:
+		return panel(v)
+	case view.Claims:
+		return claims(v)
+	case view.Verify:
+		return verify(v)
+	case view.Badge:
+		return badge(v)
+	}
+	return templ.Raw("", fmt.Errorf("templates: no component shows a %T", v))
+}
+
+type upKey struct{}
+
+var belowTop = context.WithValue(context.Background(), upKey{}, "../")
+
+// href makes a path from the top of the site relative to the page.
+func href(ctx context.Context, to string) string {
+	if strings.HasPrefix(to, "#") || strings.HasPrefix(to, "https://") || strings.HasPrefix(to, "http://") {
+		return to
+	}
+	up, _ := ctx.Value(upKey{}).(string)
+	return up + to
+}
+
+// spans writes text within a pre element. It is not a templ component, since
+// templ puts spaces between elements.
+func spans(all []view.Span) templ.Component {
+	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
+		var out strings.Builder
+		if len(all) > 0 && strings.HasPrefix(all[0].Text, "\n") && all[0].Class == "" {
+			out.WriteByte('\n') // HTML drops the first newline of a pre
+		}
+		for _, span := range all {
+			element := "span"
+			if strings.HasPrefix(span.Class, "differs") {
+				element = "mark"
+			}
+			if span.Class == "" {
+				out.WriteString(templ.EscapeString(span.Text))
+			} else {
+				fmt.Fprintf(&out, `<%s class="%s">%s</%s>`, element, templ.EscapeString(span.Class), templ.EscapeString(span.Text), element)
+			}
+		}
+		_, err := io.WriteString(w, out.String())
+		return err
+	})
+}
+
+func fragments(all []view.HTML) templ.Component {
+	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
+		for _, markup := range all {
+			if _, err := io.WriteString(w, string(markup)); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// policy lets a page load nothing but its own site's files, and run nothing inline.
+const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; base-uri 'none'; form-action 'none'"
+
+// stateSigns are the states of a grid's cells, in the order of its legend.
+var stateSigns = []struct{ state, sign, meaning string }{
+	{"passed", "✓", "passed"}, {"failed", "✕", "failed"}, {"flaky", "≈", "flaky"}, {"skipped", "–", "skipped"},
+	{"error", "!", "broken run"}, {"unknown", "?", "withheld or pruned"}, {"absent", "·", "not in the run"},
+}
+
+func stateSign(state string) string {
+	for _, s := range stateSigns {
+		if s.state == state {
+			return s.sign
+		}
+	}
+	return "?"
+}
+
+// badgeWidth guesses the width of text, which the badge then fits it to.
+func badgeWidth(text string) int { return 7*len([]rune(text)) + 12 }
+
+func badgeColour(tone view.Tone) string {
+	switch tone {
+	case view.Pass:
+		return "#1a7240"
+	case view.Fail:
+		return "#b3261e"
+	}
+	return "#8a5a00"
+}
