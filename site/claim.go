@@ -28,7 +28,9 @@ type claimedRun struct {
 	skipped         []evidence.Key
 }
 
-func (r *claimedRun) String() string { return fmt.Sprintf("run %s (%s)", evidence.Short(r.ID), r.Series) }
+func (r *claimedRun) String() string {
+	return fmt.Sprintf("run %s (%s)", evidence.Short(r.ID), r.Series)
+}
 
 // A denial is what the evidence says in place of a claim.
 type denial string

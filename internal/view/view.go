@@ -55,6 +55,8 @@ type Fact struct {
 	Label string
 	Link
 	Code bool
+	// Wide gives the fact a row of its own.
+	Wide bool
 	Note string
 }
 
@@ -72,7 +74,16 @@ type Header struct {
 	Alerts []Pill
 	Facts  []Fact
 	Charts []Chart
+	Sides  []Side
 	Links  []Link
+}
+
+// A Side is one of two runs that are compared.
+type Side struct {
+	Label, Text string
+	Pill        Pill
+	Tags        []Pill
+	Facts       []Fact
 }
 
 // A Chart is an SVG drawing, 40 units high.

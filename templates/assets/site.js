@@ -1,7 +1,7 @@
 // Search, filters and copy buttons. Pages are whole without them.
 "use strict";
 (() => {
-  /** @typedef {[title: string, status: string, href: string, keywords?: string]} Entry */
+  /** @typedef {[title: string, status: string, href: string, keywords: string]} Entry */
   /** @typedef {{words: string[], statuses: string[]}} Query */
 
   const mostResults = 200;
@@ -47,13 +47,14 @@
    * @param {string} start @param {number} count @returns {Promise<Entry[]>}
    */
   async function loadIndex(start, count) {
-    /** @type {Entry[][]} */
+    /** @type {[hrefStart: string, entries: Entry[]][]} */
     const chunks = [];
     Object.assign(window, { asrunIndex: chunks });
     await Promise.all(Array.from({ length: count }, (_, i) => new Promise((onload, onerror) => {
       document.head.append(Object.assign(document.createElement("script"), { src: `${start}.${i + 1}.js`, async: false, onload, onerror }));
     })));
-    return chunks.flat();
+    for (const [hrefStart, entries] of chunks) for (const entry of entries) entry[2] = hrefStart + entry[2];
+    return chunks.flatMap(([, entries]) => entries);
   }
 
   /** @param {Entry} entry @param {HTMLButtonElement[]} buttons */
@@ -81,7 +82,7 @@
       const mine = turn;
       output.value = "Searching…";
       index ??= loadIndex(start, Number(filter.dataset.chunks));
-      const found = (await index).filter((entry) => matches(query, entry[1], `${entry[0]} ${entry[3] ?? ""}`));
+      const found = (await index).filter((entry) => matches(query, entry[1], `${entry[0]} ${entry[3]}`));
       if (mine !== turn) return undefined;
       results.replaceChildren(...found.slice(0, mostResults).map((entry) => result(entry, buttons)));
       results.hidden = !found.length;

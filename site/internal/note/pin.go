@@ -75,6 +75,9 @@ func (e edit) apply(line string, indent int) (string, bool) {
 			continue
 		}
 		ids := strings.Join(e.ids, ", ")
+		if e.key == "" && strings.Trim(before, " >") == "-" { // each id needs a line of its own
+			ids = strings.Join(e.ids, "\n"+before)
+		}
 		if e.key == "" {
 			return before + ids + after, true
 		}

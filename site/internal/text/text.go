@@ -92,6 +92,28 @@ func appendShown(spans []view.Span, text, class string, reveal func(rune) bool) 
 // Plain returns text as it is, but for characters that would not show.
 func Plain(text string) []view.Span { return appendShown(nil, text, "", hidden) }
 
+// Revealed returns text with a stand-in for every blank character.
+func Revealed(text string) []view.Span { return appendShown(nil, text, "", blank) }
+
+// MarkAltered sets off the words that recording puts where it took text out.
+func MarkAltered(spans []view.Span) []view.Span {
+	for _, mark := range []string{"[redacted]", "[… cut short …]"} {
+		var marked []view.Span
+		for _, span := range spans {
+			for i, piece := range strings.Split(span.Text, mark) {
+				if i > 0 {
+					marked = append(marked, view.Span{Text: mark, Class: "altered"})
+				}
+				if piece != "" {
+					marked = append(marked, view.Span{Text: piece, Class: span.Class})
+				}
+			}
+		}
+		spans = marked
+	}
+	return spans
+}
+
 // Line returns text on one line and without colours, at a cost of at most room.
 func Line(text string, room int) string {
 	odd := func(r rune) bool { return r == '\n' || r == '\t' || hidden(r) }

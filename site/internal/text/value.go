@@ -206,6 +206,13 @@ func (t *tree) appendLines(lines []string, depth int) []string {
 	if t.key != "" {
 		start += t.key + ": "
 	}
+	if t.text[0] == '"' && t.size > oneLine && depth > 0 {
+		// A long string is broken after each newline, so that its lines are compared one by one.
+		for line := range strings.SplitAfterSeq(t.text, `\n`) {
+			lines, start = append(lines, start+line+"\n"), indent+"  "
+		}
+		return lines
+	}
 	if len(t.items) == 0 || depth == deepest || depth > 0 && t.size <= oneLine {
 		return append(lines, start+string(t.append(nil))+"\n")
 	}

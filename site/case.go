@@ -1,0 +1,296 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/site/internal/text"
+)
+
+const (
+	// caseRoom is shared by the fields of one case, and fieldRoom is the most that one takes.
+	caseRoom, fieldRoom = 24_000, 7_000
+	// mostListed bounds the attempts, further failures and attachments of a case.
+	mostListed = 10
+)
+
+// A caseMaker turns the assertions of one run into cases, one at a time.
+type caseMaker struct {
+	*renderer
+	run         *run
+	attachments map[string]evidence.File
+
+	fields
+	// path and pathText are those of the last assertion, which the next mostly shares.
+	path     []string
+	pathText string
+}
+
+func newCaseMaker(r *renderer, run *run) *caseMaker {
+	m := &caseMaker{renderer: r, run: run, attachments: map[string]evidence.File{}}
+	for _, file := range run.header.Attachments {
+		m.attachments[file.Name] = file
+	}
+	return m
+}
+
+// makeCase returns the case as the page of its permalink shows it.
+func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
+	if !slices.Equal(m.path, a.Path) {
+		m.path, m.pathText = a.Path, t.context(400)
+	}
+	link := "#" + anchor(t.key)
+	c := view.Case{
+		ID: link[1:], Permalink: link, Status: string(a.Status), Pill: outcomePill(t.outcome),
+		Path: m.pathText, Name: t.title(1000), Open: a.Status == evidence.StatusFailed,
+	}
+	if a.DurationMs != nil {
+		c.End = duration(*a.DurationMs)
+	}
+	if a.ExitCode != nil {
+		c.End = joinDots(c.End, fmt.Sprintf("exit %d", *a.ExitCode))
+	}
+	if a.Status != evidence.StatusFailed && !hasDetail(a) && !t.hasHistory {
+		return c
+	}
+	m.fields = fields{out: m.renderer, stem: fmt.Sprintf("%s.%d", m.run.stem(), t.ordinal+1), altered: a.Altered, room: caseRoom}
+	c.Detail, c.Tags = m.detail(a, t), caseTags(a)
+	if args := string(a.Args); strings.HasPrefix(args, "[") && len(args) <= inlineArgs {
+		c.Args = "(" + text.Line(args[1:len(args)-1], 5*inlineArgs) + ")"
+	}
+	return c
+}
+
+// inlineArgs is the length up to which arguments stand beside the name.
+const inlineArgs = 60
+
+func hasDetail(a *evidence.Assertion) bool {
+	return a.Expected.Present() || a.Actual.Present() || a.Args.Present() || a.Throws != nil || a.Thrown != nil ||
+		a.Stdin != nil || a.Stdout != nil || a.Stderr != nil || a.Error != "" || a.SkipReason != "" || a.File != "" ||
+		len(a.MoreFailures)+len(a.Attempts)+len(a.Attachments)+len(a.Altered) > 0
+}
+
+func contradicted(a *evidence.Assertion) bool {
+	status, _, ok := evidence.Judge(a)
+	return ok && a.Status != evidence.StatusSkipped && status != a.Status
+}
+
+func caseTags(a *evidence.Assertion) []view.Pill {
+	var tags []view.Pill
+	if contradicted(a) {
+		tags = append(tags, view.Pill{Tone: view.Fail, Text: "its values say otherwise"})
+	}
+	if len(a.Attempts) > 0 {
+		tags = append(tags, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("attempt %d", len(a.Attempts)+1)})
+	}
+	// Fields with a label of their own carry their marks there.
+	labelled := []string{"stdin", "expected", "actual", "throws", "thrown", "error", "stdout", "stderr"}
+	for _, key := range slices.Sorted(maps.Keys(a.Altered)) {
+		if !slices.Contains(labelled, key) && len(tags) < mostListed {
+			tags = append(tags, view.Pill{Tone: view.Warn, Text: text.Line(key, 40) + ": " + strings.Join(marks(a.Altered[key]), ", ")})
+		}
+	}
+	return tags
+}
+
+func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
+	d := &view.Detail{Why: why(a)}
+	var errorShown bool
+	d.Comparison, errorShown = m.comparison(a)
+	if a.Error != "" && !errorShown {
+		d.Errors = append(d.Errors, m.failureField("Error", "error", a.Error))
+	}
+	if a.Thrown != nil && d.Comparison == nil && !strings.Contains(a.Error, *a.Thrown) {
+		d.Errors = append(d.Errors, m.failureField("Thrown", "thrown", *a.Thrown))
+	}
+	if a.Stdout != nil || a.Stderr != nil || a.Status == evidence.StatusFailed {
+		d.Output = []view.Field{m.stream("stdout", "stdout", a.Stdout), m.stream("stderr", "stderr", a.Stderr)}
+		d.FoldOutput = repeatsError(a)
+	}
+	if a.Args.Present() && (len(a.Args) > inlineArgs || a.Args[0] != '[') {
+		d.Inputs = append(d.Inputs, m.value("Arguments", "args", text.Value{JSON: a.Args}))
+	}
+	if a.Stdin != nil {
+		d.Inputs = append(d.Inputs, m.stream("stdin", "stdin", a.Stdin))
+	}
+	if a.SkipReason != "" {
+		d.Inputs = append(d.Inputs, m.stream("Why it was skipped", "skip", &a.SkipReason))
+	}
+	m.addListed(d, a)
+	if a.File != "" {
+		place := text.Line(a.File, 200)
+		if a.Line > 0 {
+			place += fmt.Sprintf(":%d", a.Line)
+		}
+		d.Links = append(d.Links, view.Link{Text: place, Href: webURL(m.settings.Forge.FileURL(m.run.header.Commit, a.File, a.Line))})
+	}
+	if t.hasHistory {
+		d.Links = append(d.Links, view.Link{Text: "History", Href: m.run.series.historyPath(t.key)})
+	}
+	return d
+}
+
+// addListed adds the parts of which an assertion may have any number.
+func (m *caseMaker) addListed(d *view.Detail, a *evidence.Assertion) {
+	for i, f := range firstOf(a.MoreFailures, mostListed) {
+		d.Errors = append(d.Errors, m.failureField(fmt.Sprintf("Failure %d of %d", i+2, len(a.MoreFailures)+1), fmt.Sprintf("error%d", i+2), f.Error))
+	}
+	for i, try := range firstOf(a.Attempts, mostListed) {
+		key := fmt.Sprintf("attempt%d.", i+1)
+		attempt := view.Attempt{Pill: outcomePill((&evidence.Assertion{Status: try.Status}).Outcome()), Title: fmt.Sprintf("Attempt %d of %d", i+1, len(a.Attempts)+1)}
+		if try.DurationMs != nil {
+			attempt.End = "· " + duration(*try.DurationMs)
+		}
+		if try.Error != "" {
+			attempt.Fields = append(attempt.Fields, m.failureField("Error", key+"error", try.Error))
+		}
+		attempt.Fields = append(attempt.Fields, m.stream("stdout", key+"stdout", try.Stdout), m.stream("stderr", key+"stderr", try.Stderr))
+		d.Attempts = append(d.Attempts, attempt)
+	}
+	for _, name := range firstOf(a.Attachments, mostListed) {
+		file := view.File{Name: text.Line(name, 160), Note: "named by the report, and not kept"}
+		if kept, ok := m.attachments[name]; ok {
+			file = m.file(kept, "attachment")
+		}
+		d.Files = append(d.Files, file)
+	}
+	if max(len(a.MoreFailures), len(a.Attempts), len(a.Attachments)) > mostListed {
+		d.Links = append(d.Links, view.Link{Text: fmt.Sprintf("Only the first %d of each kind are shown; the run’s files have all", mostListed)})
+	}
+}
+
+func firstOf[T any](all []T, n int) []T { return all[:min(len(all), max(n, 0))] }
+
+func why(a *evidence.Assertion) string {
+	switch {
+	case a.NotLoaded:
+		return "The code under test could not be loaded."
+	case a.Reason == evidence.ReasonTimeout:
+		return "It ran out of time."
+	case a.Reason == evidence.ReasonKilled:
+		return "A signal or a limit ended it."
+	case a.Reason == evidence.ReasonUnfinished:
+		return "It ended without a result."
+	case a.Reason == evidence.ReasonReported && a.Error == "" && !a.Expected.Present():
+		return "The report says that it failed, and gives no message."
+	}
+	return ""
+}
+
+// repeatsError reports whether the output has text, but none that the error lacks.
+func repeatsError(a *evidence.Assertion) bool {
+	repeats := false
+	for _, stream := range []*string{a.Stdout, a.Stderr} {
+		if stream != nil && strings.TrimSpace(*stream) != "" {
+			if repeats = a.Error != "" && strings.Contains(a.Error, strings.TrimSpace(*stream)); !repeats {
+				return false
+			}
+		}
+	}
+	return repeats
+}
+
+// values returns an assertion's expected and actual value.
+func values(a *evidence.Assertion) (expected, actual text.Value) {
+	isText := func(v evidence.Value) bool { return !v.Present() || v[0] == '"' }
+	printed := a.ValuesFrom == evidence.FromMessage || a.ValuesFrom == evidence.FromReport && isText(a.Expected) && isText(a.Actual)
+	value := func(v evidence.Value, key string) text.Value {
+		return text.Value{JSON: v, Printed: isText(v) && (printed || a.Altered[key].CutFrom > 0)}
+	}
+	return value(a.Expected, "expected"), value(a.Actual, "actual")
+}
+
+// comparison also reports whether it holds the assertion's error.
+func (m *caseMaker) comparison(a *evidence.Assertion) (c *view.Comparison, hasError bool) {
+	if !a.Expected.Present() && !a.Actual.Present() && a.Throws == nil {
+		return nil, false
+	}
+	expected, actual := values(a)
+	c = &view.Comparison{Wrong: a.Status == evidence.StatusFailed || contradicted(a)}
+	if c.Wrong && a.Expected.Present() && a.Actual.Present() {
+		m.markDifference(c, expected, actual, a.Tolerance)
+	} else {
+		c.Expected, c.Actual = m.value("Expected", "expected", expected), m.value("Actual", "actual", actual)
+	}
+	if a.Throws != nil {
+		c.Expected = m.stream("Expected: an error that contains", "throws", a.Throws)
+	}
+	if a.Tolerance.Present() {
+		c.Expected.Label += ", within ±" + text.Line(string(a.Tolerance), 40)
+	}
+	switch thrown := cmp.Or(a.Thrown, &a.Error); {
+	case a.Actual.Present():
+	case a.Thrown != nil || a.Reason == evidence.ReasonThrew:
+		key := "thrown"
+		if hasError = strings.Contains(a.Error, *thrown); hasError {
+			key, thrown = "error", &a.Error
+		}
+		c.Actual = m.failureField("Actual", key, *thrown)
+		c.Actual.Instead = "No value: it threw"
+	case a.ValuesFrom == evidence.FromHarness && a.Status == evidence.StatusFailed:
+		c.Actual.Instead = "No value"
+	}
+	c.Hints = append(c.Hints, provenance(a)...)
+	return c, hasError
+}
+
+func provenance(a *evidence.Assertion) []string {
+	var words []string
+	if a.ValuesFrom == evidence.FromMessage {
+		words = append(words, "Read from the tool’s message.")
+	}
+	if a.ByConvention {
+		words = append(words, "The tool does not say which side is the expected one; this follows its convention.")
+	}
+	if a.Abbreviated {
+		words = append(words, "The tool shortened a value before asrun saw it.")
+	}
+	if len(words) == 0 {
+		return nil
+	}
+	return []string{strings.Join(words, " ")}
+}
+
+// gist says on one line why an assertion failed.
+func gist(a *evidence.Assertion) string {
+	expected, actual := values(a)
+	if a.Expected.Present() && a.Actual.Present() && len(a.Expected)+len(a.Actual) < 120 {
+		return strings.Clone("expected " + cmp.Or(expected.Short(110), `""`) + ", got " + cmp.Or(actual.Short(110), `""`))
+	}
+	if line := text.Gist(*cmp.Or(a.Thrown, &a.Error), 200); line != "" {
+		return strings.Clone(line)
+	}
+	if a.Expected.Present() && a.Actual.Present() {
+		return "the value is not the expected one"
+	}
+	return why(a)
+}
+
+// cellRoom is what a value may take in a panel's table.
+const cellRoom = 48
+
+func shortExpected(a *evidence.Assertion) string {
+	if a.Throws != nil {
+		return "throws " + text.Line(*a.Throws, cellRoom)
+	}
+	expected, _ := values(a)
+	return strings.Clone(expected.Short(cellRoom))
+}
+
+func shortActual(a *evidence.Assertion) string {
+	switch _, actual := values(a); {
+	case a.Actual.Present():
+		return strings.Clone(actual.Short(cellRoom))
+	case a.Thrown != nil:
+		kind, _, _ := strings.Cut(*a.Thrown, ":")
+		return strings.Clone(text.Line(kind, cellRoom))
+	case a.Reason == evidence.ReasonReported:
+		return ""
+	}
+	return string(a.Reason)
+}
