@@ -58,7 +58,9 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.showCommand(),
 	)
 	group("Publish",
+		a.noteCommand(),
 		a.publishCommand(),
+		a.serveCommand(),
 	)
 	group("Audit",
 		a.verifyCommand(),

@@ -1,0 +1,62 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) noteCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "note",
+		Short:   "Start a note, or pin one to its runs",
+		Example: "  asrun note new \"Null users crash checkout\" user-id/original user-id/candidate\n  asrun note pin null-users-crash-checkout",
+		Args:    takes(0, 0),
+		RunE:    func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(a.noteNewCommand(), a.notePinCommand())
+	return cmd
+}
+
+func (a *app) noteNewCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "new TITLE [RUN...]",
+		Short:   "Start a note in notes/, showing the named runs",
+		Example: "  asrun note new \"Null users crash checkout\" user-id/original user-id/candidate\n  asrun note new \"Release 1.4\" @v1.4.0",
+		Args:    takes(1, unlimited),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			note, err := p.NewNote(cmd.Context(), args[0], args[1:])
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(note)
+			}
+			a.printf("Wrote %s. `asrun serve` shows it as you write.", oneLine(nearby(note.File)))
+			return nil
+		}),
+	}
+}
+
+func (a *app) notePinCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "pin NOTE",
+		Short: "Fix a note's runs by id, and export them beside it",
+		Long: `Replace each name of a run in a note by the id that it stands for now, and write
+those runs to notes/<slug>.evidence. With both files committed, the note says
+the same from any ledger: publish imports the runs.`,
+		Example: "  asrun note pin notes/exit-0-is-not-a-pass.md",
+		Args:    takes(1, 1),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			note, err := p.PinNote(cmd.Context(), args[0])
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(note)
+			}
+			a.printf("Pinned %s to %s. Commit it with %s.", oneLine(nearby(note.File)), count(len(note.Runs), "run"), oneLine(nearby(note.Evidence)))
+			return nil
+		}),
+	}
+}
