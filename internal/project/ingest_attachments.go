@@ -16,7 +16,7 @@ import (
 // regular files in the project or beside the report, and no hidden file or key.
 func (p *Project) attachmentsOf(dir string) func(name string) (io.ReadCloser, error) {
 	return func(name string) (io.ReadCloser, error) {
-		project, err := realPath(p.Dir)
+		project, err := existingPath(p.Dir)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +50,7 @@ func attachmentPlaces(name, dir, project string) []string {
 }
 
 func openAttachment(place, dir, project string) (*os.File, error) {
-	path, err := realPath(place)
+	path, err := existingPath(place)
 	if err != nil {
 		return nil, err
 	}
@@ -83,7 +83,7 @@ func openAttachment(place, dir, project string) (*os.File, error) {
 func isKeyFile(path string, info fs.FileInfo) bool {
 	return slices.ContainsFunc(keyPaths(), func(key string) bool {
 		known, err := os.Stat(key)
-		key, _ = realPath(key)
+		key, _ = existingPath(key)
 		_, inside := below(key, path)
 		return err == nil && (inside || os.SameFile(known, info))
 	})

@@ -9,7 +9,7 @@ import (
 )
 
 func TestAttachmentsAreConfined(t *testing.T) {
-	top, err := realPath(t.TempDir())
+	top, err := existingPath(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
 	}

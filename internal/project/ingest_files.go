@@ -101,7 +101,7 @@ func (f *reportFiles) addFolder(ctx context.Context, dir string, required bool) 
 	return err
 }
 
-func realPath(name string) (string, error) {
+func existingPath(name string) (string, error) {
 	path, err := filepath.Abs(name)
 	if err != nil {
 		return "", err
@@ -110,7 +110,7 @@ func realPath(name string) (string, error) {
 }
 
 func (f *reportFiles) addFile(name string) error {
-	path, err := realPath(name)
+	path, err := existingPath(name)
 	if err != nil || f.seen[path] {
 		return err
 	}
@@ -172,7 +172,7 @@ func (f *reportFiles) close() {
 // so that the record does not show this machine's folders. It returns their places.
 func (f *reportFiles) rename(reports []evidence.Report) []string {
 	paths := []string{}
-	project, _ := realPath(f.project.Dir) // without it, every report is outside
+	project, _ := existingPath(f.project.Dir) // without it, every report is outside
 	for i := range reports {
 		path, ok := f.paths[reports[i].Name]
 		if !ok {
