@@ -21,7 +21,7 @@ const mostHintsOfAKind = 3
 // command gave a report that could be read.
 func (o *Outcome) Hints(reported bool) []string {
 	c, r := o.command, o.Result
-	output := string(r.Stdout.Bytes()) + "\n" + string(r.Stderr.Bytes())
+	output := o.printed()
 	lower := strings.ToLower(output)
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
@@ -33,16 +33,14 @@ func (o *Outcome) Hints(reported bool) []string {
 	if says("goproxy=off", "enotcached") {
 		hints = append(hints, "A dependency is not on this machine. Install it outside asrun, or allow the network with `exec: {network: true}` in asrun.yaml.")
 	} else if o.Guarantees.Has(sandbox.GuardNetwork) && says("network is unreachable", "enetunreach", "eai_again", "enotfound ",
-		"name resolution", "could not resolve", "no such host", "connection refused", "econnrefused", "socket: operation not permitted") {
+		"name resolution", "could not resolve", "no such host", "connection refused", "econnrefused", "socket: operation not permitted", "connect eperm") {
 		hints = append(hints, "The sandbox has no network, not even to this machine's own ports. `exec: {network: true}` in asrun.yaml allows it.")
 	}
 	if o.Guarantees.Has(sandbox.GuardReadOnly) && says("read-only file system", "erofs", "permission denied", "eacces") {
 		hints = append(hints, "Only the copy of the project and temporary folders can be written. Name other paths under `exec: {write: […]}` in asrun.yaml.")
 	}
-	if says("no such file", "enoent", "not found", "cannot find", "does not exist", "can't open", "cannot open", "permission denied") {
-		for _, name := range o.missingFiles(output) {
-			hints = append(hints, fmt.Sprintf("%s is on this machine but not in the sandbox. `exec: {read: [%[1]s]}` in asrun.yaml lets it in.", name))
-		}
+	for _, name := range o.missingFiles(output) {
+		hints = append(hints, fmt.Sprintf("%s is on this machine but not in the sandbox. `exec: {read: [%[1]s]}` in asrun.yaml lets it in.", name))
 	}
 	for _, name := range c.missingVariables(output) {
 		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. `exec: {env: [%[1]s]}` in asrun.yaml passes it on.", name))
@@ -56,6 +54,19 @@ func (o *Outcome) Hints(reported bool) []string {
 		hints = append(hints, "The sandbox has only the files that git lists, and none of your variables: `exec: {env, read, write, network}` in asrun.yaml lets more in.")
 	}
 	return hints
+}
+
+// printed returns the output, less that of Go tests that passed.
+func (o *Outcome) printed() string {
+	var text strings.Builder
+	if o.Tool == toolGoTest {
+		printer := goPrinter{to: &text}
+		_, _ = printer.Write(o.Result.Stdout.Bytes()) // it writes to memory
+		printer.Close()
+	} else {
+		text.Write(o.Result.Stdout.Bytes())
+	}
+	return text.String() + "\n" + string(o.Result.Stderr.Bytes())
 }
 
 // missingFiles returns the paths in output that the host has and the sandbox had not.

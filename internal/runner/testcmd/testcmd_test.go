@@ -62,7 +62,7 @@ func command(t *testing.T, content files, args ...string) *Command {
 
 func run(t *testing.T, c *Command) *Outcome {
 	t.Helper()
-	backend, err := sandbox.Choose(t.Context(), sandbox.Config{Kind: sandbox.Kind(os.Getenv("ASRUN_TEST_SANDBOX"))})
+	backend, err := sandbox.Choose(t.Context(), sandbox.Config{})
 	if err != nil {
 		testenv.Missing(t, "%v", err)
 	}
@@ -202,7 +202,10 @@ func TestHintsNameTheSettingThatCures(t *testing.T) {
 		c := command(t, nil, test.args...)
 		write(t, c.Root, files{"ignored/data": "x"})
 		out := run(t, c)
-		if hints := out.Hints(false); out.Result.ExitCode == 0 || len(hints) != 1 || !strings.Contains(hints[0], hint) && out.Guarantees.Kind == sandbox.Namespaces {
+		if out.Guarantees.Kind != sandbox.Namespaces {
+			testenv.Missing(t, "there is no namespaces sandbox here")
+		}
+		if hints := out.Hints(false); out.Result.ExitCode == 0 || len(hints) != 1 || !strings.Contains(hints[0], hint) {
 			t.Errorf("%s: got exit %d and %q", hint, out.Result.ExitCode, hints)
 		}
 		if test.cure(c); run(t, c).Result.ExitCode != 0 {

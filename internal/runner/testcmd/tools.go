@@ -22,9 +22,11 @@ type tool struct {
 	ask func(*plan, sighting)
 }
 
+const toolGoTest = "go test"
+
 func tools() []*tool {
 	return []*tool{
-		{"go test", toolchainGo, matchGoTest, askGoTest},
+		{toolGoTest, toolchainGo, matchGoTest, askGoTest},
 		{"pytest", toolchainPython, named("pytest", "py.test", "pytest-3"), askPytest},
 		{"node --test", toolchainNode, matchNodeTest, askNodeTest},
 		{"vitest", toolchainNode, named("vitest"), askVitest},
