@@ -64,6 +64,7 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 	)
 	group("Audit",
 		a.verifyCommand(),
+		a.replayCommand(),
 	)
 	group("Keep the ledger",
 		a.exportCommand(),
