@@ -91,7 +91,7 @@ func (p *Project) testCommand(ctx context.Context, args []string, opts ExecOptio
 		return nil, nil, err
 	}
 	c := &testcmd.Command{
-		Args: args, Root: withoutLinks(p.Dir), Files: p.without(files), Dir: ".",
+		Args: args, Root: realPath(p.Dir), Files: p.without(files), Dir: ".",
 		Env: env, Read: read, Write: write, Network: settings.Network, Hide: p.hidden(),
 		Limits: p.limits(p.Config.Limits.Exec, testcmd.DefaultLimits()),
 		Stdout: opts.Stdout, Stderr: opts.Stderr, Warn: func(text string) { p.warnf("%s", text) },

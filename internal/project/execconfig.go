@@ -82,7 +82,7 @@ func (p *Project) hostPaths(key string, names []string) ([]string, error) {
 			return nil, fmt.Errorf("%s: exec.%s names %s, which does not exist: create it, or take it off the list", ConfigFile, key, name)
 		}
 		if inProject, inside := p.nameOf(paths[i]); inside {
-			paths[i] = filepath.Join(withoutLinks(p.Dir), inProject)
+			paths[i] = filepath.Join(realPath(p.Dir), inProject)
 		}
 	}
 	return paths, nil

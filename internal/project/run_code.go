@@ -159,8 +159,9 @@ func gitFiles(ctx context.Context, repo *git.Repo, dir string) ([]string, error)
 		key, name, _ := strings.Cut(line, "=")
 		name = strings.Trim(name, " \t\r\n\"")
 		sub := filepath.Join(dir, name)
-		if _, err := os.Stat(filepath.Join(sub, ".git")); err != nil || strings.TrimSpace(key) != "path" || !fs.ValidPath(name) || withoutLinks(sub) != filepath.Join(withoutLinks(dir), name) || name == "." {
-			continue
+		isBelow := fs.ValidPath(name) && name != "." && realPath(sub) == filepath.Join(realPath(dir), name)
+		if _, err := os.Stat(filepath.Join(sub, ".git")); err != nil || strings.TrimSpace(key) != "path" || !isBelow {
+			continue // another key, or a submodule that is not checked out
 		}
 		repo, err := git.Open(sub)
 		if err != nil {
@@ -183,8 +184,8 @@ func walkFiles(dir string) ([]string, error) {
 		switch {
 		case err != nil || name == ".":
 		case d.IsDir():
-			_, notVirtualenv := os.Stat(filepath.Join(dir, name, "pyvenv.cfg"))
-			if notVirtualenv == nil || slices.Contains([]string{".git", "node_modules", "__pycache__", StateDir}, d.Name()) {
+			_, err := os.Stat(filepath.Join(dir, name, "pyvenv.cfg"))
+			if isVirtualenv := err == nil; isVirtualenv || slices.Contains([]string{".git", "node_modules", "__pycache__", StateDir}, d.Name()) {
 				return fs.SkipDir
 			}
 		case d.Type().IsRegular() || d.Type() == fs.ModeSymlink:

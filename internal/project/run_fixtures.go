@@ -125,14 +125,9 @@ func (p *Project) nameOf(file string) (string, bool) {
 	}
 	name, err := filepath.Rel(p.Dir, file)
 	if err != nil || !filepath.IsLocal(name) {
-		name, err = filepath.Rel(withoutLinks(p.Dir), withoutLinks(file))
+		name, err = filepath.Rel(realPath(p.Dir), realPath(file))
 	}
 	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
-}
-
-func withoutLinks(path string) string {
-	resolved, _ := filepath.EvalSymlinks(path) // one that does not exist stays as it is
-	return cmp.Or(resolved, path)
 }
 
 // A Shard is part Index, counted from 1, of Count. The zero Shard is the whole.
