@@ -70,7 +70,10 @@ type ResolveOptions struct {
 // A name that stands for a run which may not be shown is a [RefutedError].
 func Resolve(notes fs.FS, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
 	entries, err := fs.ReadDir(notes, ".")
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
+		return map[string][]byte{}, nil, nil
+	}
+	if err != nil {
 		return nil, nil, fmt.Errorf("reading the notes folder: %w", err)
 	}
 	files = map[string][]byte{}
