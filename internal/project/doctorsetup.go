@@ -57,18 +57,19 @@ func (p *Project) checkSetup(ctx context.Context, chosen sandbox.Kind) []SetupCh
 func (p *Project) checkRuntimes(ctx context.Context, kind sandbox.Kind) []SetupCheck {
 	backend, err := sandbox.Choose(ctx, p.sandboxConfig(kind))
 	var checks []SetupCheck
-	for _, program := range []string{"node", "python3"} {
+	// Real code, since --version starts no interpreter.
+	for _, args := range [][]string{{"node", "-p", "process.version"}, {"python3", "-c", "import sys; print(sys.version.split()[0])"}} {
 		version, failure := "", err
 		if err == nil {
-			version, failure = p.versionInside(ctx, backend, program)
+			version, failure = p.versionInside(ctx, backend, args)
 		}
-		checks = append(checks, newSetupCheck(program, version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
+		checks = append(checks, newSetupCheck(args[0], version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
 	}
 	return checks
 }
 
-func (p *Project) versionInside(ctx context.Context, backend sandbox.Backend, program string) (version string, err error) {
-	spec := sandbox.Spec{Programs: []string{program}}
+func (p *Project) versionInside(ctx context.Context, backend sandbox.Backend, args []string) (version string, err error) {
+	spec := sandbox.Spec{Programs: args[:1]}
 	if p != nil {
 		spec.Dir = p.Dir
 	}
@@ -77,7 +78,7 @@ func (p *Project) versionInside(ctx context.Context, backend sandbox.Backend, pr
 		return "", err
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
-	for r, runErr := range box.Run(ctx, []sandbox.Case{{Args: []string{program, "--version"}}}) {
+	for r, runErr := range box.Run(ctx, []sandbox.Case{{Args: args}}) {
 		if version, err = strings.TrimSpace(string(r.Stdout.Head)), runErr; err == nil && r.ExitCode != 0 {
 			err = fmt.Errorf("it does not start inside %s: %.300s", backend.Kind(), strings.TrimSpace(r.StartError+string(r.Stderr.Head)))
 		}

@@ -74,7 +74,7 @@ func (d docker) Open(ctx context.Context, spec Spec) (Box, error) {
 		return name == "PATH" || name == "HOME" || name == "TMPDIR"
 	})
 	p.setup.Env, p.setup.Self = append(own, spec.Env...), d.build.command(containerSupervisor)
-	mounts, err := containerMountArgs(p)
+	mounts, err := d.mountArgs(p)
 	if err != nil {
 		return nil, err
 	}
@@ -131,24 +131,24 @@ func (d docker) guardArgs(p *plan) []string {
 	for _, f := range p.files {
 		memory += 2 * int64(len(f.Data))
 	}
-	scratch := fmt.Sprintf(":rw,exec,nosuid,nodev,mode=1777,size=%d", s.Scratch)
+	scratch := fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,size=%d", s.Scratch)
 	args := []string{
 		"--rm", "--interactive", "--pull=never", "--label", launcherLabel(),
 		"--network", network, "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges",
 		"--user", fmt.Sprintf("%d:%[1]d", wire.Nobody), "--ipc", "private", "--init=false", "--workdir", "/",
 		"--memory", fmt.Sprint(memory), "--memory-swap", fmt.Sprint(memory),
 		"--pids-limit", fmt.Sprint(s.Processes + supervisorTasks),
-		"--tmpfs", wire.BoxDir + scratch, "--tmpfs", "/tmp" + scratch, "--shm-size", fmt.Sprint(s.Scratch),
+		d.tmpfs(wire.BoxDir, scratch), d.tmpfs("/tmp", scratch), "--shm-size", fmt.Sprint(s.Scratch),
 		// A log and a volume would both be written on the host.
 		"--log-driver", "none", "--no-healthcheck",
 	}
 	for _, volume := range slices.Sorted(maps.Keys(d.image.Config.Volumes)) {
 		if path.Clean(volume) != "/tmp" {
-			args = append(args, "--tmpfs", volume+":ro")
+			args = append(args, d.tmpfs(volume, "ro"))
 		}
 	}
 	if len(s.RelayPorts) > 0 {
-		args = append(args, "--tmpfs", wire.RelayDir+":rw,mode=1777,size=65536")
+		args = append(args, d.tmpfs(wire.RelayDir, "rw,mode=1777,size=65536"))
 	}
 	if d.engine == "podman" {
 		args = append(args, "--read-only-tmpfs=false")
@@ -159,9 +159,9 @@ func (d docker) guardArgs(p *plan) []string {
 	return args
 }
 
-// containerMountArgs returns the options for p's mounts, and points the mounts
+// mountArgs returns the options for p's mounts, and points the mounts
 // that belong in scratch space at where the container will have them.
-func containerMountArgs(p *plan) ([]string, error) {
+func (d docker) mountArgs(p *plan) ([]string, error) {
 	var args []string
 	moved := map[string]string{}
 	for i, m := range p.setup.Mounts {
@@ -177,7 +177,7 @@ func containerMountArgs(p *plan) ([]string, error) {
 		case m.Kind == wire.Write:
 			return nil, refusef("the docker sandbox writes nothing on the host, so it cannot make %s writable: use namespaces", m.Source)
 		case m.Kind == wire.Mask && info.IsDir():
-			args = append(args, "--tmpfs", target+":ro,size=4096")
+			args = append(args, d.tmpfs(target, "ro"))
 		case m.Kind == wire.Mask:
 			args = append(args, bindArgs(os.DevNull, target)...)
 		case strings.HasPrefix(target, "\x00"):
@@ -190,6 +190,15 @@ func containerMountArgs(p *plan) ([]string, error) {
 		}
 	}
 	return args, nil
+}
+
+// tmpfs returns the option for an empty folder at target.
+func (d docker) tmpfs(target, options string) string {
+	if d.engine == "podman" {
+		// Podman would fill it with what it is there to cover.
+		options += ",notmpcopyup"
+	}
+	return "--tmpfs=" + target + ":" + options
 }
 
 // bindArgs returns a read-only mount. The option is CSV, so any path fits in it.

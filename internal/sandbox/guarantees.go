@@ -96,9 +96,12 @@ func newGuarantees(kind Kind, spec Spec, hello wire.Hello, backend ...Guard) Gua
 			g.NotEnforced = append(g.NotEnforced, guard)
 		}
 	}
-	if !confined {
+	if confined {
+		g.Notes = append(g.Notes, "Memory and processes were added up at least five times a second, so a case could pass those limits for a moment.")
+	} else {
 		g.Limits.Memory, g.Limits.Processes = 0, 0
-	} else if !hello.Rlimits {
+	}
+	if confined && !hello.Rlimits {
 		g.Notes = append(g.Notes, "Tracing is not allowed here, so a case got its resource limits just after it started.")
 	}
 	if !held[GuardScratch] {

@@ -58,7 +58,7 @@ func TestKernelGuards(t *testing.T) {
 	t.Parallel()
 	each(t, func(t *testing.T, backend sandbox.Backend) {
 		box := open(t, backend, sandbox.Spec{Limits: sandbox.Limits{Processes: 20, Memory: 64 << 20}})
-		prints(t, box, "65536 0\n", `echo $(ulimit -Hd) $(ulimit -Hc)`)
+		prints(t, box, "1310720 0\n", `echo $(ulimit -Hd) $(ulimit -Hc)`)
 		prints(t, box, "", `unshare -U echo made a namespace; cat /proc/$PPID/environ && echo read the supervisor; echo forged >/proc/$PPID/fd/1`)
 		if backend.Kind() != sandbox.Landlock {
 			prints(t, box, "alive\n", `for s in TERM INT HUP QUIT ABRT SEGV KILL STOP; do kill -$s $PPID; done; echo alive`)

@@ -36,7 +36,7 @@ func (landlock) Open(ctx context.Context, spec Spec) (Box, error) {
 	g.Loopback = spec.Network
 	g.Notes = append(g.Notes,
 		"A case could learn whether a host file exists, change the modes and times of its user's files, and list the host's processes.",
-		"The scratch limit bound each file, not their sum. Processes were counted ten times a second.")
+		"The scratch limit bound each file, not their sum.")
 	if !hello.SignalScope {
 		g.Notes = append(g.Notes, "This kernel's Landlock let a case signal its user's other processes, its supervisor included.")
 	}

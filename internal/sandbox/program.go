@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Program is a program of the host, with what it needs in order to run.
@@ -29,14 +31,21 @@ func FindProgram(ctx context.Context, name, dir string) (Program, error) {
 	return findProgram(ctx, name, dir, 3)
 }
 
+// shimAnswers keeps what shims said, since asking costs more than most cases do.
+var shimAnswers sync.Map
+
 func findProgram(ctx context.Context, name, dir string, depth int) (Program, error) {
 	path, err := exec.LookPath(name)
 	if err != nil {
 		return Program{}, refusef("%w: %s is not on PATH; install it, or use an image that has it", ErrNoProgram, name)
 	}
-	if path, err = behindShim(ctx, path, dir); err != nil {
-		return Program{}, refusef("%w: %w", ErrNoProgram, err)
+	shim := [2]string{path, dir}
+	if known, ok := shimAnswers.Load(shim); ok {
+		path = known.(string)
+	} else if path, err = behindShim(ctx, path, dir); err != nil {
+		return Program{}, cmp.Or(ctx.Err(), refusef("%w: %w", ErrNoProgram, err))
 	}
+	shimAnswers.Store(shim, path)
 	p := Program{Path: path, Bins: []string{filepath.Dir(path)}}
 	for _, hop := range linkChain(path) {
 		p.Needs = append(p.Needs, installation(hop)...)

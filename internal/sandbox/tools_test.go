@@ -19,7 +19,13 @@ func TestRealRuntimes(t *testing.T) {
 		box := open(t, backend, sandbox.Spec{Programs: []string{node, python}})
 		prints(t, box, "child\n", `node -e 'process.stdout.write(require("child_process").execSync("echo child"))'`)
 		prints(t, box, "4\n", `python3 -c 'import asyncio, sqlite3, ssl; print(asyncio.run(asyncio.to_thread(pow, 2, 2)))'`)
-		prints(t, box, "", `node -e 'Buffer.alloc(600 << 20, 1); console.log("allocated")'`)
+		// What is mapped and never touched is no memory, and newer Nodes map this much.
+		prints(t, box, "mapped\n", `python3 -c 'import mmap; mmap.mmap(-1, 600 << 20, mmap.MAP_PRIVATE); print("mapped")'`)
+		box = open(t, backend, sandbox.Spec{Programs: []string{node}, Limits: sandbox.Limits{Memory: 100 << 20}})
+		hog := `node -e 'const kept = Buffer.alloc(60 << 20, 1); setInterval(() => kept[0]++, 100)'`
+		if r := run(t, box, sh(hog+" & "+hog))[0]; r.Exceeded != sandbox.GuardMemory {
+			t.Errorf("two processes that are too big together gave %+v", r)
+		}
 	}, sandbox.Namespaces, sandbox.Landlock)
 }
 

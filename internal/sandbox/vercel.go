@@ -62,7 +62,7 @@ func (v microVMs) Open(ctx context.Context, spec Spec) (Box, error) {
 		return nil, err
 	}
 	p.setup.Batch = true
-	m := &microVM{client: v.client, plan: p, machine: vercel.Machine{Name: "asrun-" + newID()}}
+	m := &microVM{client: v.client, plan: p, interrupted: ctx, machine: vercel.Machine{Name: "asrun-" + newID()}}
 	if err := m.startWatcher(); err != nil {
 		return nil, err
 	}
@@ -94,7 +94,9 @@ type microVM struct {
 	lifeline   io.WriteCloser
 	// settled says that the service has answered the request to create.
 	settled bool
-	closing sync.Once
+	// interrupted ends when the user no longer wants to wait.
+	interrupted context.Context
+	closing     sync.Once
 }
 
 func (m *microVM) startWatcher() error {
@@ -228,18 +230,20 @@ func (m *microVM) Run(ctx context.Context, cases []Case) iter.Seq2[Result, error
 	}
 }
 
-// Close destroys the microVM. If that takes long, the watcher finishes the job.
+// Close destroys the microVM. After an interrupt it waits only briefly, and the
+// watcher finishes the job.
 func (m *microVM) Close() (err error) {
 	m.closing.Do(func() {
 		defer m.lifeline.Close()
 		if !m.settled || m.machine.Name == "" {
 			return
 		}
-		ctx, cancel := context.WithTimeout(context.Background(), 900*time.Millisecond)
+		ctx, cancel := context.WithTimeout(context.Background(), time.Minute)
 		defer cancel()
+		defer context.AfterFunc(m.interrupted, func() { time.AfterFunc(500*time.Millisecond, cancel) })()
 		if err = m.client.Destroy(ctx, m.machine); err == nil {
 			_ = m.tellWatcher(vercel.Machine{}) // it would only find the microVM gone
-		} else if ctx.Err() != nil {
+		} else if m.interrupted.Err() != nil {
 			err = nil
 		}
 	})

@@ -15,8 +15,12 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
-// sampleEvery is how often a case's memory and processes are added up.
-const sampleEvery = 100 * time.Millisecond
+// A case's memory and processes are added up as often as fits in a twentieth of
+// the time, within these bounds.
+const (
+	shortestSample = 20 * time.Millisecond
+	longestSample  = 200 * time.Millisecond
+)
 
 // command is a process to start.
 type command struct {
@@ -79,7 +83,7 @@ func (s *supervisor) watch(ctx context.Context, proc *process, timeout time.Dura
 	go func() { exited <- proc.wait() }()
 	deadline := time.NewTimer(timeout)
 	defer deadline.Stop()
-	sample := time.NewTicker(sampleEvery)
+	sample := time.NewTimer(shortestSample)
 	defer sample.Stop()
 	var exceeded wire.Limit
 	for exceeded == "" && ctx.Err() == nil {
@@ -90,7 +94,9 @@ func (s *supervisor) watch(ctx context.Context, proc *process, timeout time.Dura
 		case <-deadline.C:
 			exceeded = wire.LimitTime
 		case <-sample.C:
+			began := time.Now()
 			exceeded = s.jail.exceeded()
+			sample.Reset(min(max(20*time.Since(began), shortestSample), longestSample))
 		}
 	}
 	proc.kill()

@@ -170,8 +170,9 @@ func (j *jail) start(cmd command) (*process, error) {
 }
 
 func (j *jail) setLimits(pid int) error {
-	// RLIMIT_DATA, since runtimes reserve far more address space than they use.
-	limits := map[int]int64{unix.RLIMIT_CORE: 0, unix.RLIMIT_DATA: j.setup.Memory}
+	// RLIMIT_DATA is only a backstop for the sampling, since it counts memory that
+	// is never touched: Node 24 maps 512 MiB of that for each thread of JavaScript.
+	limits := map[int]int64{unix.RLIMIT_CORE: 0, unix.RLIMIT_DATA: 4*min(j.setup.Memory, 1<<50) + 1<<30}
 	switch j.setup.Confinement {
 	case wire.InNamespaces:
 		// Elsewhere this would count all the processes of the user.

@@ -66,8 +66,8 @@ func descendants() []descendant {
 	return found
 }
 
-// exceeded adds up the running case. It catches what rlimits, which bind one
-// process at a time and no shared mapping, let through.
+// exceeded adds up the running case. An rlimit cannot: it binds one process at a
+// time, and counts address space, not memory.
 func (j *jail) exceeded() wire.Limit {
 	if j.setup.Confinement == wire.Unconfined {
 		return ""
