@@ -132,6 +132,8 @@ type Sandbox struct {
 	Enforced    []string `json:"enforced,omitempty"`
 	NotEnforced []string `json:"notEnforced,omitempty"`
 	Limits      Limits   `json:"limits,omitzero"`
+	// Notes qualify the guards and limits, in sentences for a reader.
+	Notes []string `json:"notes,omitempty"`
 	// Env, Read and Write are the variables (by name) and the paths that the
 	// project's settings let in.
 	Env   []string `json:"env,omitempty"`

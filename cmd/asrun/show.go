@@ -133,6 +133,9 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 	fact("sandbox", sandboxText(run.Environment.Sandbox))
 	if box := run.Environment.Sandbox; box != nil && box.Kind != "none" {
 		fact("not enforced", strings.Join(box.NotEnforced, ", "))
+		for _, note := range box.Notes {
+			fact("note", note)
+		}
 	}
 	if m := run.Model; m != nil && m.StandIn {
 		fact("model", m.Name+" (a stand-in answered)")

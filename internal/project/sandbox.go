@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -138,5 +139,10 @@ func sandboxError(err error) error {
 
 // hidden returns the paths that no sandbox may see.
 func (p *Project) hidden() []string {
-	return append([]string{p.Path(StateDir), p.Path(".git")}, keyPaths()...)
+	paths := append(keyPaths(), p.Path(StateDir))
+	// The repository may begin above the project.
+	for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		paths = append(paths, filepath.Join(dir, ".git"))
+	}
+	return paths
 }

@@ -54,7 +54,7 @@ func Environment(g sandbox.Guarantees, runtime string) evidence.Environment {
 	}
 	box := &evidence.Sandbox{
 		Kind: string(g.Kind), ID: g.ID, Region: g.Region, Image: g.Image, LocalImage: g.LocalBuild,
-		Network: "host", Enforced: names(g.Enforced), NotEnforced: names(g.NotEnforced),
+		Network: "host", Enforced: names(g.Enforced), NotEnforced: names(g.NotEnforced), Notes: g.Notes,
 		Limits: evidence.Limits{
 			TimeoutMs: g.Limits.Time.Milliseconds(), MemoryBytes: g.Limits.Memory, Processes: g.Limits.Processes,
 			OutputBytes: g.Limits.Output, ScratchBytes: g.Limits.Scratch,

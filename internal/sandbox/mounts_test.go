@@ -32,7 +32,7 @@ func TestMounts(t *testing.T) {
 				{Host: dir + "/cache", At: sandbox.Tmp + "/cache", Access: sandbox.Cache},
 				{Host: dir + "/node_modules", At: sandbox.Work + "/node_modules", Access: sandbox.Dependencies},
 			},
-			Hide: []string{dir + "/read/key", dir + "/read/project", dir + "/node_modules/token", dir + "/absent"},
+			Dir: dir + "/read/project", Hide: []string{dir + "/read/key", dir + "/node_modules/token", dir + "/absent"},
 		})
 		prints(t, box, "open lib pkg ", `cat "$1"/read/open "$1"/read/key "$1"/read/project/ledger "$1"/read/project/venv/lib "$1"/beside "$1"/read/link \
 			node_modules/token node_modules/pkg/index.js; for f in read/open read/new read/project/new; do echo x >"$1/$f" && echo wrote $f; done`, dir)
@@ -51,6 +51,17 @@ func TestMounts(t *testing.T) {
 			t.Errorf("collected %q", files)
 		}
 	}, confined...)
+}
+
+func TestHiddenUnderASystemFolder(t *testing.T) {
+	const hidden = "/usr/share/doc"
+	if _, err := os.Stat(hidden); err != nil {
+		t.Skip(err)
+	}
+	each(t, func(t *testing.T, backend sandbox.Backend) {
+		prints(t, open(t, backend, sandbox.Spec{}), "listed\n", `test -n "$(ls "$1")" && echo listed`, hidden)
+		prints(t, open(t, backend, sandbox.Spec{Dir: hidden}), "runs\n", `ls "$1"; env echo runs`, hidden)
+	}, sandbox.Namespaces, sandbox.Landlock)
 }
 
 func TestWritableMount(t *testing.T) {

@@ -43,9 +43,9 @@ func newPlan(ctx context.Context, kind Kind, confinement wire.Confinement, spec 
 	if err := p.addRelays(kind, spec); err != nil {
 		return nil, err
 	}
-	mounts := slices.Clone(spec.Mounts)
+	mounts, hidden := slices.Clone(spec.Mounts), hiddenPaths(spec)
 	if kind.UsesHost() {
-		needs, err := p.addPrograms(ctx, spec)
+		needs, err := p.addPrograms(ctx, spec, hidden)
 		if err != nil {
 			return nil, err
 		}
@@ -54,7 +54,7 @@ func newPlan(ctx context.Context, kind Kind, confinement wire.Confinement, spec 
 	if kind == Namespaces || kind == Landlock {
 		p.setup.System = systemMounts(spec.Network)
 	}
-	err := p.addMounts(mounts, hiddenPaths(spec.Hide))
+	err := p.addMounts(mounts, hidden)
 	if err == nil {
 		p.files, err = snapshot(spec, l.Scratch)
 	}
@@ -77,17 +77,20 @@ func (p *plan) addRelays(kind Kind, spec Spec) error {
 }
 
 // addPrograms puts the host's programs on PATH, and returns the mounts they need.
-func (p *plan) addPrograms(ctx context.Context, spec Spec) ([]Mount, error) {
+func (p *plan) addPrograms(ctx context.Context, spec Spec, hidden []string) ([]Mount, error) {
 	p.setup.Programs = nil
 	var needs []Mount
 	var own, system []string
 	for _, name := range spec.Programs {
-		program, err := FindProgram(ctx, name, spec.Dir)
+		program, err := findProgram(ctx, name, spec.Dir, maxInterpreters)
 		if err != nil {
 			return nil, err
 		}
 		for _, path := range program.Needs {
-			needs = append(needs, Mount{Host: path})
+			// A project in /usr/src is hidden, and its virtualenv must not be.
+			if !inSystem(path) || slices.ContainsFunc(hidden, func(dir string) bool { return within(path, dir) }) {
+				needs = append(needs, Mount{Host: path})
+			}
 		}
 		// System folders go last, where they shadow no other program's version.
 		for _, bin := range program.Bins {
@@ -106,11 +109,11 @@ func (p *plan) addPrograms(ctx context.Context, spec Spec) ([]Mount, error) {
 	return needs, nil
 }
 
-// hiddenPaths returns those of paths that exist, and the home folder, resolved.
-func hiddenPaths(paths []string) []string {
+// hiddenPaths returns the paths to hide that exist, without links.
+func hiddenPaths(spec Spec) []string {
 	var hidden []string
 	home, _ := os.UserHomeDir()
-	for _, path := range append([]string{home}, paths...) {
+	for _, path := range append([]string{home, spec.Dir}, spec.Hide...) {
 		resolved, err := filepath.EvalSymlinks(path)
 		// Service accounts have homes such as / and /usr/sbin.
 		if err == nil && filepath.IsAbs(resolved) && resolved != filepath.Dir(resolved) && !isSystemFolder(resolved) {

@@ -28,8 +28,13 @@ type Program struct {
 // version manager's shim is asked, in dir, for the program that it stands for.
 // Links, virtualenvs and "#!" lines are followed to learn what else it needs.
 func FindProgram(ctx context.Context, name, dir string) (Program, error) {
-	return findProgram(ctx, name, dir, 3)
+	p, err := findProgram(ctx, name, dir, maxInterpreters)
+	p.Needs = slices.DeleteFunc(p.Needs, inSystem)
+	return p, err
 }
+
+// maxInterpreters bounds a chain of scripts that each name the next in "#!".
+const maxInterpreters = 3
 
 // shimAnswers keeps what shims said, since asking costs more than most cases do.
 var shimAnswers sync.Map
@@ -58,7 +63,7 @@ func findProgram(ctx context.Context, name, dir string, depth int) (Program, err
 		}
 	}
 	slices.Sort(p.Needs)
-	p.Needs = slices.DeleteFunc(slices.Compact(p.Needs), inSystem)
+	p.Needs = slices.Compact(p.Needs)
 	return p, nil
 }
 

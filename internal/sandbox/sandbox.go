@@ -66,8 +66,8 @@ type Spec struct {
 	// mounted read-only and put on PATH; elsewhere it must be in the image.
 	// One that is missing is a *[RefusedError] that wraps [ErrNoProgram].
 	Programs []string
-	// Dir is the host folder in which version managers are asked for Programs:
-	// the project's. It is not made visible.
+	// Dir is the project's folder, in which version managers are asked for
+	// Programs. It is hidden, since it holds the expected values.
 	Dir string
 	// Path lists more guest folders for the front of PATH.
 	Path []string
