@@ -25,18 +25,21 @@ import (
 // answers in base64, for a guest whose output must be text.
 func Main(args []string) int {
 	// Threads that confine a case are thrown away, which the main one cannot be.
+	// It only waits, since waking a locked goroutine costs a switch of threads.
 	runtime.LockOSThread()
 	runtime.GOMAXPROCS(2)
-	var err error
-	switch {
-	case len(args) == 0:
-		err = serve(os.Stdin, os.Stdout, nil)
-	case args[0] == wire.Multiplexed:
-		err = serveMultiplexed()
-	default:
-		err = serveFile(args[0])
-	}
-	if err != nil {
+	done := make(chan error)
+	go func() {
+		switch {
+		case len(args) == 0:
+			done <- serve(os.Stdin, os.Stdout, nil)
+		case args[0] == wire.Multiplexed:
+			done <- serveMultiplexed()
+		default:
+			done <- serveFile(args[0])
+		}
+	}()
+	if err := <-done; err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		return 3
 	}
