@@ -23,7 +23,7 @@ demo: build
 	@echo "Open file://$(CURDIR)/.demo/checkout-service/public/notes/exit-0-is-not-a-pass.html"
 
 test:
-	$(GO) test ./...
+	$(GO) test $(TESTFLAGS) ./...
 
 # Needs golangci-lint. .ci/run installs it, and also lints the JavaScript and Python.
 lint:
