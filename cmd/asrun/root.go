@@ -56,6 +56,10 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 	group("Look and compare",
 		a.logCommand(),
 		a.showCommand(),
+		a.diffCommand(),
+		a.historyCommand(),
+		a.flakyCommand(),
+		a.bisectCommand(),
 	)
 	group("Publish",
 		a.noteCommand(),

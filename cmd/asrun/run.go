@@ -47,6 +47,7 @@ The exit code is 0 when every variant did what its fixture expects of it.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Variants, "variant", nil, "run only the variant with this `NAME`; may be repeated")
+	flags.StringVar(&opts.At, "at", "", "take the code from `REV`, and the fixtures from the working tree")
 	flags.IntVar(&opts.Repeat, "repeat", 1, "record `N` runs of each variant, to provoke flaky assertions")
 	flags.StringVar(&shard, "shard", "", "run only part `I/N` of the fixtures, counted from 1")
 	flags.IntVarP(&opts.Parallel, "jobs", "j", 0, "run `N` assertions at once (default: one for each processor)")

@@ -56,6 +56,23 @@ const (
 	maxFiles        = 2_000_000
 )
 
+// IsExport reports whether the named file begins as an export: a gzipped tar file.
+func IsExport(name string) bool {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	plain, err := gzip.NewReader(file)
+	if err == nil {
+		_, err = tar.NewReader(plain).Next()
+	}
+	return err == nil
+}
+
 // OpenExport opens the export in the named file.
 func OpenExport(name string) (*Archive, error) {
 	file, err := os.Open(name)

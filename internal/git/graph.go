@@ -16,7 +16,7 @@ import (
 // time and parents. At the edge of a shallow clone, those parents are named
 // though they are not in the list.
 func (r *Repo) Ancestry(ctx context.Context, id string) ([]*evidence.Commit, error) {
-	commits, err := r.revList(ctx, []string{id})
+	commits, err := r.revList(ctx, id)
 	if err != nil {
 		return nil, err
 	}
@@ -30,17 +30,13 @@ func (r *Repo) Ancestry(ctx context.Context, id string) ([]*evidence.Commit, err
 	return commits, nil
 }
 
-// Between returns what [Repo.Ancestry] would for to, less the commits in from
-// and their ancestors.
-func (r *Repo) Between(ctx context.Context, from []string, to string) ([]*evidence.Commit, error) {
-	ids := []string{to}
-	for _, id := range from {
-		ids = append(ids, "^"+id)
-	}
-	return r.revList(ctx, ids)
+// Between returns the commits that to has and from has not, both full ids, in the
+// order of [Repo.Ancestry].
+func (r *Repo) Between(ctx context.Context, from, to string) ([]*evidence.Commit, error) {
+	return r.revList(ctx, to, "^"+from)
 }
 
-func (r *Repo) revList(ctx context.Context, ids []string) ([]*evidence.Commit, error) {
+func (r *Repo) revList(ctx context.Context, ids ...string) ([]*evidence.Commit, error) {
 	if i := slices.IndexFunc(ids, func(id string) bool { return fullID(strings.TrimPrefix(id, "^")) == "" }); i >= 0 {
 		return nil, fmt.Errorf("%q %w", ids[i], ErrUnknownRev)
 	}

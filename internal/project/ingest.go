@@ -12,6 +12,9 @@ import (
 	"github.com/asrun-dev/asrun/ingest"
 )
 
+// defaultSuite names the run of a report that has no name for it.
+const defaultSuite = "tests"
+
 // IngestOptions say how reports made elsewhere are filed.
 type IngestOptions struct {
 	Suite, Label, Format string
@@ -35,7 +38,7 @@ func (p *Project) Ingest(ctx context.Context, args []string, opts IngestOptions)
 	}
 	recording := Recording{
 		Inputs: files.inputs, Format: opts.Format, Origin: evidence.OriginImported, Private: opts.Private,
-		Series: evidence.Series{Suite: opts.Suite, Label: opts.Label}, DefaultSuite: "tests",
+		Series: evidence.Series{Suite: opts.Suite, Label: opts.Label}, DefaultSuite: defaultSuite,
 	}
 	if opts.Commit != "" {
 		if recording.Commit, err = p.namedCommit(ctx, opts.Commit); err != nil {

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) bisectCommand() *cobra.Command {
+	var opts project.BisectOptions
+	cmd := &cobra.Command{
+		Use:   "bisect FIXTURE --good REV [--bad REV]",
+		Short: "Find the commit that broke a fixture",
+		Long: `Run today's fixture on the code of past commits, to find the first at which an
+assertion fails that passes at the good one. Every run is recorded. Commits whose
+code cannot be loaded are passed over. The working tree is not touched.
+
+The exit code is 0 when one commit is found, and 1 when none or several are.`,
+		Example: "  asrun bisect user-id --good v1.2.0\n  asrun bisect user-id --good main~50 --bad main --repeat 10",
+		Args:    takes(1, 1),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			switch {
+			case opts.Good == "":
+				return usageError(cmd, errors.New("--good is missing: name a commit at which the fixture passes"))
+			case opts.Run.Repeat < 1:
+				return usageError(cmd, errors.New("--repeat must be 1 or more"))
+			}
+			if !a.json {
+				opts.Each = a.printBisectStep
+			}
+			found, err := p.Bisect(cmd.Context(), args[0], opts)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				err = a.printJSON(found)
+			} else {
+				a.printBisected(found)
+			}
+			if found.FirstBad == "" {
+				return cmp.Or(err, errRefuted)
+			}
+			return err
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&opts.Good, "good", "", "a `REV` from before the failure")
+	flags.StringVar(&opts.Bad, "bad", "HEAD", "a `REV` that has the failure")
+	flags.StringVar(&opts.Variant, "variant", "", "bisect the variant with this `NAME`")
+	flags.IntVar(&opts.Run.Repeat, "repeat", 1, "call a commit good only after `N` runs, for a failure that comes and goes")
+	sandboxFlag(cmd, &opts.Run.Sandbox)
+	recordFlags(cmd, &opts.Run.Label, &opts.Run.Private)
+	return cmd
+}
+
+func (a *app) printBisectStep(s project.BisectStep) {
+	look := map[project.BisectResult]style{project.BisectGood: green, project.BisectBad: red, project.BisectSkipped: yellow}[s.Result]
+	note := s.Why
+	if note == "" {
+		note = "run " + evidence.Short(s.Run.ID)
+	}
+	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(project.BisectSkipped)-len(s.Result), "",
+		shortCommit(s.Commit), oneLine(s.Subject), a.out.paint(dim, "("+oneLine(note)+")"))
+	_ = a.flush() // a failed write shows again at the end
+}
+
+func (a *app) printBisected(found *project.Bisected) {
+	if found.FirstBad == "" {
+		a.printf("\nSome commits could not be tried, so the first bad one is one of these:")
+	} else {
+		a.printf("\nThe first bad commit is")
+	}
+	steps := map[string]project.BisectStep{}
+	for _, s := range found.Steps {
+		steps[s.Commit] = s
+	}
+	for _, id := range found.Candidates {
+		a.printf("  %s %s", a.out.paint(bold, id), oneLine(steps[id].Subject))
+	}
+	if found.URL != "" {
+		a.printf("  %s", found.URL)
+	}
+	a.printf("`asrun show %s` has the failure.", evidence.Short(steps[found.Candidates[0]].Run.ID))
+}

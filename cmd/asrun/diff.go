@@ -1,0 +1,131 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+// diffFlags are the flags that say how a diff is shown and judged.
+type diffFlags struct {
+	format string
+	failOn []string
+	all    bool
+}
+
+// A gatedDiff is a diff, and whether it passes the gate.
+type gatedDiff struct {
+	OK     bool           `json:"ok"`
+	FailOn []compare.Kind `json:"failOn"`
+	*compare.Diff
+}
+
+func (a *app) diffCommand() *cobra.Command {
+	var opts project.DiffOptions
+	var flags diffFlags
+	cmd := &cobra.Command{
+		Use:   "diff {A B | --base [REV] [B]}",
+		Short: "Say what changed between runs, commits or reports",
+		Long: `Say what changed from A to B, and exit 1 if the gate fails.
+
+A side is a RUN (an id, latest, or SUITE[/VARIANT][:LABEL][@REV]), every series
+at a commit (@REV), or reports or exports (a file, a folder or a glob). Nothing
+is recorded, and no key is needed.
+
+With --base, A is the nearest recorded ancestor of B, or the nearest that B
+shares with REV. B is then, unless given, the runs on the checked-out commit.
+
+Kinds: ` + kindsText(compare.Kinds()[:5]) + ",\n" + kindsText(compare.Kinds()[5:]) + ".",
+		Example: `  asrun diff @main @HEAD
+  asrun diff old.xml new.xml
+  asrun diff --base origin/main --format markdown >> "$GITHUB_STEP_SUMMARY"
+  asrun diff unit@v1.2.0 report.xml --from https://example.org/evidence/`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if opts.Base {
+				return takes(0, 2)(cmd, args)
+			}
+			return takes(2, 2)(cmd, args)
+		},
+		RunE: func(cmd *cobra.Command, args []string) error {
+			gate, err := flags.gate(a.json)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			p, err := a.optionalProject()
+			if err != nil {
+				return err
+			}
+			opts.Sides = args
+			diff, err := project.Diff(cmd.Context(), p, a.host(), opts)
+			if err != nil {
+				return err
+			}
+			return a.showDiff(gatedDiff{diff.Count(gate...) == 0, gate, diff}, flags)
+		},
+	}
+	f := cmd.Flags()
+	f.BoolVar(&opts.Base, "base", false, "take A from the nearest recorded ancestor")
+	f.StringVar(&opts.From, "from", "", "take A from a site or an export: a `DIR, URL or FILE`")
+	f.StringSliceVar(&flags.failOn, "fail-on", []string{string(compare.Regressed), string(compare.SuiteMissing), string(compare.SuiteError)},
+		"exit 1 on these `KINDS` only; or none")
+	f.StringVar(&flags.format, "format", "text", "text, or markdown for a pull request")
+	f.BoolVar(&flags.all, "all", false, "show every change in the text, however many")
+	f.StringVar(&opts.Series.Suite, "suite", "", "the suite of a side that is a report")
+	f.StringVar(&opts.Series.Label, "label", "", "the label of a side that is a report")
+	keyFlag(cmd, &opts.Keys)
+	return cmd
+}
+
+// gate checks the flags, and returns the kinds that fail.
+func (f diffFlags) gate(json bool) ([]compare.Kind, error) {
+	switch {
+	case f.format != "text" && f.format != "markdown":
+		return nil, fmt.Errorf("there is no format %q: use text or markdown", f.format)
+	case f.format == "markdown" && json:
+		return nil, errors.New("give one of --json and --format markdown")
+	case len(f.failOn) == 0: // such as an unset variable
+		return nil, errors.New("--fail-on is empty: name some kinds, or none")
+	case slices.Equal(f.failOn, []string{"none"}):
+		return nil, nil
+	}
+	var gate []compare.Kind
+	for _, name := range f.failOn {
+		kind := compare.Kind(strings.TrimSpace(name))
+		if !slices.Contains(compare.Kinds(), kind) {
+			return nil, fmt.Errorf("--fail-on: there is no kind %q: use none, or some of %s", name, kindsText(compare.Kinds()))
+		}
+		gate = append(gate, kind)
+	}
+	return gate, nil
+}
+
+func (a *app) showDiff(d gatedDiff, flags diffFlags) error {
+	var err error
+	switch {
+	case a.json:
+		err = a.printJSON(d)
+	case flags.format == "markdown":
+		a.printf("%s", diffMarkdown(d))
+	default:
+		a.printDiff(d, flags.all)
+	}
+	if !d.OK {
+		return cmp.Or(err, errRefuted)
+	}
+	return err
+}
+
+func kindsText(kinds []compare.Kind) string {
+	names := make([]string, len(kinds))
+	for i, kind := range kinds {
+		names[i] = string(kind)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+)
+
+// A comment on GitHub holds 65,536 characters. What is listed gets most of
+// that, and the rest is ample for the headings and the notes on what is left out.
+const (
+	markdownLists = 60_000
+	longestSpan   = 300
+)
+
+// A markdown document. Text that came from a test or a report enters it only
+// through codeSpan, inside a list item, where it is neither markup nor a mention.
+type markdown struct {
+	strings.Builder
+	room int
+}
+
+// diffMarkdown returns a diff for a pull request, in under 65,000 bytes.
+func diffMarkdown(d gatedDiff) string {
+	m := &markdown{room: markdownLists}
+	verdict := "✅ Passed"
+	if !d.OK {
+		verdict = "❌ Failed"
+	}
+	fmt.Fprintf(m, "### %s the gate: %s\n", verdict, d.tally())
+	for _, s := range d.sections() {
+		m.list(s.name, len(s.changes), s.gated || s.name == string(compare.ExpectationChanged), func(i int) string {
+			return markdownChange(s.changes[i], len(d.Pairs) > 1, i < mostAssertions)
+		})
+	}
+	m.list("pairs of runs", len(d.Pairs), false, func(i int) string {
+		p := d.Pairs[i]
+		return fmt.Sprintf("- %s: %s → %s\n", codeSpan(pairText(p)), sideText(p.Before), sideText(p.After))
+	})
+	return strings.TrimSuffix(m.String(), "\n")
+}
+
+// list writes as many of n items as there is room for, folded unless open is set.
+func (m *markdown) list(name string, n int, open bool, item func(int) string) {
+	if open {
+		fmt.Fprintf(m, "\n#### %s (%d)\n\n", name, n)
+	} else {
+		fmt.Fprintf(m, "\n<details><summary>%s (%d)</summary>\n\n", name, n)
+		defer m.WriteString("\n</details>\n")
+	}
+	for i := range n {
+		text := item(i)
+		if len(text) > m.room {
+			fmt.Fprintf(m, "- … and %d more: `asrun diff --all` shows them\n", n-i)
+			return
+		}
+		m.room -= len(text)
+		m.WriteString(text)
+	}
+}
+
+func markdownChange(c compare.Change, withSeries, withFacts bool) string {
+	text := "- " + codeSpan(c.Title())
+	if withSeries && (c.Before != nil || c.After != nil) {
+		text += " in " + codeSpan(c.Series.String())
+	}
+	if status := statusText(c); status != "" {
+		text += ": " + status
+	}
+	switch {
+	case c.Kind == compare.SuiteError: // it quotes the run's problems
+		text += ": " + codeSpan(c.Detail)
+	case c.Detail != "":
+		text += " (" + c.Detail + ")"
+	}
+	text += "\n"
+	for _, f := range changeFacts(c) {
+		switch {
+		case !withFacts:
+		case f.changed():
+			text += fmt.Sprintf("  - %s: %s → %s\n", f.name, codeSpan(f.before), codeSpan(f.after))
+		case f.name == "error":
+			text += fmt.Sprintf("  - %s: %s\n", f.name, codeSpan(strings.Join(strings.Fields(f.after), " ")))
+		default:
+			text += fmt.Sprintf("  - %s: %s\n", f.name, codeSpan(f.after))
+		}
+	}
+	return text
+}
+
+// codeSpan returns text on one line, cut to size, between more backticks than it holds in a row.
+func codeSpan(text string) string {
+	if short := fmt.Sprintf("%.*s", longestSpan, text); short != text {
+		text = short + "…"
+	}
+	if strings.TrimSpace(text) == "" {
+		text = string(evidence.StringValue(text))
+	}
+	text = oneLine(text)
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	// Some parsers take no longer fence for a code span.
+	if len(fence) > 16 {
+		return "`" + strings.ReplaceAll(text, "`", `\x60`) + "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

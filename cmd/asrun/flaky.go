@@ -1,0 +1,63 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+const suiteFilterUsage = "look only at `SUITE`[/VARIANT][:LABEL]"
+
+func (a *app) flakyCommand() *cobra.Command {
+	var suite string
+	cmd := &cobra.Command{
+		Use:   "flaky",
+		Short: "List the tests that disagree with themselves",
+		Long: `List the tests that both passed and failed within one series, clean commit and
+fingerprint, or that passed only on retry, with how often they did.`,
+		Example: "  asrun run --repeat 20; asrun flaky\n  asrun flaky --suite unit:linux --json",
+		Args:    takes(0, 0),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			found, err := p.Flaky(cmd.Context(), suite)
+			if err != nil {
+				return err
+			}
+			if found.Unplaced > 0 {
+				a.warn(fmt.Sprintf("%d of %s had no clean commit, so only retries count there: commit, and run again", found.Unplaced, count(found.Runs, "run")))
+			}
+			if a.json {
+				return a.printJSON(found)
+			}
+			a.printFlaky(found)
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&suite, "suite", "", suiteFilterUsage)
+	return cmd
+}
+
+func (a *app) printFlaky(found *project.Flakiness) {
+	if len(found.Tests) == 0 {
+		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives fixtures the chance.", count(found.Runs, "run"))
+		return
+	}
+	rows := make([][]string, len(found.Tests))
+	for i, t := range found.Tests {
+		var how []string
+		if t.Failed > 0 {
+			how = append(how, fmt.Sprintf("failed in %d", t.Failed))
+		}
+		if t.Retried > 0 {
+			how = append(how, fmt.Sprintf("passed on retry in %d", t.Retried))
+		}
+		rows[i] = []string{
+			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.Series.String())), oneLine(t.Title),
+			strings.Join(how, " and ") + " of " + count(t.Runs, "run"), a.out.paint(dim, "last in "+evidence.Short(t.Run)),
+		}
+	}
+	a.printTable("", rows)
+}

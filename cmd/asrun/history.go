@@ -1,0 +1,115 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/project"
+)
+
+func (a *app) historyCommand() *cobra.Command {
+	var opts project.HistoryOptions
+	cmd := &cobra.Command{
+		Use:   "history TEST",
+		Short: "Follow one test along the commit graph",
+		Long: `Show how a test fared at each recorded ancestor of the commit that is checked
+out, with its last pass and first failure. TEST is its name, its whole title
+("outer > inner > name"), or a part that only one title has.`,
+		Example: "  asrun history 'missing user'\n  asrun history parses --suite unit:linux --rev origin/main",
+		Args:    takes(1, 1),
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			h, err := p.History(cmd.Context(), args[0], opts)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(h)
+			}
+			for i := range h.Series {
+				if i > 0 {
+					a.printf("")
+				}
+				a.printf("%s  in %s", a.out.paint(bold, oneLine(h.Title)), oneLine(h.Series[i].String()))
+				a.printHistory(&h.Series[i])
+			}
+			return nil
+		}),
+	}
+	cmd.Flags().StringVar(&opts.Suite, "suite", "", suiteFilterUsage)
+	cmd.Flags().StringVar(&opts.Rev, "rev", "", "look back from `REV`")
+	return cmd
+}
+
+func (a *app) printHistory(h *project.SeriesHistory) {
+	const mostStretches = 30
+	rows := a.stretches(h)
+	a.printTable("  ", rows[:min(len(rows), mostStretches)])
+	if len(rows) > mostStretches {
+		a.printf("  %s", a.out.paint(dim, fmt.Sprintf("… and %d more: --json has every step", len(rows)-mostStretches)))
+	}
+	if h.FirstFailure != nil {
+		a.printFirstFailure(h)
+	}
+	note := func(when bool, text string) {
+		if when {
+			a.printf("  %s", a.out.paint(dim, text))
+		}
+	}
+	note(h.ByLog, "No run has a clean commit, so these are in the order of the log.")
+	note(h.Presumed, "Some commits between are unknown here, so their order rests on their times.")
+	if len(h.Unplaced) > 0 {
+		note(true, fmt.Sprintf("Left out: %s with no clean commit (the newest: %s).", count(len(h.Unplaced), "run"), h.Unplaced[0].State))
+	}
+	note(h.Elsewhere > 0, fmt.Sprintf("Left out: %s on commits that are no ancestors. --rev looks back from another commit.", count(h.Elsewhere, "run")))
+}
+
+// stretches returns a row for each stretch of steps in one state, which names the oldest.
+func (a *app) stretches(h *project.SeriesHistory) [][]string {
+	edits := map[string]string{}
+	for _, e := range h.Edits {
+		edits[e.Run] = e.Detail
+	}
+	unit := "commit"
+	if h.ByLog {
+		unit = "run"
+	}
+	var rows [][]string
+	start := 0
+	for i, s := range h.Steps {
+		if i+1 < len(h.Steps) && h.Steps[i+1].State == s.State && edits[s.Run] == "" {
+			continue
+		}
+		rows = append(rows, []string{
+			a.out.verdict(string(s.State)), count(i+1-start, unit), "from " + stepText(h, &s), a.out.paint(yellow, edits[s.Run]),
+		})
+		start = i + 1
+	}
+	return rows
+}
+
+func stepText(h *project.SeriesHistory, s *compare.Step) string {
+	if h.ByLog {
+		return evidence.Short(s.Run)
+	}
+	return shortCommit(s.Commit) + " " + oneLine(fmt.Sprintf("%.72s", h.Subjects[s.Commit]))
+}
+
+func (a *app) printFirstFailure(h *project.SeriesHistory) {
+	row := func(name string, s *compare.Step) []string {
+		if s == nil {
+			return []string{name, "none is recorded"}
+		}
+		return []string{name, stepText(h, s), a.out.paint(dim, "run "+evidence.Short(s.Run))}
+	}
+	a.printf("")
+	a.printTable("  ", [][]string{row("last pass", h.LastPass), row("first failure", h.FirstFailure)})
+	if h.CompareURL != "" {
+		a.printf("  between        %s", h.CompareURL)
+	}
+	if h.Failure != nil {
+		a.printAssertionDetails(h.Failure, false)
+	}
+}
