@@ -27,11 +27,15 @@ on it. Make a signing key if you have none. Nothing is overwritten.`,
 				return a.printJSON(done)
 			}
 			a.printInitialized(done, args)
+			if opts.CI != "" {
+				a.printf("The workflow signs with the CI secret ASRUN_SIGNING_KEY: docs/ci.md says how to set it up.")
+			}
 			return nil
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Bare, "bare", false, "write no starter")
 	cmd.Flags().StringVar(&opts.Example, "example", "", "write this example: "+strings.Join(project.Examples(), ", "))
+	cmd.Flags().StringVar(&opts.CI, "ci", "", "write a workflow for this `SERVICE` too: github or gitlab")
 	return cmd
 }
 

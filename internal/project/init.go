@@ -32,6 +32,8 @@ type InitOptions struct {
 	Bare bool
 	// Example is one of [Examples], or "" for the starter that can run here.
 	Example string
+	// CI is github or gitlab, to write its workflow too.
+	CI string
 }
 
 // Initialized says what [Init] did.
@@ -65,14 +67,21 @@ func Init(ctx context.Context, dir string, opts InitOptions, host Host) (*Initia
 		return nil, err
 	}
 	done := &Initialized{Dir: dir}
+	// A project that only asks for a workflow has its own fixtures.
+	if _, err := os.Stat(filepath.Join(dir, ConfigFile)); err == nil && opts.CI != "" && opts.Example == "" {
+		opts.Bare = true
+	}
 	if done.Example, err = chooseExample(ctx, dir, opts); err != nil {
 		return nil, err
 	}
-	key, err := done.findKey(ctx, host)
+	files, err := starterFiles(done.Example)
+	if err == nil && opts.CI != "" {
+		err = addWorkflow(ctx, files, dir, opts.CI)
+	}
 	if err != nil {
 		return nil, err
 	}
-	files, err := starterFiles(done.Example)
+	key, err := done.findKey(ctx, host)
 	if err != nil {
 		return nil, err
 	}
