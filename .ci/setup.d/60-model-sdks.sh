@@ -1,0 +1,5 @@
+# shellcheck shell=bash disable=SC2154
+# The providers' own SDKs, which the proxy's tests use as its clients.
+npm install --prefix "$tools/model-sdks" --no-audit --no-fund --ignore-scripts --loglevel=error \
+	@anthropic-ai/sdk@1.25.0 openai@6.49.0 groq-sdk@1.6.0
+export ASRUN_TEST_MODEL_SDKS="$tools/model-sdks/node_modules"

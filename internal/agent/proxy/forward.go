@@ -1,0 +1,143 @@
+package proxy
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptrace"
+	"net/url"
+	"strconv"
+	"sync/atomic"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// forward sends a call that costs its reservation, and lowers that only on
+// proof. None of the caller's headers go out, and none of the provider's come back.
+func (x *exchange) forward(ctx context.Context, req request) (finish func()) {
+	var connected atomic.Bool
+	resp, err := x.send(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}), req.body)
+	if err != nil {
+		if x.call.Reason = "no answer"; !connected.Load() {
+			x.call.Outcome, x.call.Reason, x.call.Settled = evidence.CallUnsent, "", 0
+		}
+		if withURL, ok := errors.AsType[*url.Error](err); ok {
+			err = withURL.Err
+		}
+		return x.fail(http.StatusBadGateway, x.Model.hideKey(fmt.Sprintf("%s did not answer: %v", x.Model.Provider, err)))
+	}
+	defer resp.Body.Close()
+	answer := &io.LimitedReader{R: resp.Body, N: mostBody}
+	if x.call.Status = resp.StatusCode; resp.StatusCode != http.StatusOK {
+		return x.passError(resp, answer)
+	}
+	m := meter{api: x.Model.API}
+	if req.stream {
+		finish = x.passStream(answer, &m, req.hideUsage)
+	} else {
+		finish = x.passWhole(answer, &m)
+	}
+	x.settle(&m)
+	return finish
+}
+
+func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error) {
+	m := x.Model
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, m.endpoint, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	req.Header.Set("Content-Type", "application/json")
+	req.Header.Set("User-Agent", "asrun")
+	if m.API == Messages {
+		req.Header.Set("X-Api-Key", m.key)
+		req.Header.Set("Anthropic-Version", "2023-06-01")
+	} else if m.key != "" {
+		req.Header.Set("Authorization", "Bearer "+m.key)
+	}
+	return x.proxy.client.Do(req)
+}
+
+func (x *exchange) settle(m *meter) {
+	tokens, unknown := m.tokens()
+	if x.call.Reason = unknown; unknown != "" {
+		return
+	}
+	x.call.Outcome, x.call.Tokens, x.call.Settled = evidence.CallSettled, &tokens, Cost(x.Model.Price, tokens)
+	if x.call.Settled > x.call.Reserved {
+		x.call.Outcome = evidence.CallOverrun
+	}
+}
+
+// passError hands on a provider's status, and of its words only what is safe.
+func (x *exchange) passError(resp *http.Response, answer io.Reader) (finish func()) {
+	x.call.Reason = "provider error"
+	status := resp.StatusCode
+	message := fmt.Sprintf("%s answered with status %d", x.Model.Provider, status)
+	var said struct {
+		Error struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	switch {
+	case status < http.StatusBadRequest:
+		return x.fail(http.StatusBadGateway, fmt.Sprintf("%s, and redirects are not followed: check %s", message, x.Model.URLVariable()))
+	case status == http.StatusUnauthorized:
+		return x.fail(status, fmt.Sprintf("%s: check %s", message, x.Model.KeyVariable()))
+	case json.UnmarshalRead(io.LimitReader(answer, 64<<10), &said) == nil && said.Error.Message != "":
+		message = fmt.Sprintf("%s: %.1000s", message, x.Model.hideKey(said.Error.Message))
+	}
+	if seconds, err := strconv.ParseUint(resp.Header.Get("Retry-After"), 10, 16); err == nil {
+		x.w.Header().Set("Retry-After", fmt.Sprint(seconds))
+	}
+	return x.fail(status, message)
+}
+
+func (x *exchange) passWhole(answer *io.LimitedReader, m *meter) (finish func()) {
+	body, err := io.ReadAll(answer)
+	if err != nil || answer.N == 0 {
+		return x.fail(http.StatusBadGateway, x.Model.Provider+"'s answer was cut short, or is too large")
+	}
+	m.whole(body)
+	return func() {
+		x.w.Header().Set("Content-Type", "application/json")
+		_, _ = x.w.Write(x.withoutKey(body)) // a caller that has left needs no answer
+	}
+}
+
+// passStream hands on each line as it comes, but for the last. A stream that
+// ends early is broken off, so that no SDK takes it for a whole answer.
+func (x *exchange) passStream(answer io.Reader, m *meter, hideUsage bool) (finish func()) {
+	x.w.Header().Set("Content-Type", "text/event-stream")
+	lines, out := bufio.NewReader(answer), http.NewResponseController(x.w)
+	for {
+		line, err := lines.ReadBytes('\n')
+		hide := m.line(line) && hideUsage
+		if line = x.withoutKey(line); m.ended {
+			return func() { fmt.Fprintf(x.w, "%s\n\n", bytes.TrimSpace(line)) }
+		}
+		if err == nil && !hide {
+			_, err = x.w.Write(line)
+			err = cmp.Or(err, out.Flush())
+		}
+		if err != nil {
+			return func() { panic(http.ErrAbortHandler) }
+		}
+	}
+}
+
+// withoutKey guards against an endpoint that echoes its request. A key too
+// short to be a secret, as local servers take, would only garble the answer.
+func (x *exchange) withoutKey(data []byte) []byte {
+	if len(x.Model.key) < 12 {
+		return data
+	}
+	return bytes.ReplaceAll(data, []byte(x.Model.key), []byte("[redacted]"))
+}
