@@ -80,7 +80,9 @@ func (names testNames) match(text string) (found []TestName, whole bool) {
 	for i, matches := range []func(TestName) bool{
 		func(n TestName) bool { return n.Title == text || n.Title == title },
 		func(n TestName) bool { return n.Name == text },
-		func(n TestName) bool { return strings.Contains(strings.ToLower(typed(n.Title)), strings.ToLower(title)) },
+		func(n TestName) bool {
+			return strings.Contains(strings.ToLower(typed(n.Title)), strings.ToLower(title))
+		},
 	} {
 		found = slices.DeleteFunc(slices.Collect(maps.Values(names)), func(n TestName) bool { return !matches(n) })
 		if len(found) > 0 {
