@@ -1,0 +1,2 @@
+# shellcheck shell=bash
+conda_install actionlint=1.7.12
