@@ -70,7 +70,6 @@ func (rep *report) attach(r *run, name string, file io.Reader) string {
 		name = strings.TrimSuffix(name, ".gz")
 	}
 	// Two reports may each have a shot.png beside them.
-	name, _ = r.opts.Redactor.Text(name)
 	if known, ok := r.attached[name]; ok && known != k.packed.Blob {
 		name = fmt.Sprintf("%s-%.8s%s", strings.TrimSuffix(name, path.Ext(name)), k.packed.Digest, path.Ext(name))
 	}

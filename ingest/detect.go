@@ -91,7 +91,8 @@ func (s *search) step() error {
 	first := !s.begun && len(content) > 0
 	s.begun = s.begun || first
 	at, size := len(line)-len(content), len(line)
-	if s.format == "" && startsTAP(content) {
+	// Tests can print what looks like TAP, so naming another format rules it out.
+	if want := s.all.opts.Format; s.format == "" && (want == "" || want == "tap") && startsTAP(content) {
 		return s.readLines("tap", readTAP)
 	}
 	if !first || !slices.Contains([]byte("<[{"), content[0]) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,6 +31,8 @@ type harness struct {
 	errors      []string
 	outputs     []evidence.Output
 
+	// unknown waits for the version, which could explain it.
+	unknown   error
 	run       *run
 	held      []jsontext.Value
 	heldSize  int
@@ -45,20 +48,20 @@ type harnessAssertion struct {
 	Meta jsontext.Value `json:"meta"`
 }
 
-func strictly(data []byte, v any) error {
-	return json.Unmarshal(data, v, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true))
-}
-
 func readHarness(j *jsonReader) error {
 	h := &harness{jsonReader: j}
 	if err := j.object(h.member); err != nil {
 		return err
 	}
 	switch _, start := parseStart(h.startedAt); {
+	case h.unknown != nil:
+		return h.unknown
 	case h.version < 1:
 		return errors.New(`it has no format version: add "asrunHarness": 1`)
 	case !h.listed:
 		return errors.New(`it has no "assertions"`)
+	case !slices.Contains([]evidence.Verdict{"", evidence.VerdictPassed, evidence.VerdictFailed, evidence.VerdictUnverified, evidence.VerdictError}, h.verdict):
+		return fmt.Errorf("its verdict is %.50q: use passed, failed, unverified or error, or leave it out", h.verdict)
 	case h.startedAt != "" && start == "":
 		return fmt.Errorf("startedAt is %.50q, which is no RFC 3339 time or date", h.startedAt)
 	}
@@ -82,7 +85,8 @@ func (h *harness) member(key string) error {
 	case key == "meta" || key == "$schema":
 		return h.dec.SkipValue()
 	case !ok:
-		return &json.SemanticError{JSONPointer: h.dec.StackPointer(), Err: json.ErrUnknownName}
+		h.unknown = cmp.Or[error](h.unknown, &json.SemanticError{JSONPointer: h.dec.StackPointer(), Err: json.ErrUnknownName})
+		return h.dec.SkipValue()
 	case h.run != nil && (key == "contract" || key == "fingerprint"):
 		return fmt.Errorf("in a report this large, %q must come before the assertions", key)
 	}
@@ -144,8 +148,8 @@ func (h *harness) start() error {
 
 func (h *harness) assertion(raw jsontext.Value) error {
 	var read harnessAssertion
-	if err := strictly(raw, &read); err != nil {
-		return errors.New(explainJSON(err, h.text.line()).Error())
+	if err := json.Unmarshal(raw, &read, json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+		return explainJSON(err, h.text.line())
 	}
 	a := &read.Assertion
 	if err := checkHarnessAssertion(a); err != nil {
@@ -184,12 +188,18 @@ func checkHarnessAssertion(a *evidence.Assertion) error {
 		return fmt.Errorf("its status is %.50q: use passed, failed or skipped", a.Status)
 	case slices.ContainsFunc(a.Attempts, func(t evidence.Attempt) bool { return !slices.Contains(statuses, t.Status) }):
 		return errors.New("each attempt needs the status passed, failed or skipped")
+	case a.Status == evidence.StatusSkipped && a.Reason != "":
+		return errors.New(`it is skipped, and "reason" is for failures: use "skipReason"`)
 	case a.Tolerance.Present() && (a.Tolerance[0] < '0' || a.Tolerance[0] > '9'):
 		return errors.New("its tolerance must be a number, 0 or more")
 	}
-	for field := range a.Altered {
-		if !slices.Contains([]string{"name", "path", "args", "stdin", "expected", "actual", "throws", "thrown", "error", "moreFailures", "skipReason", "attempts", "stdout", "stderr"}, field) {
-			return fmt.Errorf("%.50q under \"altered\" is no key that can be altered", field)
+	return checkAltered(a.Altered)
+}
+
+func checkAltered(marks map[string]evidence.Alteration) error {
+	for field := range marks {
+		if !slices.Contains(strings.Fields("args stdin expected actual throws thrown error moreFailures skipReason attempts stdout stderr"), field) {
+			return fmt.Errorf(`%.50q under "altered" is no key that can be altered`, field)
 		}
 	}
 	return nil
@@ -203,6 +213,8 @@ func decide(r *run, a *evidence.Assertion) {
 		return
 	}
 	status, reason, judged := evidence.Judge(a)
+	// Values that the harness altered cannot be compared, and so cannot pass.
+	unjudged := !judged && a.ValuesFrom == evidence.FromHarness && (a.Expected.Present() || a.Throws != nil)
 	switch {
 	case judged && status == evidence.StatusFailed:
 		a.Status, a.Reason = status, reason
@@ -212,7 +224,7 @@ func decide(r *run, a *evidence.Assertion) {
 		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonThrew
 	case a.Error != "" && a.Throws == nil:
 		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonReported
-	case judged || claimed == evidence.StatusPassed:
+	case judged || claimed == evidence.StatusPassed && !unjudged:
 		a.Status = evidence.StatusPassed
 	default:
 		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonUnfinished
@@ -242,11 +254,9 @@ func (h *harness) finish() error {
 		}
 		h.fingerprint = computed
 	}
-	if h.fingerprint != "" {
-		r.draft.Run.Fingerprint = h.fingerprint
-	}
+	r.draft.Run.Fingerprint = h.fingerprint
 	for i := range h.outputs {
-		if err := r.output(&h.outputs[i]); err != nil {
+		if err := cmp.Or(checkAltered(h.outputs[i].Altered), r.output(&h.outputs[i])); err != nil {
 			return err
 		}
 	}

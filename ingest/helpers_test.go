@@ -2,6 +2,7 @@ package ingest_test
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"strings"
 	"testing"
@@ -81,4 +82,69 @@ func readAll(t *testing.T, opts ingest.Options, inputs ...ingest.Input) []result
 		results = append(results, seal(t, d))
 	}
 	return results
+}
+
+func redactor(t tester, environ ...string) *ingest.Redactor {
+	t.Helper()
+	r, err := ingest.NewRedactor(environ, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return r
+}
+
+func read(t *testing.T, content string) result {
+	t.Helper()
+	results := readAll(t, ingest.Options{}, input("report", content))
+	if len(results) != 1 {
+		t.Fatalf("%d runs, want 1", len(results))
+	}
+	return results[0]
+}
+
+// refusal returns the message with which the inputs are refused.
+func refusal(t *testing.T, opts ingest.Options, inputs ...ingest.Input) string {
+	t.Helper()
+	drafts, err := ingest.Read(t.Context(), inputs, opts)
+	if err == nil || drafts != nil {
+		t.Fatalf("got %d runs and the error %v, want a refusal of %s", len(drafts), err, inputs[len(inputs)-1].Name)
+	}
+	return err.Error()
+}
+
+// outline is the verdict, and each assertion's status and title.
+func (r result) outline() string {
+	var lines []string
+	for _, a := range r.assertions {
+		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("%s/%s", a.Status, a.Reason), "/")+" "+a.Title())
+	}
+	return string(r.Verdict) + ": " + strings.Join(lines, "; ")
+}
+
+// A formatCase is a report, its outline, and JSON that the header, the
+// assertions or the output must hold.
+type formatCase struct {
+	name, report, want string
+	holds              []string
+}
+
+func checkFormat(t *testing.T, format string, cases []formatCase) {
+	t.Helper()
+	for _, c := range cases {
+		t.Run(c.name, func(t *testing.T) {
+			r := read(t, c.report)
+			if got := r.outline(); got != c.want || r.Reports[0].Format != format {
+				t.Errorf("read as %s:\n got %s\nwant %s\nproblems: %q", r.Reports[0].Format, got, c.want, r.Problems)
+			}
+			record := r.header + r.blobs[r.Assertions]
+			if r.Output != nil {
+				record += r.blobs[*r.Output]
+			}
+			for _, part := range c.holds {
+				if !strings.Contains(record, part) {
+					t.Errorf("the record lacks %s:\n%s", part, record)
+				}
+			}
+		})
+	}
 }

@@ -33,9 +33,12 @@ func readInput(ctx context.Context, input Input, all *runs) error {
 	if err == nil {
 		_, err = io.Copy(io.Discard, rep.text)
 	}
+	for _, r := range rep.runs {
+		err = cmp.Or(err, r.queue.drain())
+	}
 	// To a reader, a file that could not be read looks truncated.
-	if err := cmp.Or(bounded.err, err, nil); raw.close() != nil || err != nil {
-		return cmp.Or(err, raw.err)
+	if err := cmp.Or(bounded.err, err, raw.close()); err != nil {
+		return err
 	}
 	for _, r := range rep.runs {
 		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.file(r, input.Name), Format: rep.format})

@@ -86,7 +86,8 @@ func message(text string) string {
 // withDetail joins a summary and a detail, such as a stack, that may repeat it.
 func withDetail(summary, detail string) string {
 	summary, detail = message(summary), message(detail)
-	squeeze := func(s string) string { return strings.Join(strings.Fields(s), "") }
+	// Node drops the line ends from its summary, and escapes its quotes twice.
+	squeeze := func(s string) string { return strings.Join(strings.Fields(strings.ReplaceAll(s, "&quot;", `"`)), "") }
 	switch {
 	case strings.Contains(detail, summary) || strings.Contains(squeeze(detail), squeeze(summary)):
 		return detail

@@ -17,7 +17,7 @@ type runs struct {
 
 func (all *runs) start() *run {
 	r := &run{draft: new(evidence.Draft), opts: all.opts, attached: map[string]evidence.Blob{}}
-	r.draft.Run.Origin = all.opts.Origin
+	r.queue.draft, r.draft.Run.Origin = r.draft, all.opts.Origin
 	all.list = append(all.list, r)
 	return r
 }
@@ -26,6 +26,8 @@ func (all *runs) start() *run {
 type run struct {
 	draft *evidence.Draft
 	opts  Options
+	queue queue
+	count int
 	// attached is the content of each attachment, by its name.
 	attached      map[string]evidence.Blob
 	attachedBytes int64
@@ -35,18 +37,20 @@ type run struct {
 
 // checkCount refuses more assertions if they would take the run past its limit.
 func (r *run) checkCount(more int) error {
-	if r.draft.Counts().Total+more > r.opts.Limits.Assertions {
+	if r.count+more > r.opts.Limits.Assertions {
 		return fmt.Errorf("the run has more than %d assertions, which is the limit: split it into several suites, or raise the limit in asrun.yaml", r.opts.Limits.Assertions)
 	}
 	return nil
 }
 
+// add takes an assertion for good.
 func (r *run) add(a *evidence.Assertion) error {
 	if err := r.checkCount(1); err != nil {
 		return err
 	}
 	alterer{r, &a.Altered}.assertion(a)
-	return r.draft.Add(a)
+	r.count++
+	return r.queue.push(a)
 }
 
 func (r *run) output(o *evidence.Output) error {
@@ -62,6 +66,7 @@ func (r *run) output(o *evidence.Output) error {
 
 // problem notes that the evidence is broken, which makes the verdict error.
 func (r *run) problem(format string, args ...any) {
+	_ = r.queue.drain() // the file's end reports its error
 	r.draft.Problem(r.header(fmt.Sprintf(format, args...)))
 }
 

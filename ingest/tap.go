@@ -117,6 +117,8 @@ func (t *tap) prose(line, text string, indent int) {
 		t.last = nil
 	case text == "{" && t.last != nil && indent == t.last.indent:
 		t.last.opens = true
+	case startsOtherReport(line):
+		t.merged().problem("a report in another format follows the TAP, and was not read: name its format with --format")
 	case isScript:
 		t.script, t.last = name, nil
 	case t.last != nil && t.last.diagnose(line, text, indent):
@@ -173,9 +175,10 @@ func (t *tap) point(p *tapPoint, indent int) error {
 			return err
 		}
 	}
-	if l.count++; l.numbers == nil {
+	if l.numbers == nil || l.hasPlan && l.count == l.planned {
 		l.numbers = map[int]bool{}
 	}
+	l.count++
 	if l.numbers[p.number] && p.number > 0 {
 		t.merged().problem("the TAP has two tests with the number %d", p.number)
 	}

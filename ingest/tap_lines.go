@@ -135,3 +135,14 @@ func proveScript(line string) (string, bool) {
 	name, dots, _ := strings.Cut(strings.TrimRight(line, " "), " ")
 	return name, strings.Contains(name, ".") && len(dots) >= 2 && strings.Trim(dots, ".") == ""
 }
+
+// startsOtherReport recognises the real report, where the TAP before it was
+// only something that a test printed.
+func startsOtherReport(line string) bool {
+	for _, start := range [...]string{`{"numFailedTestSuites":`, `{"numTotalTestSuites":`, `{"Time":`, `  "stats": {`, "<testsuite"} {
+		if strings.HasPrefix(line, start) {
+			return true
+		}
+	}
+	return false
+}

@@ -17,8 +17,8 @@ import (
 // tapYAML is a block that is being read.
 type tapYAML struct {
 	indent int
-	// quoted is set inside one of Vitest's strings, whose lines are not indented.
-	quoted bool
+	// quoted is the lines so far of one of Vitest's strings, which are not indented.
+	quoted []string
 }
 
 // inYAML takes a line that begins, continues or ends a block.
@@ -31,9 +31,10 @@ func (t *tap) inYAML(line, text string, indent int) bool {
 		t.yaml, t.last.yaml = &tapYAML{indent: indent}, append(t.last.yaml, "")
 		return true
 	}
-	if y.quoted {
-		t.last.yaml = append(t.last.yaml, " "+line)
-		y.quoted = !closesQuote(line)
+	if y.quoted != nil {
+		if y.quoted = append(y.quoted, line); closesQuote(line) {
+			t.last.yaml, y.quoted = append(t.last.yaml, strings.Join(y.quoted, "\n")), nil
+		}
 		return true
 	}
 	if text == "..." && indent <= y.indent {
@@ -47,8 +48,12 @@ func (t *tap) inYAML(line, text string, indent int) bool {
 		return false
 	}
 	key, value, _ := strings.Cut(text, ": ")
-	y.quoted = indent == y.indent && (key == "actual" || key == "expected") && strings.HasPrefix(value, `"`) && !closesQuote(value[1:])
-	t.last.yaml = append(t.last.yaml, line[min(y.indent, len(line)-len(strings.TrimLeft(line, " \t"))):])
+	vitest := indent == y.indent && (key == "actual" || key == "expected") || indent == y.indent+4 && key == "message"
+	if vitest && strings.HasPrefix(value, `"`) && !strings.Contains(strings.ReplaceAll(value[1:], `\"`, ""), `"`) && !closesQuote(value[1:]) {
+		y.quoted = []string{line}
+	} else {
+		t.last.yaml = append(t.last.yaml, line)
+	}
 	return true
 }
 
@@ -64,7 +69,7 @@ type tapField struct {
 
 func tapFields(lines []string) map[string]tapField {
 	fields, key := map[string]tapField{}, ""
-	for _, line := range lines {
+	for _, line := range values.Dedent(lines) {
 		if name, head, ok := strings.Cut(line, ":"); ok && name != "" && !strings.ContainsAny(name, " \t") {
 			key, fields[name] = name, tapField{head: strings.TrimSpace(head)}
 		} else if key != "" {
@@ -79,7 +84,7 @@ func (f tapField) nested() map[string]tapField {
 	if f.head != "" || f.body == nil {
 		return nil
 	}
-	return tapFields(values.Dedent(f.body))
+	return tapFields(f.body)
 }
 
 func (f tapField) text() string {
@@ -92,9 +97,8 @@ func (f tapField) scalar() (string, bool) {
 	switch {
 	case f.head == "" || f.head[0] == '|' || f.head[0] == '>':
 		return strings.TrimRight(strings.Join(values.Dedent(f.body), "\n"), "\n"), true
-	case f.head[0] == '"' && len(f.body) > 0:
-		text := strings.ReplaceAll(strings.Join(slices.Concat([]string{f.head}, f.body), "\n"), "\n ", "\n")
-		return strings.ReplaceAll(strings.TrimSuffix(strings.TrimSpace(text[1:]), `"`), `\"`, `"`), true
+	case f.head[0] == '"' && strings.Contains(f.head, "\n"):
+		return strings.ReplaceAll(strings.TrimSuffix(f.head[1:], `"`), `\"`, `"`), true
 	case f.head[0] == '"' || f.head[0] == '\'':
 		// Node quotes as JavaScript does, where YAML has no escapes in single quotes.
 		var text string
@@ -146,7 +150,7 @@ func (p *tapPoint) explain(fields map[string]tapField) {
 		said = strings.TrimPrefix(inner["name"].text()+": ", ": ") + inner["message"].text()
 	}
 	if said == "" {
-		said = strings.Join(p.yaml, "\n")
+		said = strings.Join(values.Dedent(p.yaml), "\n")
 	} else if stack := fields["stack"].text(); stack != "" {
 		said += "\n    at " + strings.ReplaceAll(stack, "\n", "\n    at ")
 	}
@@ -162,8 +166,9 @@ func (p *tapPoint) explain(fields map[string]tapField) {
 	operator := cmp.Or(fields["operator"].text(), fields["compare"].text(), fields["assertion"].text())
 	for _, in := range []map[string]tapField{fields, fields["data"].nested()} {
 		expected, actual := firstField(in, "expected", "wanted", "expect", "want"), firstField(in, "actual", "found", "got", "have")
-		// Node writes arrays as mappings, and has the same values better in its message.
-		if _, better := values.Find(a.Error); better && fields["failureType"].head != "" && (expected.head == "" || actual.head == "") {
+		// Node writes arrays as mappings and escapes as JavaScript does. Its message is better.
+		awkward := expected.head == "" || actual.head == "" || strings.ContainsAny(expected.head+actual.head, "\\`")
+		if _, better := values.Find(a.Error); better && awkward && fields["failureType"].head != "" {
 			return
 		}
 		setValues(a, expected.value(), actual.value(), operator)

@@ -50,7 +50,7 @@ func unescape(text string) (string, escapes) {
 		if at == len(text) {
 			break
 		}
-		if r, n := escapeReaders[first].read(text[at:]); n > 0 && at >= done && !endsLine(text[:at], r) {
+		if r, n := escapeReaders[first].read(text[at:]); n > 0 && at >= done && !endsLine(text, at) {
 			if done == 0 {
 				plain.Grow(len(text))
 			}
@@ -70,9 +70,11 @@ func unescape(text string) (string, escapes) {
 	return plain.String(), all
 }
 
-// endsLine reports whether a seam follows a whole line. It is then left alone,
+// endsLine reports whether the seam of two events follows a whole line. It is then left alone,
 // so that replacing a secret of many lines takes no events with it.
-func endsLine(before string, r rune) bool { return r == nothing && strings.HasSuffix(before, `\n`) }
+func endsLine(text string, at int) bool {
+	return text[at] == '"' && (strings.HasSuffix(text[:at], `\n`) || strings.HasSuffix(text[:at], "\n"))
+}
 
 func indexFrom(text, sub string, from int) int {
 	if i := strings.Index(text[from:], sub); i >= 0 {

@@ -9,6 +9,8 @@ var (
 	jestLegend = lazy(`(?m)^([ \t]*)- (?:Expected|Snapshot)(?: string| value)?(?: +- (\d+))?\n[ \t]*\+ Received(?: string| value)?(?: +\+ (\d+))?\n[ \t]*\n`)
 	nodeLegend = lazy(`(?m)^([ \t]*)\+ actual - expected(.*)\n(?:\.\.\. Skipped lines\n)?[ \t]*\n`)
 	cmpLegend  = lazy(`(?i)\(?([-+])(want|wanted|expected|exp|got|actual|have),? ?([-+])(want|wanted|expected|exp|got|actual|have)\)?:?[ \t]*\n`)
+	diffLine   = lazy(`^[-+ ] `)
+	sourceLine = lazy(`^\s*\d+ \|`)
 	cmpScalar  = lazy(`(?s)^[\w.]+\(\n\t(.*),\n\)$`)
 )
 
@@ -18,15 +20,16 @@ func findDiff(message string) (Pair, bool) {
 		if m := jestLegend().FindStringSubmatch(message); m != nil {
 			minus, _ := strconv.Atoi(m[2]) // Vitest gives no counts
 			plus, _ := strconv.Atoi(m[3])
-			d := readDiff(after(message, m[0]), len(m[1]), minus+plus)
+			d := &diff{indent: len(m[1]), changes: minus + plus, bareBlanks: true}
+			d.read(after(message, m[0]))
 			d.partial = d.partial || containsAny(message, ".toMatchObject(", " to match object ")
 			return d.pair('-')
 		}
 	}
 	if strings.Contains(message, "+ actual - expected") {
 		if m := nodeLegend().FindStringSubmatch(message); m != nil {
-			d := readDiff(after(message, m[0]), len(m[1]), 0)
-			d.partial = d.partial || strings.Contains(m[0], "...")
+			d := &diff{indent: len(m[1]), partial: strings.Contains(m[0], "...")}
+			d.read(after(message, m[0]))
 			return d.pair('-')
 		}
 	}
@@ -58,7 +61,9 @@ func findCmp(message string) (Pair, bool) {
 	if !strings.HasPrefix(lines[0][indent:], "- ") && !strings.HasPrefix(lines[0][indent:], "+ ") {
 		indent -= 2
 	}
-	p, ok := readDiff(lines, max(indent, 0), 0).pair(sign)
+	d := &diff{indent: max(indent, 0)}
+	d.read(lines)
+	p, ok := d.pair(sign)
 	for _, value := range []*string{&p.Expected, &p.Actual} {
 		if scalar := cmpScalar().FindStringSubmatch(*value); scalar != nil && !strings.Contains(scalar[1], "\n") {
 			*value = scalar[1]
@@ -67,39 +72,37 @@ func findCmp(message string) (Pair, bool) {
 	return p, ok
 }
 
+// A diff has lines with a sign and a space at indent.
 type diff struct {
+	indent int
+	// changes is the number of lines with a sign, where the legend gives it.
+	changes int
+	// bareBlanks is set where an empty line of a value has no spaces for a sign.
+	bareBlanks bool
+
 	minus, plus []string
 	changed     int
 	partial     bool
 }
 
-// readDiff reads lines that have a sign and a space at indent. An empty line
-// ends them, unless more changes are known to follow.
-func readDiff(lines []string, indent, changes int) *diff {
-	d := &diff{}
+func (d *diff) read(lines []string) {
 	for i, line := range lines {
-		if indentOf(line) < min(indent, len(line)) || isFrame(line) {
-			break
+		if indentOf(line) < min(d.indent, len(line)) || isFrame(line) {
+			return
 		}
 		// Node prints an error's properties right after its message.
-		line, last := strings.CutSuffix(line[min(indent, len(line)):], "] {")
-		if strings.TrimSpace(line) == "" && d.changed >= changes && !goesOn(lines[i+1:], indent) || !d.take(line) || last {
-			break
+		line, last := strings.CutSuffix(line[min(d.indent, len(line)):], "] {")
+		if line == "" && d.changed >= d.changes && !d.goesOn(lines[i+1:]) || !d.take(line) || last {
+			return
 		}
 	}
-	return d
 }
 
-// goesOn reports whether the lines after an empty one are more of the same
-// diff, as they are where a text has an empty line.
-func goesOn(lines []string, indent int) bool {
+// goesOn reports whether the lines after an empty one are more of the same diff.
+func (d *diff) goesOn(lines []string) bool {
 	for _, line := range lines[:min(len(lines), 8)] {
-		line = line[min(indent, len(line)):]
-		if strings.HasPrefix(line, "- ") || strings.HasPrefix(line, "+ ") {
-			return true
-		}
-		if isFrame(line) || line != "" && !strings.HasPrefix(line, "  ") {
-			break
+		if text := line[min(d.indent, len(line)):]; text != "" {
+			return d.bareBlanks && diffLine().MatchString(text) && !isFrame(line) && !sourceLine().MatchString(text)
 		}
 	}
 	return false

@@ -108,12 +108,10 @@ func refine(p Pair, lines []string, second side) (Pair, bool) {
 	if second.label == "but" {
 		return hamcrest(p)
 	}
-	if second.next < len(lines) {
-		next := strings.TrimSpace(lines[second.next])
-		if operator, ok := strings.CutPrefix(next, "operator: "); ok {
-			p.Expected, p.Actual = strings.TrimSuffix(p.Expected, ","), strings.TrimSuffix(p.Actual, ",")
-			return p, IsEquality(strings.Trim(operator, "',"), "")
-		}
+	// These are the properties of a node:assert error.
+	if second.next < len(lines) && strings.HasPrefix(strings.TrimSpace(lines[second.next]), "operator: ") {
+		p.Expected, p.Actual = strings.TrimSuffix(p.Expected, ","), strings.TrimSuffix(p.Actual, ",")
+		return p, true
 	}
 	// NUnit shows only the first element that differs, or names only the types.
 	if strings.Contains(strings.Join(lines[max(0, second.next-4):second.next], "\n"), "Values differ at ") {

@@ -37,6 +37,9 @@ func pytestPair(comparison, message string) (Pair, bool) {
 	if !ok || strings.HasPrefix(left, "not ") {
 		return Pair{}, false
 	}
+	if strings.Contains(right, " ± ") {
+		message = "" // pytest.approx is the expected value, whatever is on the left
+	}
 	return sides(left, right, message, "assert ", " =="), true
 }
 

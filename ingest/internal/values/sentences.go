@@ -1,6 +1,9 @@
 package values
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
 var (
 	chaiStart = lazy(`^(?:\w*Error(?: \[\w+\])?: )?(?:.*?: )??[Ee]xpected ([-+]?\d|['"\[{]|(?:true|false|null|undefined|NaN|Infinity) |[A-Z]\w* ?[{\[])`)
@@ -42,16 +45,26 @@ func findChai(message string) (Pair, bool) {
 	return Pair{Expected: expected, Actual: actual}, verb != "" && verb != " to match object "
 }
 
-var (
-	nodeShort  = lazy(`Expected values to be strictly (?:deep-)?equal:\s*(.+ !== .+)`)
-	nodeLoose  = lazy(`(?s)Expected values to be loosely deep-equal:\n\n(.+?)\n\nshould loosely deep-equal\n\n(.+?)(?:\n\n|\n +at |\nAssertionError|\] \{\n|$)`)
-	assertJOld = lazy(`(?s)Expecting(?: actual)?:\n +<?(.*?)>?\nto be equal to:\n +<?(.*?)>?\n(?:but was not|when recursively)`)
-	isDeeply   = lazy(`\$got\S* = (.*)\n\s*\$expected\S* = (.*)`)
-	phpUnit    = lazy(`Failed asserting that (.+) (?:matches expected|is identical to) (.+)\.`)
-)
+var nodeShort = lazy(`Expected values to be strictly (?:deep-)?equal:\s*(.+ !== .+)`)
 
-// findSentence reads the forms that are each one tool's own. All of them have
-// the actual value first.
+// A sentence's pattern is tried only on a message that has its sign.
+var sentences = [...]struct {
+	tool, sign string
+	pattern    func() *regexp.Regexp
+	partial    bool
+}{
+	{"node:assert", "should loosely deep-equal",
+		lazy(`(?s)loosely deep-equal:\n\n(?P<actual>.+?)\n\nshould loosely deep-equal\n\n(?P<expected>.+?)(?:\n\n|\n +at |\nAssertionError|\] \{\n|$)`), false},
+	{"AssertJ", "to be equal to:",
+		lazy(`(?s)Expecting(?: actual)?:\n +<?(?P<actual>.*?)>?\nto be equal to:\n +<?(?P<expected>.*?)>?\n(?:but was not|when recursively)`), false},
+	{"JUnit, for values that print alike", "> but was: ",
+		lazy(`expected: (?P<expected>[\w.$@]+<.*>) but was: (?P<actual>[\w.$@]+<.*>)`), false},
+	{"Test::More", "Structures begin differing at", lazy(`\$got\S* = (?P<actual>.*)\n\s*\$expected\S* = (?P<expected>.*)`), true},
+	{"RSpec", "expected #<", lazy(`expected #<\S+> => (?P<expected>.*)\n\s*got #<\S+> => (?P<actual>.*)`), false},
+	{"PHPUnit", "Failed asserting that ", lazy(`Failed asserting that (?P<actual>.+) (?:matches expected|is identical to) (?P<expected>.+)\.`), false},
+}
+
+// findSentence reads the forms that are each one tool's own.
 func findSentence(message string) (Pair, bool) {
 	if strings.Contains(message, " !== ") {
 		if m := nodeShort().FindStringSubmatch(message); m != nil {
@@ -59,20 +72,13 @@ func findSentence(message string) (Pair, bool) {
 			return Pair{Expected: expected, Actual: actual}, ok
 		}
 	}
-	for _, form := range []struct {
-		sign    string
-		match   func(string) []string
-		partial bool
-	}{
-		{"should loosely deep-equal", func(s string) []string { return nodeLoose().FindStringSubmatch(s) }, false},
-		{"to be equal to:", func(s string) []string { return assertJOld().FindStringSubmatch(s) }, false},
-		{"Structures begin differing at", func(s string) []string { return isDeeply().FindStringSubmatch(s) }, true},
-		{"Failed asserting that ", func(s string) []string { return phpUnit().FindStringSubmatch(s) }, false},
-	} {
-		if strings.Contains(message, form.sign) {
-			if m := form.match(message); m != nil {
-				return Pair{Actual: m[1], Expected: m[2], Abbreviated: form.partial}, true
-			}
+	for _, form := range sentences {
+		if !strings.Contains(message, form.sign) {
+			continue
+		}
+		if m := form.pattern().FindStringSubmatch(message); m != nil {
+			group := form.pattern().SubexpIndex
+			return Pair{Expected: m[group("expected")], Actual: m[group("actual")], Abbreviated: form.partial}, true
 		}
 	}
 	return Pair{}, false

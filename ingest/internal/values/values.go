@@ -65,6 +65,7 @@ func shortened(value string) bool {
 
 var (
 	jestMatcher  = lazy(`(?m)^\s*(?:\w*Error: )?(?:Timed out \d+ms waiting for )?expect\([\w ().]*\)((?:\.\w+)+)\(`)
+	operatorLine = lazy(`(?m)^\s*operator: '?([^\s',]+)`)
 	xunitMatcher = lazy(`\bAssert\.(\w+)(?:\(\) Failure| failed\.)`)
 )
 
@@ -76,6 +77,11 @@ func IsEquality(operator, message string) bool {
 		tobe toequal tostrictequal tobecloseto tohavelength tomatchobject tomatchsnapshot tomatchinlinesnapshot tohaveproperty
 		tohavetext tohavevalue tohavetitle tohaveurl tohavecount tohaveattribute tohavecss tohaveid
 		areequal null equivalent`
+	if operator == "" && strings.Contains(message, "operator: ") {
+		if m := operatorLine().FindStringSubmatch(message); m != nil {
+			operator = m[1]
+		}
+	}
 	if operator != "" && !among(strings.ToLower(operator), equalities) {
 		return false
 	}
@@ -167,7 +173,7 @@ func split(text, sep string) (before, after string, ok bool) {
 func describes(text string) bool {
 	const words = `a an any anything at between collection contain containing contains different either empty equivalent err error errors every
 		exactly fewer greater in instance it less match matching more neither no non-empty non-nil non-zero none not one only prefix property
-		same serializes some something string substring suffix the to type up value within > < >= <= != !~ =~ ~`
+		same serializes some something string substring suffix the to truthy falsey falsy type up value within > < >= <= != !~ =~ ~`
 	first, _, more := strings.Cut(text, " ")
 	if !more {
 		return among(first, "err error errors non-empty non-nil non-zero none something success failure panic") ||

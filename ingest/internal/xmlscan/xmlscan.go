@@ -102,7 +102,7 @@ func (s *Scanner) Root() (*Element, error) { return s.next(&Element{}, false) }
 func (s *Scanner) Each(e *Element, visit func(*Element) error) error {
 	for !e.closed {
 		child, err := s.next(e, false)
-		if child == nil {
+		if err != nil || child == nil {
 			return err
 		}
 		if err := visit(child); err != nil {

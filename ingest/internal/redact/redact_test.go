@@ -1,0 +1,146 @@
+package redact
+
+import (
+	"encoding/base64"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func finder(t testing.TB, environ []string, patterns ...string) *Finder {
+	t.Helper()
+	f, err := New(environ, patterns)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return f
+}
+
+func streamed(t testing.TB, f *Finder, text string, step int) (string, int) {
+	t.Helper()
+	var out strings.Builder
+	w := f.NewWriter(&out)
+	for ; text != ""; text = text[min(step, len(text)):] {
+		if _, err := w.Write([]byte(text[:min(step, len(text))])); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := w.Close(); err != nil {
+		t.Fatal(err)
+	}
+	return out.String(), w.Count()
+}
+
+func TestWhichVariablesAreSecret(t *testing.T) {
+	for variable, want := range map[string]bool{
+		"GITHUB_TOKEN=abc123": true, "PGPASSWORD=opensesame": true, "npm_config_authToken=x1y2z3w4": true, "AWS_SECRET_ACCESS_KEY=/K7x/Zq+9aB": true,
+		"STRIPE_KEY=k-123456": true, "SLACK_WEBHOOK_URL=https://chat.test/T1/B2": true, "SECRET_KEY_BASE=0a1b2c3d": true, "MYSQL_PWD=a1b2c3d4": true,
+		"DB_PASSWORD=postgres": false, "USE_AUTH=true": false, "MAX_TOKEN=4096": false, "API_TOKEN=test": false, "API_TOKEN=": false, "API_TOKEN=********": false,
+		"PWD=/work/app": false, "SSH_AUTH_SOCK=agent.1234": false, "GIT_AUTHOR_NAME=build-bot": false, "TOKEN_FILE=token.txt": false,
+		"ASRUN_KEY=/home/me/asrun.key": false, "ASRUN_KEY=env://SIGNING": false, "PUBLIC_KEY=abc12345": false, "KEYBOARD=de-latin1": false, "COMPASS=north-7": false,
+	} {
+		_, value, _ := strings.Cut(variable, "=")
+		if _, n := finder(t, []string{variable}).Text("a " + value + " b"); (n == 1) != want {
+			t.Errorf("%s: %d replaced", variable, n)
+		}
+	}
+}
+
+func TestSpellingsOfAValue(t *testing.T) {
+	const secret = `p"é&<\n/😀+9`
+	f := finder(t, []string{"A_SECRET=" + secret, "DATABASE_URL=postgres://app:in-url-42@db/x", "B_SECRET=first line of a long secret\nand the second line of it"})
+	for _, text := range []string{
+		secret, `p\"\u00e9\u0026\u003c\\n\/\ud83d\ude00\u002B9`, `p&quot;&#233;&amp;&#x3C;\n/😀+9`, `p\&#34;é&amp;&lt;\\n/😀+9`,
+		`p\\\"é&<\\\\n/😀+9`, "p%22%C3%A9%26%3C%5Cn%2F%F0%9F%98%80%2B9", "in-url-42", "and the second line of it",
+	} {
+		if got, n := f.Text(`\t&lt;` + text + `\n.`); got != `\t&lt;[redacted]\n.` || n != 1 {
+			t.Errorf("%s gave %s, %d", text, got, n)
+		}
+	}
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		if _, n := f.Text(base64.StdEncoding.EncodeToString([]byte(user + secret))); n != 1 {
+			t.Errorf("not found in base64 after %q", user)
+		}
+	}
+}
+
+func TestShapes(t *testing.T) {
+	body := strings.Repeat("Ab3", 14)
+	f := finder(t, nil)
+	for text, want := range map[string]string{
+		"x=ghp_" + body + ",y":             "x=[redacted],y",
+		`\nsk-ant-api03-` + body + `\n`:    `\n[redacted]\n`,
+		"AKIA" + strings.Repeat("Q7", 8):   "[redacted]",
+		"eyJhbGc.eyJzdWI.c2ln end":         "[redacted] end",
+		"Authorization: Bearer " + body:    "Authorization: Bearer [redacted]",
+		"redis://:p@ss@host:1/0":           "redis://:[redacted]@host:1/0",
+		`"https:\/\/me:pw@host"`:           `"https:\/\/me:[redacted]@host"`,
+		"task-" + body + " disk_test_size": "", "Bearer authentication-is-required": "", "http://host:8080/a@b": "", "ssh://git@host:22": "",
+		"https://me:${PASSWORD}@host": "", "https://me:[redacted]@host": "", "-----BEGIN PUBLIC KEY-----\n" + body + "\n-----END PUBLIC KEY-----": "",
+	} {
+		if got, n := f.Text(text); want == "" && (n != 0 || got != text) || want != "" && (n != 1 || got != want) {
+			t.Errorf("%s gave %s, %d", text, got, n)
+		}
+	}
+}
+
+func TestPrivateKeys(t *testing.T) {
+	line := strings.Repeat("Qx7+", 16)
+	lines := []string{"-----BEGIN EC " + "PRIVATE KEY-----", line, line, "Qx7+Qx==", "-----END EC PRIVATE KEY-----"}
+	f := finder(t, nil)
+	for name, text := range map[string]string{
+		"plain":    strings.Join(lines, "\n"),
+		"JSON":     strconv.Quote(strings.Join(lines, "\r\n")),
+		"one line": strings.Join(lines, " "),
+		"diff":     "+ " + strings.Join(lines, "\n+ "),
+		"events":   strings.Join(lines, `\n"}`+"\n"+`{"Time":"","Action":"output","Output":"`),
+		"cut off":  strings.Join(lines[:3], "\n"),
+	} {
+		got, n := f.Text(text + "\nafter")
+		if strings.Contains(got, "Qx") || n != 1 || !strings.HasSuffix(got, "\nafter") || strings.Count(got, "Action") != strings.Count(text, "Action") {
+			t.Errorf("%s gave %q, %d", name, got, n)
+		}
+	}
+}
+
+func TestPatterns(t *testing.T) {
+	f := finder(t, nil, `acct-\d+`, `^pin \d+$`, `z*`)
+	if got, n := f.Text("acct-12 and a pin 3"); got != "[redacted] and a pin 3" || n != 1 {
+		t.Errorf("got %s, %d", got, n)
+	}
+	if got, _ := streamed(t, f, `{"a":"pin 34","b":"acct\u002d5"}`, 5); got != `{"a":"[redacted]","b":"[redacted]"}` {
+		t.Errorf("a stream gave %s", got)
+	}
+	if _, err := New(nil, []string{"("}); err == nil {
+		t.Error("a malformed pattern was accepted")
+	}
+}
+
+func TestAStreamGivesWhatTheWholeTextDoes(t *testing.T) {
+	f := finder(t, []string{`A_TOKEN=fig"tree-42`})
+	pieces := []string{`fig"tree-42`, `fig\"tree-42`, "fig&quot;tree-42", "https://a:b@c", `\\`, " ", "\n", "fig"}
+	random := rand.New(rand.NewPCG(2, 3))
+	var text strings.Builder
+	for text.Len() < 2500<<10 {
+		text.WriteString(pieces[random.IntN(len(pieces))])
+	}
+	want, count := f.Text(text.String())
+	for _, step := range []int{1009, 300_007} {
+		if got, n := streamed(t, f, text.String(), step); got != want || n != count || strings.Contains(got, "tree") {
+			t.Errorf("in steps of %d: %d replaced, want %d", step, n, count)
+		}
+	}
+}
+
+func FuzzText(f *testing.F) {
+	const secret = "fig-tree-42"
+	find := finder(f, []string{"A_TOKEN=" + secret}, `n\d+`)
+	f.Add(`\u001b[1m&amp;#x41;]]><![CDATA[`, "\\")
+	f.Add("-----BEGIN "+"PRIVATE KEY-----\nabcd\n", `-----END "body":"bjEyMzQ1" a://b:c@d`)
+	f.Fuzz(func(t *testing.T, before, after string) {
+		if got, _ := find.Text(before + secret + after); strings.Contains(got, secret) {
+			t.Errorf("got %q", got)
+		}
+	})
+}
