@@ -17,10 +17,11 @@ import (
 type looseText string
 
 func (t *looseText) UnmarshalJSON(data []byte) error {
-	if data[0] == '"' {
+	switch data[0] {
+	case '"':
 		// The only error left in valid JSON is a lone surrogate, which becomes U+FFFD.
 		data, _ = jsontext.AppendUnquote(nil, data)
-	} else if data[0] == 'n' {
+	case 'n':
 		data = nil
 	}
 	*t = looseText(data)

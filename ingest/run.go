@@ -117,7 +117,7 @@ func (r *run) learn(f facts) {
 		for _, text := range []*string{&s.Kind, &s.ID, &s.Region, &s.Image, &s.Network} {
 			*text = r.header(*text)
 		}
-		for _, list := range []*[]string{&s.Enforced, &s.NotEnforced, &s.Env, &s.Read, &s.Write} {
+		for _, list := range []*[]string{&s.Enforced, &s.NotEnforced, &s.Notes, &s.Env, &s.Read, &s.Write} {
 			*list = r.headers(*list)
 		}
 		h.Environment.Sandbox = s
