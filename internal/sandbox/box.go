@@ -105,8 +105,11 @@ func (p *pool) lane(ctx context.Context, slot int) (*lane, error) {
 	if closed {
 		return nil, errClosed
 	}
-	if l != nil && !l.stopped.Load() {
-		return l, nil
+	if l != nil {
+		if !l.stopped.Load() {
+			return l, nil
+		}
+		l.stop() // waits, so that its container's name is free
 	}
 	l, err := p.start(ctx)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"os"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -40,13 +41,17 @@ func conforms(t *testing.T, backend sandbox.Backend, lacks []sandbox.Guard) {
 		t.Errorf("%d checks of %+v", len(checks), g)
 	}
 	for _, c := range checks {
-		// What surrounds the test can hold these two with no sandbox's help.
-		ambient := c.Guard == sandbox.GuardUser && os.Geteuid() != 0 ||
-			c.Guard == sandbox.GuardNoNewPrivs || c.Guard == sandbox.GuardCapabilities
-		if c.Broken() || c.Held && !c.Promised && (!ambient || os.Geteuid() == 0) {
+		if c.Broken() || c.Held && !c.Promised && !heldAlready(c.Guard) {
 			t.Errorf("%+v", c)
 		}
 	}
+}
+
+// heldAlready reports whether what surrounds the test may hold guard by itself.
+func heldAlready(guard sandbox.Guard) bool {
+	status, _ := os.ReadFile("/proc/self/status")
+	inSandbox := strings.Contains(string(status), "NoNewPrivs:\t1")
+	return inSandbox || guard == sandbox.GuardUser && os.Geteuid() != 0
 }
 
 // boastful is a backend that claims guards that it does not have.

@@ -131,13 +131,18 @@ func (d docker) guardArgs(p *plan) []string {
 	for _, f := range p.files {
 		memory += 2 * int64(len(f.Data))
 	}
+	tasks := s.Processes + supervisorTasks
+	if d.runtime != "" {
+		// A runtime with a kernel of its own spends the container's limits on that too.
+		memory, tasks = memory+256<<20, 2*tasks+512
+	}
 	scratch := fmt.Sprintf("rw,exec,nosuid,nodev,mode=1777,size=%d", s.Scratch)
 	args := []string{
 		"--rm", "--interactive", "--pull=never", "--label", launcherLabel(),
 		"--network", network, "--read-only", "--cap-drop", "ALL", "--security-opt", "no-new-privileges",
 		"--user", fmt.Sprintf("%d:%[1]d", wire.Nobody), "--ipc", "private", "--init=false", "--workdir", "/",
 		"--memory", fmt.Sprint(memory), "--memory-swap", fmt.Sprint(memory),
-		"--pids-limit", fmt.Sprint(s.Processes + supervisorTasks),
+		"--pids-limit", fmt.Sprint(tasks),
 		d.tmpfs(wire.BoxDir, scratch), d.tmpfs("/tmp", scratch), "--shm-size", fmt.Sprint(s.Scratch),
 		// A log and a volume would both be written on the host.
 		"--log-driver", "none", "--no-healthcheck",

@@ -21,10 +21,14 @@ func (landlock) Open(ctx context.Context, spec Spec) (Box, error) {
 	box, hello, err := openPool(ctx, spec.Parallel, func(ctx context.Context) (*lane, error) {
 		cmd := supervisorCommand(spec)
 		defer func() { closeAll(cmd.ExtraFiles) }()
-		if os.Geteuid() != 0 || !nobodyCanUse(p.setup.Mounts) {
+		asNobody := os.Geteuid() == 0 && nobodyCanUse(p.setup.Mounts)
+		if !asNobody || openToAll(tmp, 0o007) {
 			cmd.Env = []string{"TMPDIR=" + tmp}
-		} else if err := becomeNobody(cmd); err != nil {
-			return nil, err
+		}
+		if asNobody {
+			if err := becomeNobody(cmd); err != nil {
+				return nil, err
+			}
 		}
 		return startLane(ctx, cmd, p, nil)
 	})
@@ -53,14 +57,14 @@ func nobodyCanUse(mounts []wire.Mount) bool {
 		if m.Kind == wire.Mask {
 			return false
 		}
-		return m.Kind == wire.Write || !openToAll(m.Source) || m.Kind == wire.Link && !openToAll(m.Target)
+		return m.Kind == wire.Write || !openToAll(m.Source, 0o004) || m.Kind == wire.Link && !openToAll(m.Target, 0o004)
 	})
 }
 
-// openToAll reports whether any user may reach path and read it.
-func openToAll(path string) bool {
-	for need := os.FileMode(0o004); ; path, need = filepath.Dir(path), 0o001 {
-		if info, err := os.Stat(path); err != nil || info.Mode()&need == 0 {
+// openToAll reports whether any user may reach path, and has the rights in need.
+func openToAll(path string, need os.FileMode) bool {
+	for ; ; path, need = filepath.Dir(path), 0o001 {
+		if info, err := os.Stat(path); err != nil || info.Mode()&need != need {
 			return false
 		}
 		if path == "/" {

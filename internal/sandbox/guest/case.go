@@ -44,11 +44,12 @@ func (s *supervisor) run(ctx context.Context, req wire.Request) error {
 	}
 	defer std.close()
 	var (
+		sc      = &scratch{}
 		proc    *process
 		started time.Time
 		end     = wire.End{ExitCode: -1}
 	)
-	sc, err := s.confined(slices.Concat(s.files, req.Files), func(sc *scratch) error {
+	err = s.confined(sc, slices.Concat(s.files, req.Files), func() error {
 		cmd, err := s.command(sc, req, std.theirs)
 		if started = time.Now(); err == nil {
 			proc, err = s.jail.start(cmd)

@@ -137,7 +137,8 @@ func (s *supervisor) receive(dec *gob.Decoder, requests chan<- wire.Request, can
 // rehearse goes through all that precedes a command, so that a box that cannot
 // work says so before any case, and the greeting rests on what was tried.
 func (s *supervisor) rehearse(hello *wire.Hello) error {
-	sc, err := s.confined(nil, func(sc *scratch) error {
+	sc := &scratch{rehearsal: true}
+	err := s.confined(sc, nil, func() error {
 		env := s.environment(sc, nil)
 		for _, name := range s.setup.Programs {
 			if _, err := lookPath(sc.expand(name), sc.work, env); err != nil {
@@ -150,10 +151,9 @@ func (s *supervisor) rehearse(hello *wire.Hello) error {
 	return errors.Join(err, sc.remove())
 }
 
-// confined makes scratch space with files in it, and calls then on a thread
+// confined makes sc, with files in it, and calls then on a thread
 // that is confined as a case must be. The thread is never used again.
-func (s *supervisor) confined(files []wire.File, then func(*scratch) error) (*scratch, error) {
-	sc := &scratch{}
+func (s *supervisor) confined(sc *scratch, files []wire.File, then func() error) error {
 	done := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -162,9 +162,9 @@ func (s *supervisor) confined(files []wire.File, then func(*scratch) error) (*sc
 			err = s.jail.confine(sc)
 		}
 		if err == nil {
-			err = then(sc)
+			err = then()
 		}
 		done <- err
 	}()
-	return sc, <-done
+	return <-done
 }

@@ -75,6 +75,16 @@ func (j *jail) prepare(sc *scratch, files []wire.File) error {
 	}
 }
 
+// memoryFolder returns a roomy tmpfs in which programs may run, or "".
+func memoryFolder() string {
+	const shm = "/dev/shm"
+	var fs unix.Statfs_t
+	if unix.Statfs(shm, &fs) != nil || fs.Flags&unix.ST_NOEXEC != 0 || fs.Bavail*uint64(fs.Bsize) < 2<<30 {
+		return ""
+	}
+	return shm
+}
+
 // reserveThreads leaves idle threads with the Go runtime, which would die if it
 // needed one while a case had used up the container's.
 func reserveThreads() {
@@ -99,7 +109,7 @@ func (j *jail) confine(sc *scratch) error {
 		return fmt.Errorf("setting no_new_privs: %w", err)
 	}
 	if j.landlockABI > 0 {
-		if err := restrictFiles(j.landlockABI, j.setup, sc.base); err != nil {
+		if err := restrictFiles(j.landlockABI, j.setup, sc.folders); err != nil {
 			return fmt.Errorf("landlock: %w", err)
 		}
 	}

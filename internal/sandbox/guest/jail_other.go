@@ -29,3 +29,5 @@ func (*jail) confine(*scratch) error              { return nil }
 func (*jail) report(*wire.Hello)                  {}
 func (*jail) exceeded() wire.Limit                { return "" }
 func (*jail) path() []string                      { return filepath.SplitList(os.Getenv("PATH")) }
+
+func memoryFolder() string { return "" }

@@ -43,7 +43,7 @@ func landlockABI() (int, error) {
 }
 
 // restrictFiles confines the calling thread to the mounts and the scratch space.
-func restrictFiles(abi int, setup wire.Setup, scratch string) error {
+func restrictFiles(abi int, setup wire.Setup, scratch []string) error {
 	attr := unix.LandlockRulesetAttr{Handled_access_fs: allRights}
 	if abi >= abiScopes {
 		attr.Scoped = unix.LANDLOCK_SCOPE_SIGNAL | unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET
@@ -74,7 +74,9 @@ func restrictFiles(abi int, setup wire.Setup, scratch string) error {
 	}
 	rules.allow("/proc", readRights)
 	rules.allow(setup.Self[0], readRights)
-	rules.allow(scratch, allRights)
+	for _, dir := range scratch {
+		rules.allow(dir, allRights)
+	}
 	if rules.err != nil {
 		return rules.err
 	}

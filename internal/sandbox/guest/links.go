@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -16,6 +17,10 @@ const folderPrefix = "asrun-box-"
 // outright. Only their age tells them from those in use.
 func clearAbandoned() {
 	names, _ := filepath.Glob(filepath.Join(os.TempDir(), folderPrefix+"*"))
+	if fast := memoryFolder(); fast != "" {
+		more, _ := filepath.Glob(filepath.Join(fast, folderPrefix+"*"))
+		names = append(names, more...)
+	}
 	for _, name := range names {
 		if info, err := os.Lstat(name); err == nil && info.IsDir() && time.Since(info.ModTime()) > 48*time.Hour {
 			_ = os.RemoveAll(name) // it may be another user's
@@ -34,24 +39,24 @@ func prepareFolder(sc *scratch, parent string, files []wire.File, mounts []wire.
 	if resolved, err := filepath.EvalSymlinks(base); err == nil {
 		base = resolved
 	}
-	sc.wipe = append(sc.wipe, base)
+	sc.folders = append(sc.folders, base)
 	if err := sc.fill(base, files); err != nil {
 		return err
 	}
 	for _, m := range mounts {
 		target := sc.expand(m.Target)
-		if target == m.Target || m.Kind == wire.Mask {
+		if target == m.Target || m.Kind == wire.Mask || sc.rehearsal {
 			continue
 		}
 		sc.noteMount(target)
-		if err := linkMount(m, target); err != nil {
+		if err := linkMount(sc, m, target); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func linkMount(m wire.Mount, target string) error {
+func linkMount(sc *scratch, m wire.Mount, target string) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
@@ -60,6 +65,13 @@ func linkMount(m wire.Mount, target string) error {
 	}
 	switch m.Kind {
 	case wire.Cache:
+		// A cache has tens of thousands of files, and links are far cheaper in memory.
+		if fast := memoryFolder(); fast != "" {
+			if dir, err := os.MkdirTemp(fast, folderPrefix); err == nil {
+				sc.folders = append(sc.folders, dir)
+				return errors.Join(mirror(m.Source, dir), os.Symlink(dir, target))
+			}
+		}
 		return mirror(m.Source, target)
 	case wire.Dependencies:
 		return linkEntries(m.Source, target, true)
@@ -79,7 +91,7 @@ func mirror(source, target string) error {
 		case err != nil:
 			return nil //nolint:nilerr // as the comment above says
 		case d.IsDir():
-			return os.Mkdir(to, 0o755)
+			return os.MkdirAll(to, 0o755)
 		case filepath.Dir(name) != source:
 			return os.Symlink(name, to)
 		}

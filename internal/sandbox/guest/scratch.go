@@ -26,10 +26,13 @@ type scratch struct {
 	stamp time.Time
 	// mounted lists the mount points under base, which are not the case's files.
 	mounted []string
-	// wipe lists folders that are emptied afterwards, and removed if they are base.
-	wipe []string
-	// keep lists mounts in those folders.
-	keep []string
+	// folders lists base and any other that was made for the case, unless they
+	// go with its mounts.
+	folders []string
+	// wipe lists folders that are emptied afterwards, but for the mounts in keep.
+	wipe, keep []string
+	// rehearsal says that no command will run, so costly contents can be left out.
+	rehearsal bool
 }
 
 func (sc *scratch) dir(name string) string { return filepath.Join(sc.base, name) }
@@ -136,11 +139,11 @@ func (sc *scratch) remove() error {
 	if sc.root != nil {
 		errs = append(errs, sc.root.Close())
 	}
+	for _, dir := range sc.folders {
+		errs = append(errs, removeAll(dir))
+	}
 	for _, dir := range sc.wipe {
 		entries, _ := os.ReadDir(dir)
-		if dir == sc.base {
-			errs, entries = append(errs, removeAll(dir)), nil
-		}
 		for _, e := range entries {
 			name := filepath.Join(dir, e.Name())
 			if !slices.ContainsFunc(sc.keep, func(kept string) bool { return strings.HasPrefix(kept+"/", name+"/") }) {
