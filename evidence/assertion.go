@@ -3,6 +3,7 @@ package evidence
 import (
 	"crypto/sha256"
 	"encoding/binary"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -144,7 +145,9 @@ func (a *Assertion) PassedOnRetry() bool {
 // links. It is the same in every run. Being short, it is no proof of identity.
 type Key uint64
 
-func (k Key) String() string { return fmt.Sprintf("%016x", uint64(k)) }
+func (k Key) String() string {
+	return hex.EncodeToString(binary.BigEndian.AppendUint64(make([]byte, 0, 8), uint64(k)))
+}
 
 // Key returns the assertion's key.
 func (a *Assertion) Key() Key { return keyOf(a.nameHash(), a.Occurrence) }

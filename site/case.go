@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -39,26 +40,30 @@ func newCaseMaker(r *renderer, run *run) *caseMaker {
 	return m
 }
 
+func (m *caseMaker) context(t *test) string {
+	if !slices.Equal(m.path, t.path) {
+		m.path, m.pathText = t.path, t.context(400)
+	}
+	return m.pathText
+}
+
 // makeCase returns the case as the page of its permalink shows it.
 func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
-	if !slices.Equal(m.path, a.Path) {
-		m.path, m.pathText = a.Path, t.context(400)
-	}
 	link := "#" + anchor(t.key)
 	c := view.Case{
 		ID: link[1:], Permalink: link, Status: string(a.Status), Pill: outcomePill(t.outcome),
-		Path: m.pathText, Name: t.title(1000), Open: a.Status == evidence.StatusFailed,
+		Path: m.context(t), Name: t.title(1000), Open: a.Status == evidence.StatusFailed,
 	}
 	if a.DurationMs != nil {
 		c.End = duration(*a.DurationMs)
 	}
 	if a.ExitCode != nil {
-		c.End = joinDots(c.End, fmt.Sprintf("exit %d", *a.ExitCode))
+		c.End = joinDots(c.End, fmt.Sprintf("child exit %d", *a.ExitCode))
 	}
 	if a.Status != evidence.StatusFailed && !hasDetail(a) && !t.hasHistory {
 		return c
 	}
-	m.fields = fields{out: m.renderer, stem: fmt.Sprintf("%s.%d", m.run.stem(), t.ordinal+1), altered: a.Altered, room: caseRoom}
+	m.fields = fields{out: m.renderer, stem: m.run.stem() + "." + strconv.Itoa(int(t.ordinal)+1), altered: a.Altered, room: caseRoom}
 	c.Detail, c.Tags = m.detail(a, t), caseTags(a)
 	if args := string(a.Args); strings.HasPrefix(args, "[") && len(args) <= inlineArgs {
 		c.Args = "(" + text.Line(args[1:len(args)-1], 5*inlineArgs) + ")"
@@ -87,6 +92,9 @@ func caseTags(a *evidence.Assertion) []view.Pill {
 	}
 	if len(a.Attempts) > 0 {
 		tags = append(tags, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("attempt %d", len(a.Attempts)+1)})
+	}
+	if len(a.Altered) == 0 {
+		return tags
 	}
 	// Fields with a label of their own carry their marks there.
 	labelled := []string{"stdin", "expected", "actual", "throws", "thrown", "error", "stdout", "stderr"}
@@ -231,7 +239,7 @@ func (m *caseMaker) comparison(a *evidence.Assertion) (c *view.Comparison, hasEr
 			key, thrown = "error", &a.Error
 		}
 		c.Actual = m.failureField("Actual", key, *thrown)
-		c.Actual.Instead = "No value: it threw"
+		c.Actual.Instead, c.Threw = "No value: it threw", true
 	case a.ValuesFrom == evidence.FromHarness && a.Status == evidence.StatusFailed:
 		c.Actual.Instead = "No value"
 	}
@@ -245,15 +253,12 @@ func provenance(a *evidence.Assertion) []string {
 		words = append(words, "Read from the tool’s message.")
 	}
 	if a.ByConvention {
-		words = append(words, "The tool does not say which side is the expected one; this follows its convention.")
+		words = append(words, "Which side is expected is taken from the tool’s convention.")
 	}
 	if a.Abbreviated {
 		words = append(words, "The tool shortened a value before asrun saw it.")
 	}
-	if len(words) == 0 {
-		return nil
-	}
-	return []string{strings.Join(words, " ")}
+	return words
 }
 
 // gist says on one line why an assertion failed.

@@ -136,6 +136,9 @@ func (r *renderer) commitFact(run *run) view.Fact {
 	if run.Dirty {
 		f.Note = "dirty tree"
 	}
+	if url := webURL(r.settings.Forge.CommitURL(run.header.Commit)); url != "" {
+		f.Also = view.Link{Text: "on the forge", Href: url}
+	}
 	return f
 }
 

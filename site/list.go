@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/site/internal/text"
@@ -139,7 +141,8 @@ func (x *searchIndex) add(it item) {
 	}
 	x.script = append(x.script, '[')
 	for _, field := range [...]string{it.title, it.status, it.href, it.keywords} {
-		x.script = append(append(x.script, evidence.StringValue(field)...), ',')
+		x.script, _ = jsontext.AppendQuote(x.script, field) // bytes that are not UTF-8 become U+FFFD
+		x.script = append(x.script, ',')
 	}
 	x.script = append(x.script[:len(x.script)-1], "],\n"...)
 	if x.rows++; x.rows == searchChunk {

@@ -43,6 +43,8 @@ type run struct {
 	outline evidence.Outline
 	// lead holds every case of a small run, and the first failures of a large one.
 	lead []leadCase
+	// causes are the messages that several failures share.
+	causes []view.Row
 }
 
 // A test is what pages other than the run's own need of an assertion.
@@ -71,6 +73,9 @@ type leadCase struct {
 	// expected and actual are the values, short enough for a table.
 	expected, actual string
 }
+
+// compared reports whether any page sets the run beside another.
+func (r *run) compared() bool { return len(r.series.shown) > 1 || r.cited }
 
 func (r *run) find(key evidence.Key) *test {
 	if i, ok := slices.BinarySearch(r.outline.Keys, key); ok {

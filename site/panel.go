@@ -65,7 +65,7 @@ func (s *noteSite) panel(all []*run) view.Panel {
 	p.Matrix = s.matrix(runs, names)
 	for i, r := range runs {
 		v := s.variant(r, runs[0])
-		v.Name, v.Tags, v.Facts, v.Open = names[i], append(r.expectation(), tags[i]...), facts[i], i < 2
+		v.Name, v.Tags, v.Facts, v.Open = names[i], append(r.expectation(), tags[i]...), facts[i], i < 2 || len(runs) == 3
 		for _, alert := range r.alerts(1) {
 			p.Alerts = append(p.Alerts, view.Pill{Tone: alert.Tone, Text: names[i] + " · " + alert.Text})
 		}

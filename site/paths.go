@@ -1,7 +1,7 @@
 package site
 
 import (
-	"fmt"
+	"strconv"
 
 	"github.com/asrun-dev/asrun/evidence"
 )
@@ -41,7 +41,7 @@ func (r *run) stem() string { return "runs/" + r.ID }
 func (r *run) path() string { return r.stem() + ".html" }
 
 // partSuffix follows the stem, for the part that holds the assertion at ordinal.
-func partSuffix(ordinal int) string { return fmt.Sprintf(".part%d.html", ordinal/partSize+1) }
+func partSuffix(ordinal int) string { return ".part" + strconv.Itoa(ordinal/partSize+1) + ".html" }
 
 func (r *run) small() bool { return r.Counts.Total <= smallRun }
 

@@ -24,7 +24,8 @@ const pageRoom = 116_000
 // archive gives the same bytes. emit may be called from several goroutines at
 // once, and must not keep data.
 func Render(a *archive.Archive, emit func(path string, data []byte) error) error {
-	r := &renderer{archive: a, emit: emit, settings: a.Settings(), spare: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+	r := &renderer{archive: a, emit: emit, settings: a.Settings()}
+	r.spare, r.partSlots = make(chan struct{}, runtime.GOMAXPROCS(0)-1), make(chan struct{}, runtime.GOMAXPROCS(0)+1)
 	if err := r.read(); err != nil {
 		return err
 	}
@@ -55,6 +56,8 @@ type renderer struct {
 	err  atomic.Pointer[error]
 	// spare holds a token for each goroutine that is at work beside the first.
 	spare chan struct{}
+	// partSlots holds one for each part of a run that is read and not yet written.
+	partSlots chan struct{}
 	// comparisons holds a func() *comparison for each pair of runs.
 	comparisons sync.Map
 }

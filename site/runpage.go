@@ -15,7 +15,7 @@ import (
 
 func (r *renderer) drawRun(run *run) {
 	page := view.Run{Header: r.runHeader(run), Bar: countsBar(run.Counts), Environment: r.environment(run), Code: r.code(run, nil, 10_000)}
-	if run.Counts.Total > 5 {
+	if page.Causes = run.causes; run.Counts.Total > 5 {
 		page.Filter = run.filter()
 	}
 	if run.Origin == evidence.OriginImported {
@@ -23,6 +23,9 @@ func (r *renderer) drawRun(run *run) {
 	}
 	var changed map[evidence.Key]view.Pill
 	page.Changes, changed = r.sincePrevious(run)
+	if page.Changes.Text != "" {
+		page.Changes.History = view.Link{Text: "History", Href: run.series.path()}
+	}
 	r.addSignature(&page, run)
 	r.addOutput(&page, run)
 	r.addFiles(&page, run)
@@ -75,20 +78,16 @@ func (r *renderer) runHeader(run *run) view.Header {
 		commit.Note = joinDots(text.Line(h.Commit.Branch, 60), commit.Note)
 	}
 	header := view.Header{
-		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: evidence.Short(run.ID)}},
+		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.path()}, {Text: evidence.Short(run.ID)}},
 		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: capital(run.result()) + ".",
 		Tags: run.caveats(), Alerts: run.alerts(5),
 		Facts: []view.Fact{commit, fact("Recorded", moment(run.RecordedAt)), took, sandboxFact(run), fingerprintFact(run)},
-		Links: []view.Link{{Text: "History of this series", Href: run.series.path()}},
 	}
 	if e := h.Expect; e != nil && e.Met && e.Verdict == evidence.VerdictFailed {
 		header.Lede = capital(run.result()) + ", as the fixture expects of this variant."
 		if e.Because != "" {
 			header.Facts = append(header.Facts, view.Fact{Label: "Meant to fail because", Link: view.Link{Text: text.Line(e.Because, 400)}, Wide: true})
 		}
-	}
-	if url := webURL(r.settings.Forge.CommitURL(h.Commit)); url != "" {
-		header.Links = append(header.Links, view.Link{Text: "The commit on the forge", Href: url})
 	}
 	return header
 }

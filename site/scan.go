@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -28,8 +27,9 @@ type scanner struct {
 	counts   evidence.Counts
 	troubled int
 	path     []string
-	part     []view.Case
+	part     []pending
 	failures []view.HTML
+	causes   causes
 	index    searchIndex
 	parts    sync.WaitGroup
 }
@@ -37,6 +37,9 @@ type scanner struct {
 func (r *renderer) scan(run *run) {
 	s := scanner{caseMaker: newCaseMaker(r, run), index: searchIndex{renderer: r, stem: run.stem(), hrefStart: run.ID}}
 	defer s.parts.Wait()
+	if run.compared() {
+		run.tests = make([]test, 0, min(run.Counts.Total, 100_000)) // the count is not yet known to be true
+	}
 	for a, err := range evidence.Assertions(r.archive, run.header) {
 		if r.fail(err) || r.failure() != nil {
 			return
@@ -50,6 +53,7 @@ func (r *renderer) scan(run *run) {
 		return
 	}
 	s.index.flush()
+	run.causes = s.causes.rows(run)
 	slices.SortFunc(run.tests, func(a, b test) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.ordinal, b.ordinal)) })
 	run.outline = evidence.Outline{Keys: make([]evidence.Key, len(run.tests)), Outcomes: make([]evidence.Outcome, len(run.tests))}
 	for i := range run.tests {
@@ -58,25 +62,54 @@ func (r *renderer) scan(run *run) {
 }
 
 func (s *scanner) add(a *evidence.Assertion) {
-	t := s.keep(a)
-	c := s.makeCase(a, &t)
-	failed := a.Status == evidence.StatusFailed
-	if s.run.small() || failed && s.counts.Failed <= leadFailures {
-		s.run.lead = append(s.run.lead, leadCase{c, t, shortExpected(a), shortActual(a)})
+	const heavy = 16 << 10
+	next := pending{assertion: a, test: s.keep(a)}
+	t, failed := &next.test, a.Status == evidence.StatusFailed
+	// A part's cases are made on another processor, but for those that would hold much memory meanwhile.
+	if lead := s.run.small() || failed && s.counts.Failed <= leadFailures; lead || weight(a) > heavy {
+		next.assertion, next.made = nil, new(s.makeCase(a, t))
+		if lead {
+			s.run.lead = append(s.run.lead, leadCase{*next.made, *t, shortExpected(a), shortActual(a)})
+		}
 	}
 	if s.run.small() {
 		return
 	}
-	href := partSuffix(int(t.ordinal)) + "#" + c.ID
-	s.index.add(item{title: joinTitle(c.Path, c.Name), status: c.Status, keywords: t.gist, href: href})
-	if failed && s.run.Counts.Failed > 0 {
-		s.addFailure(&t)
+	s.index.add(item{
+		title: joinTitle(s.context(t), t.title(300)), status: string(a.Status), keywords: t.gist,
+		href: partSuffix(int(t.ordinal)) + "#" + anchor(t.key),
+	})
+	if failed {
+		s.addFailure(t)
 	}
-	if s.part = append(s.part, c); len(s.part) == partSize || s.counts.Total == s.run.Counts.Total {
-		part, first := s.part, s.counts.Total-len(s.part)
-		s.part = make([]view.Case, 0, partSize)
-		s.start(&s.parts, func() { s.writePart(part, first) })
+	if s.part = append(s.part, next); len(s.part) == partSize || s.counts.Total == s.run.Counts.Total {
+		part, maker := s.part, *s.caseMaker
+		s.part = make([]pending, 0, partSize)
+		s.partSlots <- struct{}{}
+		s.parts.Go(func() {
+			defer func() { <-maker.partSlots }()
+			maker.writePart(part)
+		})
 	}
+}
+
+// A pending assertion waits for its part to be full. Either it or its case is set.
+type pending struct {
+	test      test
+	assertion *evidence.Assertion
+	made      *view.Case
+}
+
+// weight is roughly the memory that an assertion holds.
+func weight(a *evidence.Assertion) int {
+	const each = 4 << 10
+	n := len(a.Error) + len(a.Args) + len(a.Expected) + len(a.Actual) + each*(len(a.Attempts)+len(a.MoreFailures))
+	for _, stream := range [...]*string{a.Stdin, a.Stdout, a.Stderr} {
+		if stream != nil {
+			n += len(*stream)
+		}
+	}
+	return n
 }
 
 // keep counts an assertion, and remembers as much of it as other pages need.
@@ -96,13 +129,13 @@ func (s *scanner) keep(a *evidence.Assertion) test {
 	default:
 		s.counts.Failed++
 		t.gist = gist(a)
+		s.causes.add(&t)
 	}
 	if t.troubled() {
 		s.troubled++
 	}
-	hasOthers := len(s.run.series.shown) > 1
-	t.hasHistory = hasOthers && (s.run.small() || t.troubled() && s.troubled <= smallRun)
-	compared := hasOthers || s.run.cited
+	t.hasHistory = len(s.run.series.shown) > 1 && (s.run.small() || t.troubled() && s.troubled <= smallRun)
+	compared := s.run.compared()
 	if compared && (a.Expected.Present() || a.Throws != nil || s.run.header.Scheme == evidence.SchemeFixture) {
 		t.values = &evidence.Assertion{
 			Args: a.Args, Stdin: a.Stdin, Expected: a.Expected, Tolerance: a.Tolerance, Throws: a.Throws,
@@ -134,86 +167,6 @@ func (s *scanner) addFailure(t *test) {
 }
 
 func (r *run) failuresPath() string { return r.stem() + ".failed.html" }
-
-func (s *scanner) writePart(cases []view.Case, first int) {
-	run := s.run
-	path := func(n int) string { return run.stem() + partSuffix((n-1)*partSize) }
-	page := first/partSize + 1
-	list := view.List{
-		Header: run.subHeader(fmt.Sprintf("Assertions %s to %s", text.Count(first+1), text.Count(first+len(cases)))),
-		Filter: run.filter(), Pager: pagerFor(page, pagesFor(run.Counts.Total, partSize), path),
-	}
-	list.Rows = s.fitCases(run, path(page), grouped(cases), s.roomBeside(path(page), list.Header, list))
-	s.writePage(path(page), list.Header, list)
-}
-
-// grouped moves the path of cases to a heading above each stretch that shares it.
-func grouped(cases []view.Case) []view.Case {
-	last := ""
-	for i := range cases {
-		c := &cases[i]
-		if c.Path != last {
-			c.Group = cmp.Or(c.Path, "Outside any group")
-		}
-		last, c.Path = c.Path, ""
-	}
-	return cases
-}
-
-// bareCost is the most that a case takes once it has given up its detail.
-const bareCost = 520
-
-// fitCases draws the cases of the page at path within room. Every case gets a
-// row there, since its permalink leads there. The details that do not fit go
-// to further pages, those of passes before those of failures.
-func (r *renderer) fitCases(run *run, path string, cases []view.Case, room int) []view.HTML {
-	rows := make([]view.HTML, len(cases))
-	for i := range cases {
-		rows[i] = r.html(&cases[i])
-		room -= min(len(rows[i]), bareCost)
-	}
-	var moved []int
-	for _, failures := range []bool{true, false} {
-		for i, row := range rows {
-			if extra := len(row) - bareCost; extra > 0 && (cases[i].Status == "failed") == failures {
-				if extra <= room {
-					room -= extra
-				} else {
-					moved = append(moved, i)
-				}
-			}
-		}
-	}
-	if len(moved) == 0 {
-		return rows
-	}
-	slices.Sort(moved)
-	items := make([]item, len(moved))
-	for n, i := range moved {
-		c := cases[i]
-		c.Open, c.Group, c.Path, c.Permalink = true, "", cmp.Or(c.Path, groupOf(cases, i)), path+"#"+c.ID
-		items[n].markup = r.html(&c)
-	}
-	list := view.List{Header: run.subHeader("Details of assertions")}
-	for n, place := range r.writeList(strings.TrimSuffix(path, ".html")+".more.html", list, items) {
-		c := cases[moved[n]]
-		rows[moved[n]] = r.html(&view.Case{
-			ID: c.ID, Status: c.Status, Pill: c.Pill, Group: text.Line(c.Group, 70), Name: text.Line(c.Name, 100),
-			Permalink: c.Permalink, Elsewhere: place + "#" + c.ID,
-		})
-	}
-	return rows
-}
-
-// groupOf returns the heading that the case at i comes under.
-func groupOf(cases []view.Case, i int) string {
-	for ; i >= 0; i-- {
-		if cases[i].Group != "" {
-			return cases[i].Group
-		}
-	}
-	return ""
-}
 
 // subHeader heads a page that continues a run's own.
 func (r *run) subHeader(title string) view.Header {

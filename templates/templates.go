@@ -5,10 +5,10 @@ package templates
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"embed"
 	"fmt"
-	"io"
 	"io/fs"
 	"strings"
 
@@ -82,43 +82,9 @@ func href(ctx context.Context, to string) string {
 	if strings.HasPrefix(to, "#") || strings.HasPrefix(to, "https://") || strings.HasPrefix(to, "http://") {
 		return to
 	}
+	// The dot keeps any other text from being read as a scheme.
 	up, _ := ctx.Value(upKey{}).(string)
-	return up + to
-}
-
-// spans writes text within a pre element. It is not a templ component, since
-// templ puts spaces between elements.
-func spans(all []view.Span) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		var out strings.Builder
-		if len(all) > 0 && strings.HasPrefix(all[0].Text, "\n") && all[0].Class == "" {
-			out.WriteByte('\n') // HTML drops the first newline of a pre
-		}
-		for _, span := range all {
-			element := "span"
-			if strings.HasPrefix(span.Class, "differs") {
-				element = "mark"
-			}
-			if span.Class == "" {
-				out.WriteString(templ.EscapeString(span.Text))
-			} else {
-				fmt.Fprintf(&out, `<%s class="%s">%s</%s>`, element, templ.EscapeString(span.Class), templ.EscapeString(span.Text), element)
-			}
-		}
-		_, err := io.WriteString(w, out.String())
-		return err
-	})
-}
-
-func fragments(all []view.HTML) templ.Component {
-	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
-		for _, markup := range all {
-			if _, err := io.WriteString(w, string(markup)); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return cmp.Or(up, "./") + to
 }
 
 // policy lets a page load nothing but its own site's files, and run nothing inline.

@@ -50,7 +50,7 @@ type Detail struct {
 // A Comparison is an expected value beside an actual one.
 type Comparison struct {
 	Expected, Actual Field
-	Wrong            bool
+	Wrong, Threw     bool
 	// Lines, if any, stand in place of the two fields' spans.
 	Lines []LinePair
 	Paths []PathDiff
@@ -101,6 +101,8 @@ type Run struct {
 	Bar     Chart
 	Changes Changes
 	Filter  *Filter
+	// Causes are the messages that several failures share.
+	Causes []Row
 	// Failures and Others are cases.
 	Failures, Others []HTML
 	MoreFailures     Link
@@ -122,9 +124,9 @@ type Run struct {
 
 // Changes sum up the difference between two runs.
 type Changes struct {
-	Text  string
-	Kinds []Pill
-	Link  Link
+	Text          string
+	Kinds         []Pill
+	Link, History Link
 }
 
 // Note is the page of a note.

@@ -58,6 +58,8 @@ type Fact struct {
 	// Wide gives the fact a row of its own.
 	Wide bool
 	Note string
+	// Also follows the value.
+	Also Link
 }
 
 // A Span is a stretch of text with one look.

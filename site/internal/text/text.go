@@ -72,10 +72,21 @@ func standIn(r rune) string {
 	return fmt.Sprintf("‹U+%04X›", r)
 }
 
+// indexOdd is strings.IndexFunc for an f that picks no visible ASCII character.
+func indexOdd(text string, f func(rune) bool) int {
+	picksSpace := f(' ')
+	for i, r := range text {
+		if (r < ' ' || r > '~' || r == ' ' && picksSpace) && f(r) {
+			return i
+		}
+	}
+	return -1
+}
+
 // appendShown appends text, with a stand-in for each character that reveal picks.
 func appendShown(spans []view.Span, text, class string, reveal func(rune) bool) []view.Span {
 	for text != "" {
-		i := strings.IndexFunc(text, reveal)
+		i := indexOdd(text, reveal)
 		if i < 0 {
 			return append(spans, view.Span{Text: text, Class: class})
 		}
@@ -117,7 +128,7 @@ func MarkAltered(spans []view.Span) []view.Span {
 // Line returns text on one line and without colours, at a cost of at most room.
 func Line(text string, room int) string {
 	odd := func(r rune) bool { return r == '\n' || r == '\t' || hidden(r) }
-	if head := prefix(text, 4*room); strings.ContainsFunc(head, odd) {
+	if head := prefix(text, 4*room); indexOdd(head, odd) >= 0 {
 		var out strings.Builder
 		for _, span := range Terminal(head) {
 			out.WriteString(span.Text)
@@ -134,12 +145,9 @@ func Line(text string, room int) string {
 }
 
 // byteCost is the most bytes that a byte of text becomes in HTML.
-func byteCost(b byte) int {
-	if b == '"' || b == '\'' || b == '&' || b == '<' || b == '>' {
-		return 5
-	}
-	return 1
-}
+func byteCost(b byte) int { return 1 + int(escapeCost[b]) }
+
+var escapeCost = [256]byte{'"': 4, '\'': 4, '&': 4, '<': 3, '>': 3}
 
 func markupCost(class string) int {
 	if class == "" {
@@ -162,6 +170,9 @@ func Cost(spans []view.Span) int {
 
 // prefix returns the longest start of text that costs at most room.
 func prefix(text string, room int) string {
+	if 5*len(text) <= room {
+		return text
+	}
 	for i := range len(text) {
 		if room -= byteCost(text[i]); room < 0 {
 			for i > 0 && !utf8.RuneStart(text[i]) {

@@ -1,0 +1,186 @@
+package text
+
+import (
+	"cmp"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/view"
+)
+
+// A tree is a JSON value. Text is a scalar or an opening bracket, and key is
+// the quoted name under which an object holds it.
+type tree struct {
+	key, text string
+	items     []*tree
+	// size is the length of the value's compact text.
+	size int
+}
+
+// readTree reads the value that valid JSON starts with. It keeps each scalar as
+// it is spelled, in place.
+func readTree(json string) (t *tree, rest string) {
+	const between = " \t\r\n,:"
+	if json[0] != '{' && json[0] != '[' {
+		n := strings.IndexAny(json, between+"]}")
+		if json[0] == '"' {
+			n = quotedLength(json)
+		} else if n < 0 {
+			n = len(json)
+		}
+		return &tree{text: json[:n], size: n}, strings.TrimLeft(json[n:], between)
+	}
+	t, rest = &tree{text: json[:1]}, strings.TrimLeft(json[1:], between)
+	for rest[0] != '}' && rest[0] != ']' {
+		var key string
+		if t.text == "{" {
+			key = rest[:quotedLength(rest)]
+			rest = strings.TrimLeft(rest[len(key):], between)
+		}
+		var item *tree
+		item, rest = readTree(rest)
+		item.key, t.items = key, append(t.items, item)
+	}
+	t.size = len(json) - len(rest) + 1
+	return t, strings.TrimLeft(rest[1:], between)
+}
+
+func (t *tree) closer() string {
+	switch t.text {
+	case "{":
+		return "}"
+	case "[":
+		return "]"
+	}
+	return ""
+}
+
+func (t *tree) append(out []byte) []byte {
+	out = append(out, t.text...)
+	for i, item := range t.items {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		if item.key != "" {
+			out = append(append(out, item.key...), ':')
+		}
+		out = item.append(out)
+	}
+	return append(out, t.closer()...)
+}
+
+// lines spreads the value out. There are no commas, since the one after a last
+// item would make a line differ when an item is added behind it.
+func (t *tree) lines() []string { return t.appendLines(nil, 0) }
+
+func (t *tree) appendLines(lines []string, depth int) []string {
+	const deepest = 16
+	indent := strings.Repeat("  ", depth)
+	start := indent
+	if t.key != "" {
+		start += t.key + ": "
+	}
+	if t.text[0] == '"' && t.size > oneLine && depth > 0 {
+		// A long string is broken after each newline, so that its lines are compared one by one.
+		for line := range strings.SplitAfterSeq(t.text, `\n`) {
+			lines, start = append(lines, start+line+"\n"), indent+"  "
+		}
+		return lines
+	}
+	if len(t.items) == 0 || depth == deepest || depth > 0 && t.size <= oneLine {
+		return append(lines, start+string(t.append(nil))+"\n")
+	}
+	lines = append(lines, start+t.text+"\n")
+	for _, item := range t.items {
+		lines = item.appendLines(lines, depth+1)
+	}
+	return append(lines, indent+t.closer()+"\n")
+}
+
+// pairs calls f with the items that two arrays or objects have at each place.
+// One is nil where only the other has the place.
+func (t *tree) pairs(other *tree, f func(index int, a, b *tree)) {
+	n := 0
+	for ; n < min(len(t.items), len(other.items)) && t.items[n].key == other.items[n].key; n++ {
+		f(n, t.items[n], other.items[n])
+	}
+	// What is left is the end of the longer array, or members in another order.
+	var rest map[string]*tree
+	if t.text == "{" && n < len(other.items) {
+		rest = map[string]*tree{}
+		for _, item := range other.items[n:] {
+			rest[item.key] = item
+		}
+	}
+	for i, item := range t.items[n:] {
+		f(n+i, item, rest[item.key])
+		delete(rest, item.key)
+	}
+	for i, item := range other.items[n:] {
+		if t.text == "[" || rest[item.key] != nil {
+			f(n+i, nil, item)
+		}
+	}
+}
+
+// step is how a path leads to an item.
+func (t *tree) step(index int) string {
+	if t.key == "" {
+		return "[" + strconv.Itoa(index) + "]"
+	}
+	if name := t.key[1 : len(t.key)-1]; name != "" && strings.TrimFunc(name, wordRune) == "" {
+		return "." + name
+	}
+	return "[" + t.key + "]"
+}
+
+// orderLike puts keys in the order that model has, since their order is no difference.
+func (t *tree) orderLike(model *tree) {
+	if t.text != model.text || len(t.items) == 0 {
+		return
+	}
+	items := make([]*tree, 0, len(t.items))
+	model.pairs(t, func(_ int, a, b *tree) {
+		if a != nil && b != nil {
+			b.orderLike(a)
+		}
+		if b != nil {
+			items = append(items, b)
+		}
+	})
+	t.items = items
+}
+
+// listPaths lists the places where two values differ, and reports whether there is one.
+func listPaths(c *view.Comparison, a, b *tree, tolerance evidence.Value) bool {
+	const most, longestPath, room = 8, 160, 100
+	short := func(t *tree) string {
+		if t == nil {
+			return ""
+		}
+		return Line(string(t.append(nil)), room)
+	}
+	count := 0
+	var walk func(path string, a, b *tree)
+	walk = func(path string, a, b *tree) {
+		switch {
+		case a != nil && b != nil && a.text == b.text:
+			a.pairs(b, func(i int, a, b *tree) {
+				if a == nil || b == nil || a.text != b.text || len(a.items)+len(b.items) > 0 {
+					walk(prefix(path+cmp.Or(a, b).step(i), 2*longestPath), a, b)
+				}
+			})
+		case a != nil && b != nil && tolerance.Present() && evidence.Within(evidence.Value(a.text), evidence.Value(b.text), tolerance):
+		default:
+			if count++; count <= most {
+				c.Paths = append(c.Paths, view.PathDiff{Path: Line(path, longestPath), Expected: short(a), Actual: short(b)})
+			}
+		}
+	}
+	if walk("$", a, b); count > most {
+		c.Hints = append(c.Hints, fmt.Sprintf("The values differ in %s; the first %d are listed.", Plural(count, "place"), most))
+	}
+	return count > 0
+}
