@@ -34,7 +34,7 @@ func (a *Assertion) Outcome() Outcome {
 }
 
 // An Outline is a run's outcomes without names, values or output. Keys is
-// sorted, may be shared between runs, and must not be changed.
+// sorted. Both slices may be shared between runs, and must not be changed.
 type Outline struct {
 	Keys     []Key
 	Outcomes []Outcome

@@ -1,7 +1,9 @@
 package ledger
 
 import (
+	"database/sql"
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -81,7 +83,8 @@ func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 	var found []evidence.OutlinedRun
 	var text, hash string
 	var list int64
-	var outcomes []byte
+	var outcomes sql.RawBytes
+	shared := map[string][]evidence.Outcome{}
 	lists := map[int64][]evidence.Key{-1: nil}
 	tail, args := clauses(q)
 	query := `SELECT summary, series_hash, coalesce(list, -1), outcomes FROM run_index LEFT JOIN outlines USING (idx)` + tail
@@ -98,7 +101,15 @@ func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 		if len(lists[list]) != len(outcomes) {
 			return damaged("the outline of run %s does not fit its test list", evidence.Short(summary.ID))
 		}
-		found = append(found, evidence.OutlinedRun{Summary: summary, Outline: evidence.Outline{Keys: lists[list], Outcomes: recast[evidence.Outcome](outcomes)}})
+		outline := evidence.Outline{Keys: lists[list], Outcomes: shared[string(outcomes)]}
+		if outline.Outcomes == nil {
+			outline.Outcomes = recast[evidence.Outcome](outcomes)
+			shared[string(outcomes)] = outline.Outcomes
+		}
+		if len(found) == cap(found) {
+			found = slices.Grow(found, len(found)) // append grows a long slice by too little
+		}
+		found = append(found, evidence.OutlinedRun{Summary: summary, Outline: outline})
 		return nil
 	})
 	return found, err

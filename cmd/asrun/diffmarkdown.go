@@ -64,7 +64,7 @@ func (m *markdown) list(name string, n int, open bool, item func(int) string) {
 func markdownChange(c compare.Change, withSeries, withFacts bool) string {
 	text := "- " + codeSpan(c.Title())
 	if withSeries && (c.Before != nil || c.After != nil) {
-		text += " in " + codeSpan(c.Series.String())
+		text += " in " + codeSpan(c.String())
 	}
 	if status := statusText(c); status != "" {
 		text += ": " + status

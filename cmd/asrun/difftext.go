@@ -141,7 +141,7 @@ func (a *app) printDiff(d gatedDiff, all bool) {
 func (a *app) printChange(c compare.Change, withSeries, all bool) {
 	notes := []string{statusText(c), c.Detail}
 	if withSeries && (c.Before != nil || c.After != nil) {
-		notes = append([]string{c.Series.String()}, notes...)
+		notes = append([]string{c.String()}, notes...)
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	a.printf("  %s", strings.TrimSpace(oneLine(c.Title())+"  "+a.out.paint(dim, oneLine(strings.Join(notes, " · ")))))

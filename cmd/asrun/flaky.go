@@ -55,7 +55,7 @@ func (a *app) printFlaky(found *project.Flakiness) {
 			how = append(how, fmt.Sprintf("passed on retry in %d", t.Retried))
 		}
 		rows[i] = []string{
-			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.Series.String())), oneLine(t.Title),
+			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.String())), oneLine(t.Title),
 			strings.Join(how, " and ") + " of " + count(t.Runs, "run"), a.out.paint(dim, "last in "+evidence.Short(t.Run)),
 		}
 	}

@@ -41,6 +41,7 @@ type differ struct {
 	opts DiffOptions
 	// earlier has A: it is the ledger unless From is set.
 	ledger, earlier store
+	view            *View
 	closers         []func() error
 }
 
@@ -101,7 +102,7 @@ func Diff(ctx context.Context, p *Project, host Host, opts DiffOptions) (_ *comp
 			runs.After.ID = ""
 		}
 	}
-	return diff, nil
+	return diff, d.view.noteFlakes(diff)
 }
 
 // unsettled returns the working folder as a project with the default settings.
@@ -119,7 +120,7 @@ func (d *differ) openStores(ctx context.Context) error {
 		return err
 	}
 	d.closers = append(d.closers, view.Close)
-	d.ledger, d.earlier = store{view, view}, store{view, view}
+	d.view, d.ledger, d.earlier = view, store{view, view}, store{view, view}
 	if d.opts.From != "" {
 		d.earlier, err = d.openFrom(ctx)
 	}

@@ -75,7 +75,7 @@ func (d *differ) fileSide(ctx context.Context, text string) (diffSide, error) {
 		if err != nil {
 			return side, err
 		}
-		sides, err := readSides(export, newestOfEach(slices.DeleteFunc(runs, func(s evidence.Summary) bool { return !s.HasContent() }))...)
+		sides, err := readSides(export, exported(runs)...)
 		if err != nil {
 			return side, err
 		}
@@ -85,6 +85,16 @@ func (d *differ) fileSide(ctx context.Context, text string) (diffSide, error) {
 		return side, fmt.Errorf("%w %s: nothing was exported", evidence.ErrNoMatch, text)
 	}
 	return side, nil
+}
+
+// exported returns the newest run of each series that an export has content of.
+// A withheld run was not chosen for it, but a pruned one may hide a failure.
+func exported(runs []evidence.Summary) []evidence.Summary {
+	shown := map[string]bool{}
+	for _, s := range runs {
+		shown[s.SeriesHash] = shown[s.SeriesHash] || s.HasContent()
+	}
+	return newestOfEach(slices.DeleteFunc(runs, func(s evidence.Summary) bool { return s.Withheld || !shown[s.SeriesHash] }))
 }
 
 // reportSide reads reports as ingest would, and keeps their runs in memory.

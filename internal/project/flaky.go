@@ -2,7 +2,9 @@ package project
 
 import (
 	"context"
+	"strings"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 )
 
@@ -50,4 +52,38 @@ func (p *Project) Flaky(ctx context.Context, suite string) (*Flakiness, error) {
 		found.Tests = append(found.Tests, FlakyTest{names[f.Key], f})
 	}
 	return found, nil
+}
+
+// noteFlakes marks the regressions and fixes of tests that disagree with
+// themselves on either of the two commits. They keep their kind.
+func (v *View) noteFlakes(diff *compare.Diff) error {
+	if diff.Count(compare.Regressed, compare.Fixed) == 0 {
+		return nil
+	}
+	flaky := map[evidence.Series]map[evidence.Key]bool{}
+	for _, pair := range diff.Pairs {
+		if pair.After == nil {
+			continue
+		}
+		keys := map[evidence.Key]bool{}
+		flaky[pair.After.Series()] = keys
+		for _, s := range []*evidence.Summary{pair.Before, pair.After} {
+			if s == nil || s.Commit == "" {
+				continue
+			}
+			runs, err := v.Outlines(evidence.Query{SeriesHashes: []string{s.SeriesHash}, CommitPrefix: s.Commit})
+			if err != nil {
+				return err
+			}
+			for _, f := range compare.Flaky(runs) {
+				keys[f.Key] = true
+			}
+		}
+	}
+	for i, c := range diff.Changes {
+		if (c.Kind == compare.Regressed || c.Kind == compare.Fixed) && flaky[c.Series][c.After.Key()] {
+			diff.Changes[i].Detail = strings.TrimPrefix(c.Detail+"; it is flaky on one of these commits", "; ")
+		}
+	}
+	return nil
 }

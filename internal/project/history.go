@@ -84,6 +84,7 @@ func (p *Project) History(ctx context.Context, test string, opts HistoryOptions)
 		}
 		h.Series = append(h.Series, one)
 	}
+	slices.SortFunc(h.Series, func(a, b SeriesHistory) int { return cmp.Compare(a.String(), b.String()) })
 	return h, nil
 }
 
@@ -103,20 +104,23 @@ func (v *View) outlinesOf(suite string) ([]evidence.OutlinedRun, error) {
 	return runs, err
 }
 
-// seriesWith returns the runs of each series that ever had a test, by its name.
+// seriesWith returns the runs of each series that ever had a test. It sorts runs.
 func seriesWith(runs []evidence.OutlinedRun, key evidence.Key) [][]evidence.OutlinedRun {
-	names, byHash := map[string]string{}, map[string][]evidence.OutlinedRun{}
-	for _, r := range runs {
-		if _, named := names[r.SeriesHash]; !named {
-			if _, has := r.Outline.Find(key); has {
-				names[r.SeriesHash] = r.Series().String()
-			}
-		}
-		byHash[r.SeriesHash] = append(byHash[r.SeriesHash], r)
-	}
+	slices.SortFunc(runs, func(a, b evidence.OutlinedRun) int {
+		return cmp.Or(cmp.Compare(a.SeriesHash, b.SeriesHash), cmp.Compare(b.Index, a.Index))
+	})
 	var found [][]evidence.OutlinedRun
-	for _, hash := range slices.SortedFunc(maps.Keys(names), func(a, b string) int { return cmp.Compare(names[a], names[b]) }) {
-		found = append(found, byHash[hash])
+	start, has := 0, false
+	for i := range runs {
+		if !has {
+			_, has = runs[i].Outline.Find(key)
+		}
+		if i+1 == len(runs) || runs[i+1].SeriesHash != runs[i].SeriesHash {
+			if has {
+				found = append(found, runs[start:i+1])
+			}
+			start, has = i+1, false
+		}
 	}
 	return found
 }
