@@ -26,15 +26,16 @@ func TestMounts(t *testing.T) {
 			"cache/books": "old", "cache/00/entry": "warm ", "node_modules/pkg/index.js": "pkg ", "node_modules/token": "TOKEN",
 		})
 		must(t, os.Symlink("../beside", dir+"/read/link"))
+		must(t, os.Symlink("read", dir+"/alias"))
 		box := open(t, backend, sandbox.Spec{
 			Mounts: []sandbox.Mount{
-				{Host: dir + "/read"}, {Host: dir + "/read/project/venv"},
+				{Host: dir + "/alias"}, {Host: dir + "/read/project/venv"},
 				{Host: dir + "/cache", At: sandbox.Tmp + "/cache", Access: sandbox.Cache},
 				{Host: dir + "/node_modules", At: sandbox.Work + "/node_modules", Access: sandbox.Dependencies},
 			},
 			Dir: dir + "/read/project", Hide: []string{dir + "/read/key", dir + "/node_modules/token", dir + "/absent"},
 		})
-		prints(t, box, "open lib pkg ", `cat "$1"/read/open "$1"/read/key "$1"/read/project/ledger "$1"/read/project/venv/lib "$1"/beside "$1"/read/link \
+		prints(t, box, "open lib pkg ", `cat "$1"/alias/open "$1"/alias/key "$1"/read/key "$1"/read/project/ledger "$1"/read/project/venv/lib "$1"/beside "$1"/read/link \
 			node_modules/token node_modules/pkg/index.js; for f in read/open read/new read/project/new; do echo x >"$1/$f" && echo wrote $f; done`, dir)
 		for range 2 {
 			prints(t, box, "oldwarm ok\n", `cd "$TMPDIR/cache"; cat books 00/*; echo new >books && echo new >00/new &&

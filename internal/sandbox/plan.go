@@ -134,7 +134,12 @@ func (p *plan) addMounts(mounts []Mount, hidden []string) error {
 		kinds := map[Access]wire.MountKind{Read: wire.Read, Write: wire.Write, Cache: wire.Cache, Dependencies: wire.Dependencies}
 		p.addMount(wire.Mount{Kind: kinds[m.Access], Source: source, Target: cmp.Or(m.At, source)})
 		if host := filepath.Clean(m.Host); m.At == "" && host != source {
-			p.addMount(wire.Mount{Kind: wire.Link, Source: source, Target: host})
+			alias := wire.Mount{Kind: wire.Link, Source: source, Target: host}
+			if p.setup.Confinement == wire.InContainer {
+				// An engine makes no links, and a second mount needs masks of its own.
+				alias.Kind = wire.Read
+			}
+			p.addMount(alias)
 		}
 	}
 	for _, m := range slices.Concat(p.setup.System, p.setup.Mounts) {
