@@ -79,6 +79,7 @@ assertions:
 `
 
 func TestThreeDeploys(t *testing.T) {
+	t.Parallel()
 	testenv.Program(t, "bash")
 	for _, service := range []struct {
 		name, dir string

@@ -72,7 +72,7 @@ Kinds: ` + kindsText(compare.Kinds()[:5]) + ",\n" + kindsText(compare.Kinds()[5:
 	}
 	f := cmd.Flags()
 	f.BoolVar(&opts.Base, "base", false, "take A from the nearest recorded ancestor")
-	f.StringVar(&opts.From, "from", "", "take A from a site or an export: a `DIR, URL or FILE`")
+	f.StringVar(&opts.From, "from", "", "take A from the site or export at `PLACE`: a folder, URL or file")
 	f.StringSliceVar(&flags.failOn, "fail-on", []string{string(compare.Regressed), string(compare.SuiteMissing), string(compare.SuiteError)},
 		"exit 1 on these `KINDS` only; or none")
 	f.StringVar(&flags.format, "format", "text", "text, or markdown for a pull request")

@@ -71,6 +71,9 @@ func changeFacts(c compare.Change) []changeFact {
 		{"actual", valueText(before, before.Actual), valueText(c.After, c.After.Actual)},
 		{"error", "", strings.TrimSpace(c.After.Error)},
 	}
+	if headline, _, _ := strings.Cut(strings.TrimSpace(before.Error), "\n"); c.After.Status == evidence.StatusPassed {
+		facts = append(facts, changeFact{name: "error was", after: headline})
+	}
 	return slices.DeleteFunc(facts, func(f changeFact) bool { return f.after == "" || f.name == "args" && f.after == "[]" && !f.changed() })
 }
 

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -125,4 +126,31 @@ func TestFourPlantedFaultsAndNothingElse(t *testing.T) {
 	check("bisect", slices.Index(ids, bisected.FirstBad), fmt.Sprint(plantedRegression))
 	check("bisect's steps", len(bisected.Steps), "8") // the two ends, and six halvings
 	check("the working tree", w.want(0, "git", "status", "--porcelain").stdout, "")
+}
+
+func TestHistoryInAShallowClone(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t)
+	w.want(0, "git", "init", "-q", "-b", "main")
+	w.asrun("init", "--bare")
+	w.write(".gitignore", ".asrun/\n*.tap\n")
+	env := w.env
+	for n, result := range []string{"ok", "", "not ok", "not ok"} {
+		w.env = append(slices.Clone(env), fmt.Sprintf("GIT_COMMITTER_DATE=%d +0000", 1_800_000_000+n))
+		w.want(0, "sh", "-c", fmt.Sprint("git add -A && git commit -q --allow-empty -m commit", n))
+		if result != "" {
+			w.write("report.tap", "1..1\n"+result+" 1 - adds\n")
+			w.asrun("ingest", "report.tap")
+		}
+	}
+	const doubt = "their order rests on their times"
+	if text := w.asrun("history", "adds"); strings.Contains(text, doubt) {
+		t.Errorf("a full clone says:\n%s", text)
+	}
+	w.want(0, "git", "clone", "-q", "--depth=1", "file://"+w.dir, "shallow")
+	w.asrun("-C", "shallow", "restore", w.path(".asrun/ledger.db"))
+	text := w.asrun("-C", "shallow", "history", "adds")
+	if !regexp.MustCompile(`last pass +\w+ commit0.*\n +first failure +\w+ commit2`).MatchString(text) || !strings.Contains(text, doubt) {
+		t.Errorf("a shallow clone says:\n%s", text)
+	}
 }
