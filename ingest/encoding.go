@@ -25,7 +25,7 @@ const headBytes = 256
 
 // unpack returns the content of r, which may be gzipped, and its first bytes.
 func unpack(r io.Reader) (content io.Reader, head []byte, gzipped bool, err error) {
-	buffered := bufio.NewReader(r)
+	buffered := bufio.NewReaderSize(r, 32<<10)
 	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
 		plain, err := gzip.NewReader(buffered)
 		if err != nil {

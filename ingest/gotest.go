@@ -33,7 +33,7 @@ type goTest struct {
 
 type goEvent struct {
 	Time, Action, Package, Test, Output, ImportPath, FailedBuild string
-	Elapsed                                                      *float64
+	Elapsed                                                      looseNumber
 }
 
 type goPackage struct {
@@ -44,7 +44,7 @@ type goPackage struct {
 
 type goCase struct {
 	name, end string
-	elapsed   *float64
+	elapsed   looseNumber
 	output    []byte
 }
 

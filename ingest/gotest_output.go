@@ -8,8 +8,8 @@ import (
 
 func (c *goCase) assertion(packagePassed bool) *evidence.Assertion {
 	a := &evidence.Assertion{Name: c.name, Status: evidence.StatusPassed}
-	if c.elapsed != nil {
-		a.DurationMs = millis(*c.elapsed * 1000)
+	if c.elapsed.known {
+		a.DurationMs = millis(c.elapsed.value * 1000)
 	}
 	all, logged, printed := splitGoOutput(string(c.output), c.name)
 	switch {

@@ -91,6 +91,7 @@ func TestHarnessRefusals(t *testing.T) {
 		harness(`{"name":"a","status":"ok"}`, ""):                       "use passed, failed or skipped",
 		harness(`{"name":"a","reason":"bad luck"}`, ""):                 "unknown reason",
 		harness(`{"status":"passed"}`, ""):                              `no "name"`,
+		harness("", `,"exitCode":0.5`):                                  "whole number",
 		harness(`{"name":7}`, ""):                                       "wrong type",
 		harness(`{"name":"a","tolerance":-1}`, ""):                      "tolerance",
 		harness(`{"name":"a","altered":{"x":{}}}`, ""):                  "no key that can be altered",

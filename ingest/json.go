@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -44,6 +45,8 @@ func explainJSON(err error, line int) error {
 		return err
 	case errors.Is(e.Err, json.ErrUnknownName):
 		return fmt.Errorf("unknown key %.100q: correct it, or move it under \"meta\"", e.JSONPointer.LastToken())
+	case errors.Is(e.Err, strconv.ErrSyntax):
+		return fmt.Errorf("the value at %.200q must be a whole number", e.JSONPointer)
 	case e.Err != nil:
 		return fmt.Errorf("the value at %.200q is not usable: %w", e.JSONPointer, e.Err)
 	default:

@@ -61,7 +61,15 @@ func (m *mocha) hold(list *[]*mochaTest) func() error {
 	})
 }
 
-// addAll relies on a test being the same, field for field, in each list.
+// key is what is the same of a test in each list.
+func (t *mochaTest) key() mochaTest {
+	key := *t
+	if key.Err.is != (mochaError{}) {
+		key.Err.is = mochaError{Code: "failed"}
+	}
+	return key
+}
+
 func (m *mocha) addAll() error {
 	lists := []struct {
 		tests  []*mochaTest
@@ -70,12 +78,12 @@ func (m *mocha) addAll() error {
 	ended := map[mochaTest][]evidence.Status{}
 	for _, list := range lists {
 		for _, t := range list.tests {
-			ended[*t] = append(ended[*t], list.status)
+			ended[t.key()] = append(ended[t.key()], list.status)
 		}
 	}
 	next := func(t *mochaTest) (status evidence.Status) {
-		if left := ended[*t]; len(left) > 0 {
-			status, ended[*t] = left[0], left[1:]
+		if left := ended[t.key()]; len(left) > 0 {
+			status, ended[t.key()] = left[0], left[1:]
 		}
 		return status
 	}

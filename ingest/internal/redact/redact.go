@@ -7,6 +7,7 @@ package redact
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -25,7 +26,7 @@ const maxEscaping = 3
 type Finder struct {
 	// Every rule starts with three known bytes or more. The filter has a flag
 	// for each hash of three bytes, so that most positions cost one look-up.
-	filter [1 << filterBits]bool
+	filter [1 << filterBits]uint8
 	rules  map[uint32][]rule
 	// loose is patterns without their anchors, for streams, where a field's
 	// start and end are not the text's.
@@ -71,12 +72,15 @@ func New(environ, patterns []string) (*Finder, error) {
 }
 
 func (f *Finder) add(r rule) {
-	key := uint32(r.prefix[0])<<16 | uint32(r.prefix[1])<<8 | uint32(r.prefix[2])
-	f.filter[slot(key)] = true
+	key := keyOf(r.prefix)
+	f.filter[slot(key)] = 1
 	f.rules[key] = append(f.rules[key], r)
 }
 
-func slot(key uint32) uint32 { return key * 0x9E3779B1 >> (32 - filterBits) }
+func keyOf(text string) uint32 { return uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 }
+
+// slot hashes the low three bytes of key.
+func slot(key uint32) uint32 { return key * (0x9E3779 << 8) >> (32 - filterBits) }
 
 func (f *Finder) addPattern(pattern string) error {
 	exact, err := regexp.Compile(pattern)
@@ -145,24 +149,37 @@ func (f *Finder) find(text string, patterns []*regexp.Regexp, layers int) []span
 
 func (f *Finder) scan(text string) []span {
 	var found []span
-	var key uint32
-	for i := range len(text) {
-		key = (key<<8 | uint32(text[i])) & 0xFFFFFF
-		if !f.filter[slot(key)] || i < 2 {
-			continue
-		}
+	for i := f.candidate(text, 0); i < len(text); i = f.candidate(text, i+1) {
 		// What starts deep inside a secret is not tried, or a long run of one
 		// prefix would take quadratic time.
 		if n := len(found); n > 0 && found[n-1].from < i && found[n-1].to-i > max(f.longest, 256) {
 			continue
 		}
-		for _, r := range f.rules[key] {
-			if strings.HasPrefix(text[i-2:], r.prefix) {
-				found = r.match(found, text, i-2)
+		for _, r := range f.rules[keyOf(text[i:])] {
+			if strings.HasPrefix(text[i:], r.prefix) {
+				found = r.match(found, text, i)
 			}
 		}
 	}
 	return found
+}
+
+// candidate returns the next place that passes the filter, or the text's
+// length. Every byte of every report goes through here, so one load serves four places.
+func (f *Finder) candidate(text string, from int) int {
+	rest := text[from:]
+	for ; len(rest) >= 8; rest = rest[4:] {
+		w := binary.LittleEndian.Uint64([]byte(rest[:8]))
+		if f.filter[slot(uint32(w))]|f.filter[slot(uint32(w>>8))]|f.filter[slot(uint32(w>>16))]|f.filter[slot(uint32(w>>24))] != 0 {
+			break
+		}
+	}
+	for ; len(rest) >= 3; rest = rest[1:] {
+		if f.filter[slot(keyOf(rest))] != 0 {
+			return len(text) - len(rest)
+		}
+	}
+	return len(text)
 }
 
 // merge sorts spans and joins those that overlap.
