@@ -20,7 +20,7 @@ import (
 // package runs the command as it is typed.
 func TestMain(m *testing.M) {
 	sandbox.Init()
-	testscript.Main(m, map[string]func(){"asrun": main})
+	testscript.Main(m, map[string]func(){"asrun": main, "sigstore-kms-filekms": kmsPlugin})
 }
 
 // isolatedEnv keeps a test away from the user's keys and git settings. It
