@@ -1,2 +1,2 @@
 # shellcheck shell=bash
-conda_install actionlint=1.7.12
+conda_install actionlint=1.7.12 check-jsonschema=0.35.0

@@ -168,6 +168,12 @@ func TestActionlintAcceptsTheWorkflow(t *testing.T) {
 	}
 }
 
+func TestGitLabsSchemaAcceptsTheWorkflow(t *testing.T) {
+	checker, w := testenv.Program(t, "check-jsonschema"), newWorkspace(t)
+	w.asrun("init", "--bare", "--ci", "gitlab")
+	w.want(0, checker, "--builtin-schema", "vendor.gitlab-ci", "--regex-variant", "nonunicode", ".gitlab-ci.yml")
+}
+
 func TestInitAddsOnlyAWorkflowToAProject(t *testing.T) {
 	w := newWorkspace(t)
 	w.want(2, "asrun", "init", "--ci", "jenkins")

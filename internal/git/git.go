@@ -76,9 +76,6 @@ func Open(dir string) (*Repo, error) {
 	return r, nil
 }
 
-// Dir returns the project's folder within the repository, or "" for its top.
-func (r *Repo) Dir() string { return r.prefix }
-
 // Files returns the project's files, named from its folder with slashes and
 // sorted: those that are tracked and still there, and those that are neither
 // tracked nor ignored.
