@@ -52,8 +52,11 @@ func (a *app) printInitialized(done *project.Initialized, dir []string) {
 		a.printf("\nSigning with the key %s at %s.", evidence.Short(done.KeyID), oneLine(done.Key))
 	}
 	next := "asrun run && asrun publish && asrun verify public"
-	if done.Example == "" {
+	switch done.Example {
+	case "":
 		next = "asrun exec -- YOUR TEST COMMAND, or asrun ingest REPORT"
+	case "bug-bash":
+		next = "asrun explore --dry-run, and then the steps in BUG-BASH.md"
 	}
 	if len(dir) > 0 {
 		a.printf("Next, in %s: %s", oneLine(dir[0]), next)

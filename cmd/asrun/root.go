@@ -78,6 +78,11 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.keyCommand(),
 		a.reindexCommand(),
 	)
+	group("Work with models",
+		a.exploreCommand(),
+		a.findingsCommand(),
+		a.confirmCommand(),
+	)
 	group("Sandboxes",
 		a.doctorCommand(),
 		a.imageCommand(),

@@ -23,6 +23,8 @@ type Config struct {
 	Exec    ExecConfig     `yaml:"exec"`
 	Redact  Patterns       `yaml:"redact"`
 	Site    SiteConfig     `yaml:"site"`
+	Models  ModelsConfig   `yaml:"models"`
+	Explore ExploreConfig  `yaml:"explore"`
 	// Timestamp is the RFC 3161 authority that `publish` asks, if any.
 	Timestamp WebURL `yaml:"timestamp"`
 }

@@ -83,9 +83,9 @@ func (p *Project) Exec(ctx context.Context, args []string, opts ExecOptions) (*O
 // the variables that those let in.
 func (p *Project) testCommand(ctx context.Context, args []string, opts ExecOptions) (*testcmd.Command, []string, error) {
 	settings := p.Config.Exec
-	env, variables, errEnv := settings.Env.resolve()
-	read, errRead := p.hostPaths("read", settings.Read)
-	write, errWrite := p.hostPaths("write", settings.Write)
+	env, variables, errEnv := settings.Env.resolve("exec.env")
+	read, errRead := p.hostPaths("exec.read", settings.Read)
+	write, errWrite := p.hostPaths("exec.write", settings.Write)
 	files, errFiles := p.listedFiles(ctx)
 	if err := cmp.Or(errEnv, errRead, errWrite, errFiles); err != nil {
 		return nil, nil, err

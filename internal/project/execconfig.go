@@ -50,12 +50,12 @@ func (v Variables) given() []string {
 }
 
 // resolve returns the variables that have a value, as NAME=value, and their names.
-func (v Variables) resolve() (pairs, names []string, err error) {
+func (v Variables) resolve(key string) (pairs, names []string, err error) {
 	keyHolder, _ := strings.CutPrefix(os.Getenv(keyVariable), "env://")
 	for _, entry := range v {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok && (name == keyVariable || name == passwordVariable || name == keyHolder) {
-			return nil, nil, fmt.Errorf("%s: exec.env names %s, with which the tests could sign their own runs: remove it", ConfigFile, name)
+			return nil, nil, fmt.Errorf("%s: %s names %s, with which the tests could sign their own runs: remove it", ConfigFile, key, name)
 		}
 		if !ok {
 			value, ok = os.LookupEnv(name)
@@ -67,7 +67,7 @@ func (v Variables) resolve() (pairs, names []string, err error) {
 	return pairs, names, nil
 }
 
-// hostPaths returns the absolute form of the paths under one key of `exec:`.
+// hostPaths returns the absolute form of the paths under one key of asrun.yaml.
 func (p *Project) hostPaths(key string, names []string) ([]string, error) {
 	paths := make([]string, len(names))
 	for i, name := range names {
@@ -79,7 +79,7 @@ func (p *Project) hostPaths(key string, names []string) ([]string, error) {
 			paths[i] = filepath.Join(home, name[2:])
 		}
 		if _, err := os.Stat(paths[i]); err != nil {
-			return nil, fmt.Errorf("%s: exec.%s names %s, which does not exist: create it, or take it off the list", ConfigFile, key, name)
+			return nil, fmt.Errorf("%s: %s names %s, which does not exist: create it, or take it off the list", ConfigFile, key, name)
 		}
 		if inProject, inside := p.nameOf(paths[i]); inside {
 			paths[i] = filepath.Join(realPath(p.Dir), inProject)

@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -97,7 +98,7 @@ func load(dir string, config []byte, host Host) (p *Project, err error) {
 	if p.Config, err = parseConfig(config); err != nil {
 		return nil, err
 	}
-	if p.redactor, err = ingest.NewRedactor(append(os.Environ(), p.Config.Exec.Env.given()...), p.Config.Redact.texts()); err != nil {
+	if p.redactor, err = ingest.NewRedactor(slices.Concat(os.Environ(), p.Config.Exec.Env.given(), p.Config.Explore.Env.given()), p.Config.Redact.texts()); err != nil {
 		return nil, fmt.Errorf("%s: %w", ConfigFile, err)
 	}
 	p.repo = sync.OnceValues(func() (*git.Repo, error) { return git.Open(dir) })

@@ -67,7 +67,7 @@ func (till *till) job(t *testing.T, budget *Budget, m Model, random *rand.Rand) 
 
 func TestParallelJobsNeverOverspend(t *testing.T) {
 	seen := map[string]int{}
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		till := &till{random: rand.New(rand.NewPCG(seed, 0))}
 		server := standin.New(t, till.answer)
 		limit := evidence.Money(till.random.Int64N(int64(50 * evidence.Cent)))

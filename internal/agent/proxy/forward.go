@@ -133,10 +133,9 @@ func (x *exchange) passStream(answer io.Reader, m *meter, hideUsage bool) (finis
 	}
 }
 
-// withoutKey guards against an endpoint that echoes its request. A key too
-// short to be a secret, as local servers take, would only garble the answer.
+// withoutKey guards against an endpoint that echoes its request.
 func (x *exchange) withoutKey(data []byte) []byte {
-	if len(x.Model.key) < 12 {
+	if !x.Model.KeyIn(data) {
 		return data
 	}
 	return bytes.ReplaceAll(data, []byte(x.Model.key), []byte("[redacted]"))

@@ -1,6 +1,7 @@
 package proxy
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"maps"
@@ -163,4 +164,10 @@ func (m Model) hideKey(text string) string {
 		}
 	}
 	return strings.Join(words, " ")
+}
+
+// KeyIn reports whether data holds the key. One too short to be a secret, as
+// local servers take, is never found: a match would be chance.
+func (m Model) KeyIn(data []byte) bool {
+	return len(m.key) >= 12 && bytes.Contains(data, []byte(m.key))
 }

@@ -230,6 +230,7 @@ func (x *exchange) spend(ctx context.Context, req request) (finish func()) {
 func (x *exchange) refuse(status int, reason string, why error) (finish func()) {
 	x.call.Outcome, x.call.Reason = evidence.CallRefused, reason
 	x.w.Header().Set("X-Should-Retry", "false")
+	x.w.Header().Set("Asrun-Refusal", reason)
 	return x.fail(status, "asrun refused the call: "+why.Error())
 }
 
