@@ -54,8 +54,10 @@ func command(t *testing.T, content files, args ...string) *Command {
 	t.Helper()
 	root := must[string](t)(filepath.EvalSymlinks(t.TempDir()))
 	write(t, root, content)
+	limits := DefaultLimits()
+	limits.Time = 3 * time.Minute
 	return &Command{
-		Args: args, Root: root, Files: slices.Sorted(maps.Keys(content)), Limits: DefaultLimits(),
+		Args: args, Root: root, Files: slices.Sorted(maps.Keys(content)), Limits: limits,
 		Stdout: new(bytes.Buffer), Stderr: new(bytes.Buffer), Warn: func(text string) { t.Log(text) },
 	}
 }

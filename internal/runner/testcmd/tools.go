@@ -109,6 +109,9 @@ func askVitest(p *plan, found sighting) {
 	if found.count("--reporter") == 0 {
 		args = append(args, "--reporter=default")
 	}
+	if found.count("--run") == 0 {
+		args = append(args, "--run") // some versions watch even without a terminal
+	}
 	// Last, so that a subcommand such as "run" stays first.
 	found.at = len(p.Args)
 	p.add(found, args...)
