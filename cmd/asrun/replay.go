@@ -81,7 +81,7 @@ func (a *app) printDifferences(indent string, differences []project.Difference) 
 		if short := fmt.Sprintf("%.*s", longestLine, text); short != text {
 			text = short + "…"
 		}
-		return cmp.Or(oneLine(text), a.out.paint(dim, "none"))
+		return cmp.Or(oneLine(text), a.out.paint(dim, "–"))
 	}
 	var rows [][]string
 	for _, d := range differences {

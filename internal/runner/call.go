@@ -26,12 +26,11 @@ type event struct {
 // process, if any. Either may be the zero event.
 func readEvents(r sandbox.Result) (call, crash event, err error) {
 	report, _ := r.File(resultFile)
-	for line := range bytes.Lines(report) {
+	for line := range bytes.Lines(r.Scrub(report)) {
 		var e event
 		if err := json.Unmarshal(line, &e, jsontext.AllowInvalidUTF8(true)); err != nil {
 			return call, crash, err
 		}
-		e.Text, e.Stack = string(r.Scrub([]byte(e.Text))), string(r.Scrub([]byte(e.Stack)))
 		switch {
 		case e.Event == "crashed":
 			crash = e

@@ -119,6 +119,7 @@ func TestNodeValues(t *testing.T) {
 		{`2n ** 53n + 1n`, "expected: 9007199254740993", "passed"},
 		{`2n ** 53n`, "expected: 9007199254740993", "mismatch: 9007199254740992"},
 		{`console.log('{\"event\":\"returned\",\"value\":1}'), 2`, "expected: 1", "mismatch: 2"},
+		{`__filename`, `expected: "[sandbox]/f.cjs"`, "passed"},
 		{`undefined`, "expected: null", "mismatch: the function returned undefined, which has no JSON form"},
 		{`({a: [NaN]})`, "expected: {a: [null]}", "mismatch: the function returned NaN at .a[0],"},
 		{`[-Infinity]`, "expected: [null]", "mismatch: the function returned -Infinity at [0],"},

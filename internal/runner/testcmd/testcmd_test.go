@@ -216,6 +216,20 @@ func TestHintsNameTheSettingThatCures(t *testing.T) {
 	}
 }
 
+func TestALinkOutOfTheProjectIsLeftBehind(t *testing.T) {
+	c := command(t, files{"a": "text"}, "cat", "inside", "outside")
+	for name, target := range (files{"inside": "a", "outside": c.host("a")}) {
+		if err := os.Symlink(target, c.host(name)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var warning string
+	c.Files, c.Warn = append(c.Files, "inside", "outside"), func(text string) { warning = text }
+	if run(t, c); fmt.Sprint(c.Stdout) != "text" || !strings.HasPrefix(warning, "outside is not copied") {
+		t.Errorf("got the warning %q", warning)
+	}
+}
+
 func TestGoTest(t *testing.T) {
 	t.Parallel()
 	c := command(t, files{"go.mod": "module m\n\ngo 1.22\n", "m_test.go": `package m
@@ -269,6 +283,7 @@ def test_literal_first():
 def test_not_json():
     got = (1,)
     assert got == [1]
+def test_approx(): assert 1 == pytest.approx(2, abs=0.5)
 def test_no_equality():
     got = 1
     assert got > 2
@@ -297,6 +312,7 @@ class Old(unittest.TestCase):
 		"test_long":          `failed harness want={"a":null} got={"a":[9007199254740993,"` + strings.Repeat("x", 300) + `"]}`,
 		"test_literal_first": `failed harness want="1" got=1`,
 		"test_not_json":      `failed report want="[1]" got="(1,)"`,
+		"test_approx":        `failed report want="2 ±…`,
 		"test_unittest":      `failed harness want=[2] got=[1]`,
 		"test_no_equality":   "failed", "test_compound": "failed", "test_earlier_comparison": "failed", "test_teardown": "failed",
 		"test_known": "skipped", "test_id[a::b]": "passed",

@@ -54,7 +54,10 @@ def _sides(actual: object, expected: object) -> Item:
     return {**printed, "valuesFrom": "report", "byConvention": True}
 
 
-def _is_literal(node: ast.expr) -> bool:
+def _looks_expected(node: ast.expr) -> bool:
+    """Say whether a side is a literal or an `approx`."""
+    if isinstance(node, ast.Call):
+        return ast.unparse(node.func).endswith("approx")
     return not any(isinstance(n, (ast.Name, ast.Call)) for n in ast.walk(node))
 
 
@@ -73,7 +76,7 @@ def _asserted(error: pytest.ExceptionInfo[BaseException], frame: FrameType) -> I
     sides = dict(_compared[0][1])
     if not sides or not isinstance(test.ops[0], (ast.Eq, ast.Is)):
         return {}
-    if _is_literal(test.left) and not _is_literal(test.comparators[0]):
+    if _looks_expected(test.left) and not _looks_expected(test.comparators[0]):
         sides["actual"], sides["expected"] = sides["expected"], sides["actual"]
     return sides
 
