@@ -15,6 +15,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
@@ -299,6 +300,19 @@ func TestAForeignFixtureSetsNothingInTheSandbox(t *testing.T) {
 		run(t, &Runner{Backend: box, Foreign: foreign, Limits: sandbox.Limits{Time: time.Second}}, source, map[string]string{"f": ""})
 		if got := fmt.Sprint(box.spec.Programs, box.spec.Limits.Time); got != want {
 			t.Errorf("foreign %t: got %s, want %s", foreign, got, want)
+		}
+	}
+}
+
+func TestOtherSandboxes(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "node")
+	for _, kind := range []sandbox.Kind{sandbox.Landlock, sandbox.None} {
+		r := &Runner{Backend: sandboxtest.Backend(t, kind)}
+		out := run(t, r, "file: f.cjs\nassertions: [{name: a, expected: '[sandbox]/f.cjs'}]", map[string]string{"f.cjs": "module.exports = () => __filename"})
+		wantResults(t, out, "passed")
+		if box := out.Environment.Sandbox; box.Kind != string(kind) || (box.Network == "host") != (kind == sandbox.None) {
+			t.Errorf("%s is recorded as %+v", kind, box)
 		}
 	}
 }

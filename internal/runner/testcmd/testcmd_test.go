@@ -283,7 +283,8 @@ def test_literal_first():
 def test_not_json():
     got = (1,)
     assert got == [1]
-def test_approx(): assert 1 == pytest.approx(2, abs=0.5)
+def test_approx():
+    assert 1 == pytest.approx(2, abs=0.5)
 def test_no_equality():
     got = 1
     assert got > 2
