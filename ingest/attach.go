@@ -81,6 +81,13 @@ func (rep *report) attach(r *run, name string, file io.Reader) string {
 }
 
 func (rep *report) notKept(name string, why error) string {
+	const most = 10
+	if rep.all.notKept++; rep.all.notKept == most+1 {
+		rep.all.opts.Warn("more attachments were not kept")
+	}
+	if rep.all.notKept > most {
+		return name
+	}
 	warning, _ := rep.all.opts.Redactor.Text(fmt.Sprintf("%s: the attachment %.200q was not kept: %v", rep.input.Name, name, withoutPath(why)))
 	rep.all.opts.Warn(warning)
 	return name

@@ -21,7 +21,7 @@ func (s *search) jsonDocument(first bool) error {
 	err := s.readJSON(p.read)
 	start := s.text.mark
 	s.text.mark = -1
-	if _, deep := errors.AsType[depthError](err); deep {
+	if _, past := errors.AsType[limitError](err); past {
 		return err
 	}
 	switch {

@@ -21,6 +21,7 @@ var goActions = strings.Fields("start run pause cont pass bench fail output skip
 type goTest struct {
 	*report
 	packages map[string]*goPackage
+	ended    map[string]bool
 	held     int
 	// builds is the compiler's output, and unbuilt the builds that failed and
 	// that no package has yet answered for.
@@ -49,7 +50,7 @@ type goCase struct {
 }
 
 func readGoTest(rep *report) error {
-	g := &goTest{report: rep, packages: map[string]*goPackage{}, builds: map[string][]byte{}, unbuilt: map[string]bool{}}
+	g := &goTest{report: rep, packages: map[string]*goPackage{}, ended: map[string]bool{}, builds: map[string][]byte{}, unbuilt: map[string]bool{}}
 	before := rep.failed
 	for line := rep.text.readLine(); len(line) > 0; line = rep.text.readLine() {
 		if err := g.line(line); err != nil {
@@ -120,6 +121,10 @@ func (g *goTest) event(e *goEvent) error {
 		return nil
 	}
 	p := g.packages[e.Package]
+	if p == nil && e.Action == "output" && g.ended[e.Package] {
+		g.other = append(g.other, e.Output...) // from a process that outlived its test
+		return nil
+	}
 	if p == nil {
 		p = &goPackage{latest: map[string]*goCase{}}
 		g.packages[e.Package] = p
@@ -151,7 +156,7 @@ func (g *goTest) endPackage(e *goEvent) error {
 	p, path, before := g.packages[e.Package], within(nil, e.Package), g.failed
 	delete(g.packages, e.Package)
 	delete(g.unbuilt, e.FailedBuild)
-	g.held -= len(p.cases)
+	g.held, g.ended[e.Package] = g.held-len(p.cases), true
 	for _, c := range p.cases {
 		a := c.assertion(e.Action == "pass")
 		a.Path = path

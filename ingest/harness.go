@@ -90,7 +90,7 @@ func (h *harness) member(key string) error {
 	case h.run != nil && (key == "contract" || key == "fingerprint"):
 		return fmt.Errorf("in a report this large, %q must come before the assertions", key)
 	}
-	if err := json.UnmarshalDecode(h.dec, target, json.RejectUnknownMembers(true)); err != nil {
+	if err := h.decode(target, json.RejectUnknownMembers(true)); err != nil {
 		return err
 	}
 	if h.version > harnessVersion {
@@ -128,7 +128,7 @@ func (h *harness) release() error {
 	return nil
 }
 
-func (h *harness) start() error {
+func (h *harness) start() (err error) {
 	switch {
 	case h.fingerprint != "" && !evidence.IsDigest(h.fingerprint):
 		return fmt.Errorf("the fingerprint %.80q is not 64 lower-case hex digits", h.fingerprint)
@@ -138,7 +138,9 @@ func (h *harness) start() error {
 		h.run = h.merged()
 		return nil
 	}
-	h.run = h.separate()
+	if h.run, err = h.separate(); err != nil {
+		return err
+	}
 	if c := h.contract; c != nil {
 		h.run.draft.Run.Contract = &evidence.Contract{Mode: h.run.header(c.Mode), Export: h.run.header(c.Export), Command: h.run.headers(c.Command)}
 		h.secretCommand = h.run.draft.Run.Redactions

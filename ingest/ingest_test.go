@@ -139,6 +139,15 @@ func TestLimits(t *testing.T) {
 			t.Errorf("%.30s: %s", deep, got)
 		}
 	}
+	for report, want := range map[string]string{
+		`{"config":{},"suites":[{"x":[` + strings.Repeat("0,", 3_100_000):      "more than 3000000 items",
+		"<testsuite><testcase>" + strings.Repeat("<a/>", 500_001):              "more than 500000 elements",
+		strings.Repeat(`{"testHash":"`+userID+`","assertions":[]}`+"\n", 1001): "more than 1000 runs",
+	} {
+		if got := refusal(t, ingest.Options{}, input("r", report)); !strings.Contains(got, want) {
+			t.Errorf("%.30s: %s", report, got)
+		}
+	}
 	read(t, strings.Repeat("<testsuite>", 200)+strings.Repeat("</testsuite>", 200))
 }
 

@@ -8,17 +8,25 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 )
 
-// A jestFile is one test file in the JSON of Jest or Vitest. The second key of
-// each pair is what Jest hands to a results processor.
+// A jestFile is one test file in the JSON of Jest or Vitest. Its name comes
+// after its cases, which wait for it.
 type jestFile struct {
-	Name           string      `json:"name"`
-	TestFilePath   string      `json:"testFilePath"`
-	Cases          []jestCase  `json:"assertionResults"`
-	TestResults    []jestCase  `json:"testResults"`
-	Message        looseText   `json:"message"`
-	FailureMessage looseText   `json:"failureMessage"`
-	Status         string      `json:"status"`
-	EndTime        looseNumber `json:"endTime"`
+	name, status     string
+	cases            []*jestCase
+	message, failure looseText
+	endTime          looseNumber
+}
+
+// read also takes the keys with which Jest calls a results processor.
+func (f *jestFile) read(j *jsonReader) error {
+	cases := each(j, func(c *jestCase) error {
+		f.cases = append(f.cases, c)
+		return j.checkHeld(len(f.cases))
+	})
+	return j.fields(map[string]any{
+		"name": &f.name, "assertionResults": cases, "message": &f.message, "status": &f.status, "endTime": &f.endTime,
+		"testFilePath": &f.name, "testResults": cases, "failureMessage": &f.failure,
+	})
 }
 
 type jestCase struct {
@@ -48,14 +56,18 @@ func readJest(j *jsonReader) error {
 	var end float64
 	var interrupted, listed bool
 	success, before := true, j.failed
-	files := each(j, func(file *jestFile) error {
-		end = max(end, file.EndTime.value)
-		return file.addTo(j.report)
-	})
+	file := func() error {
+		var f jestFile
+		if err := f.read(j); err != nil {
+			return err
+		}
+		end = max(end, f.endTime.value)
+		return f.addTo(j.report)
+	}
 	err := j.fields(map[string]any{
 		"startTime": &start, "success": &success, "wasInterrupted": &interrupted,
 		"numFailedTests": &failedTests, "numFailedTestSuites": &failedSuites,
-		"testResults": func() error { listed = true; return files() },
+		"testResults": func() error { listed = true; return j.array(file) },
 	})
 	if err != nil {
 		return err
@@ -78,20 +90,18 @@ func readJest(j *jsonReader) error {
 }
 
 func (f *jestFile) addTo(rep *report) error {
-	name, before := rep.relative(cmp.Or(f.Name, f.TestFilePath)), rep.failed
+	name, before := rep.relative(f.name), rep.failed
 	path := within(nil, name)
-	for _, cases := range [][]jestCase{f.Cases, f.TestResults} {
-		for i := range cases {
-			a := cases[i].assertion()
-			a.Path, a.File = within(path, cases[i].AncestorTitles...), name
-			if err := rep.add(a); err != nil {
-				return err
-			}
+	for i, c := range f.cases {
+		a := c.assertion()
+		a.Path, a.File, f.cases[i] = within(path, c.AncestorTitles...), name, nil
+		if err := rep.add(a); err != nil {
+			return err
 		}
 	}
-	text := message(string(cmp.Or(f.Message, f.FailureMessage)))
+	text := message(string(cmp.Or(f.message, f.failure)))
 	switch {
-	case rep.failed == before && (f.Status == "failed" || f.FailureMessage != ""):
+	case rep.failed == before && (f.status == "failed" || f.failure != ""):
 		return rep.add(&evidence.Assertion{Name: name, File: name, Status: evidence.StatusFailed, Error: text})
 	case strings.Contains(text, "●") && !strings.Contains(text, "Test suite failed to run"):
 		return nil // Jest's message only repeats the failures

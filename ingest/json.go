@@ -13,13 +13,15 @@ import (
 // A jsonReader walks a JSON report, and holds only one part of it at a time.
 type jsonReader struct {
 	*report
-	dec *jsontext.Decoder
+	dec   *jsontext.Decoder
+	shape *shape
 }
 
 // readJSON runs a format's reader on the document that comes next in the text.
 // Repeated keys are refused, since they could hide a failure.
 func (rep *report) readJSON(read func(*jsonReader) error) error {
-	j := &jsonReader{rep, jsontext.NewDecoder(&nesting{rep: rep}, jsontext.AllowInvalidUTF8(true))}
+	bounds := &shape{rep: rep}
+	j := &jsonReader{rep, jsontext.NewDecoder(bounds, jsontext.AllowInvalidUTF8(true)), bounds}
 	err := read(j)
 	rep.text.unread(j.dec.UnreadBuffer())
 	if err == nil || errors.Is(err, errFound) {
@@ -28,8 +30,8 @@ func (rep *report) readJSON(read func(*jsonReader) error) error {
 	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
 		return truncated("inside its JSON")
 	}
-	if deep, ok := errors.AsType[depthError](err); ok {
-		return deep
+	if limit, ok := errors.AsType[limitError](err); ok {
+		return limit
 	}
 	return explainJSON(err, rep.text.line())
 }
@@ -54,17 +56,22 @@ func explainJSON(err error, line int) error {
 	}
 }
 
-type depthError struct{ error }
+type limitError struct{ error }
 
-// nesting passes on one JSON document, and fails where it nests too deep.
-type nesting struct {
+// maxItems bounds the items in a part of a report that is decoded whole.
+const maxItems = 3_000_000
+
+// shape passes on one JSON document, and fails where it nests too deep or a
+// part that is being decoded grows too large.
+type shape struct {
 	rep               *report
 	depth             int
 	inString, escaped bool
-	closed            bool
+	closed, decoding  bool
+	items             int
 }
 
-func (n *nesting) Read(buf []byte) (int, error) {
+func (n *shape) Read(buf []byte) (int, error) {
 	size, err := n.rep.text.Read(buf)
 	for i := 0; i < size && !n.closed; i++ {
 		switch c := buf[i]; {
@@ -77,7 +84,11 @@ func (n *nesting) Read(buf []byte) (int, error) {
 		case c == '{' || c == '[':
 			n.depth++
 			if err := n.rep.checkDepth(n.depth); err != nil {
-				return 0, depthError{err}
+				return 0, limitError{err}
+			}
+		case c == ',' && n.decoding:
+			if n.items++; n.items > maxItems {
+				return 0, limitError{fmt.Errorf("one part of it has more than %d items, which is the limit: split the tests into more files", maxItems)}
 			}
 		case c == '}' || c == ']':
 			n.depth--
@@ -85,6 +96,14 @@ func (n *nesting) Read(buf []byte) (int, error) {
 		}
 	}
 	return size, err
+}
+
+// decode reads the next value whole.
+func (j *jsonReader) decode(v any, opts ...json.Options) error {
+	j.shape.decoding, j.shape.items = true, 0
+	err := json.UnmarshalDecode(j.dec, v, opts...)
+	j.shape.decoding = false
+	return err
 }
 
 // object calls member for each key, which must read or skip the value. A null
@@ -130,7 +149,7 @@ func (j *jsonReader) fields(targets map[string]any) error {
 		case func() error:
 			return target()
 		default:
-			return json.UnmarshalDecode(j.dec, target)
+			return j.decode(target)
 		}
 	})
 }
@@ -140,7 +159,7 @@ func each[T any](j *jsonReader, use func(*T) error) func() error {
 	return func() error {
 		return j.array(func() error {
 			var item T
-			if err := json.UnmarshalDecode(j.dec, &item); err != nil {
+			if err := j.decode(&item); err != nil {
 				return err
 			}
 			return use(&item)

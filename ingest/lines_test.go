@@ -26,6 +26,7 @@ var goCases = []formatCase{
 	{"no end event", events("run p BenchmarkA", "pass p", "run q TestB", "fail q"), "failed: passed p › BenchmarkA; failed/unfinished q › TestB", nil},
 	{"timeout", events("run p TestA", "output p TestA panic: test timed out after 1s\n", "fail p"), "failed: failed/timeout p › TestA", nil},
 	{"only the package failed", events("run p TestA", "pass p TestA", "output p - leak\n", "fail p"), "failed: passed p › TestA; failed/reported p", []string{`"error":"leak"`}},
+	{"output after the end", events("run p TestA", "pass p TestA", "pass p", "output p TestA late"), "passed: passed p › TestA", []string{"late"}},
 	{"the package never ended", events("run p TestA", "pass p TestA"), "error: passed p › TestA", nil},
 	{"build failure", `{"ImportPath":"p.test","Action":"build-output","Output":"a.go:1: bad\n"}` + "\n" + `{"ImportPath":"p.test","Action":"build-fail"}` + "\n" +
 		`{"Action":"fail","Package":"p","FailedBuild":"p.test"}`, "failed: failed/reported p", []string{`"notLoaded":true,"error":"a.go:1: bad"`}},

@@ -43,9 +43,14 @@ func (rep *report) merged() *run {
 }
 
 // separate starts a run that no other file goes into.
-func (rep *report) separate() *run {
+func (rep *report) separate() (*run, error) {
+	// Each draft holds a compressor until it is sealed.
+	const most = 1000
+	if len(rep.all.list) >= most {
+		return nil, fmt.Errorf("it makes more than %d runs, which is the limit for one call: ingest them in parts", most)
+	}
 	rep.runs = append(rep.runs, rep.all.start())
-	return rep.runs[len(rep.runs)-1]
+	return rep.runs[len(rep.runs)-1], nil
 }
 
 // begin notes the format that the file turned out to have.

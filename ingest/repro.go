@@ -49,13 +49,17 @@ func readRepro(j *jsonReader) error {
 		reproRun
 		reproSession
 	}
-	if err := json.UnmarshalDecode(j.dec, &file); err != nil {
+	if err := j.decode(&file); err != nil {
 		return err
 	}
 	if file.TestHash == "" && file.Assertions == nil {
 		return file.read(j.report)
 	}
-	return file.addTo(j.report, j.separate())
+	r, err := j.separate()
+	if err != nil {
+		return err
+	}
+	return file.addTo(j.report, r)
 }
 
 func (s *reproSession) read(rep *report) error {
@@ -72,7 +76,10 @@ func (s *reproSession) read(rep *report) error {
 		if err := json.Unmarshal([]byte(line), &variant, jsontext.AllowInvalidUTF8(true)); err != nil {
 			return fmt.Errorf("variant %d in its output is truncated or malformed", len(rep.runs)-before+1)
 		}
-		r := rep.separate()
+		r, err := rep.separate()
+		if err != nil {
+			return err
+		}
 		known := facts{variant: variant.Name, startedAt: s.Date, exitCode: variant.ExitCode, environment: evidence.Environment{Runtime: runtime}}
 		if s.Session != "" || s.NetworkPolicy != "" {
 			known.environment.Sandbox = &evidence.Sandbox{Kind: "vercel", ID: s.Session, Network: s.NetworkPolicy}

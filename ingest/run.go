@@ -13,6 +13,8 @@ type runs struct {
 	list []*run
 	// merged is the run that every report without a fingerprint goes into.
 	merged *run
+	// notKept counts the attachments that are only named.
+	notKept int
 }
 
 func (all *runs) start() *run {
