@@ -94,7 +94,10 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	all := &runs{opts: opts.withDefaults()}
 	var passedOver []error
 	for _, input := range inputs {
-		err := readInput(ctx, input, all)
+		err := measure(ctx, input, all.opts)
+		if err == nil {
+			err = readInput(ctx, input, all)
+		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}

@@ -151,6 +151,19 @@ func TestLimits(t *testing.T) {
 	read(t, strings.Repeat("<testsuite>", 200)+strings.Repeat("</testsuite>", 200))
 }
 
+func TestTooManyAssertionsAreRefusedBeforeAnyIsKept(t *testing.T) {
+	in := input("r", "<testsuite>"+strings.Repeat("<testcase><system-out>[[ATTACHMENT|a]]</system-out></testcase>", 4)+"</testsuite>")
+	in.Attachment = func(string) (io.ReadCloser, error) {
+		t.Error("an attachment was opened")
+		return nil, fs.ErrNotExist
+	}
+	limit := ingest.Options{Limits: ingest.Limits{Assertions: 3}}
+	refusal(t, limit, in)
+	if got := refusal(t, limit, input("a", onePass), input("b", "1..3\nok\nok\nok\n")); !strings.HasPrefix(got, "b: the run is too large") {
+		t.Errorf("over two files: %s", got)
+	}
+}
+
 func TestLongFieldsAreCutAfterTheyAreCompared(t *testing.T) {
 	long := func(middle string) string {
 		return quote("start" + strings.Repeat("é", 100) + middle + strings.Repeat("é", 100) + "end")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 
@@ -14,9 +13,6 @@ import (
 // readInput reads one file into its runs, and gives each the raw report. The
 // bytes that are kept are the very ones that were read.
 func readInput(ctx context.Context, input Input, all *runs) error {
-	if err := checkSize(ctx, input, all.opts.Limits.ReportBytes); err != nil {
-		return err
-	}
 	file, err := input.Open()
 	if err != nil {
 		return withoutPath(err)
@@ -44,37 +40,6 @@ func readInput(ctx context.Context, input Input, all *runs) error {
 		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.file(r, input.Name), Format: rep.format})
 	}
 	return nil
-}
-
-// checkSize refuses a file past the limit before any of it is held in memory.
-func checkSize(ctx context.Context, input Input, limit int64) error {
-	file, err := input.Open()
-	if err != nil {
-		return withoutPath(err)
-	}
-	defer file.Close()
-	content, _, gzipped, err := unpack(file)
-	if err != nil {
-		return withoutPath(err)
-	}
-	if f, ok := file.(fs.File); ok && !gzipped {
-		if info, err := f.Stat(); err == nil && info.Mode().IsRegular() {
-			return sizeError(info.Size(), limit)
-		}
-	}
-	_, err = io.Copy(io.Discard, &boundedReader{ctx: ctx, from: content, limit: limit})
-	return err
-}
-
-func sizeError(size, limit int64) error {
-	if size <= limit {
-		return nil
-	}
-	amount := fmt.Sprintf("%d bytes", limit)
-	if limit >= 1<<20 && limit%(1<<20) == 0 {
-		amount = fmt.Sprintf("%d MiB", limit>>20)
-	}
-	return fmt.Errorf("it is larger than %s, which is the limit: split it, or raise the limit in asrun.yaml", amount)
 }
 
 // withoutPath drops the path from an error that will follow the file's name.

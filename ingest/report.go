@@ -11,6 +11,7 @@ import (
 var (
 	// errNoReport marks a file that is whole, and plainly something else.
 	errNoReport  = errors.New("not a test report")
+	errTooMany   = errors.New("the run is too large")
 	errTruncated = errors.New("it is truncated")
 )
 
@@ -69,6 +70,10 @@ func (rep *report) begin(format string) error {
 func (rep *report) addTo(r *run, a *evidence.Assertion) error {
 	if a.Status == evidence.StatusFailed {
 		rep.failed++
+	}
+	if rep.all.countOnly {
+		r.count++
+		return r.checkCount(0)
 	}
 	names := a.Attachments
 	a.Attachments = nil

@@ -21,7 +21,7 @@ func (rep *report) add(a *evidence.Assertion) error {
 	a.SkipReason = message(a.SkipReason)
 	if a.Status == evidence.StatusFailed {
 		a.Reason = cmp.Or(a.Reason, evidence.ReasonReported)
-		if a.ValuesFrom == "" {
+		if a.ValuesFrom == "" && !rep.all.countOnly {
 			r.findValues(a)
 		}
 	}

@@ -13,6 +13,8 @@ type runs struct {
 	list []*run
 	// merged is the run that every report without a fingerprint goes into.
 	merged *run
+	// countOnly is set in a trial, which only counts the assertions.
+	countOnly bool
 	// notKept counts the attachments that are only named.
 	notKept int
 }
@@ -40,7 +42,7 @@ type run struct {
 // checkCount refuses more assertions if they would take the run past its limit.
 func (r *run) checkCount(more int) error {
 	if r.count+more > r.opts.Limits.Assertions {
-		return fmt.Errorf("the run has more than %d assertions, which is the limit: split it into several suites, or raise the limit in asrun.yaml", r.opts.Limits.Assertions)
+		return fmt.Errorf("%w: it has more than %d assertions, which is the limit; split it into several suites, or raise the limit in asrun.yaml", errTooMany, r.opts.Limits.Assertions)
 	}
 	return nil
 }

@@ -64,6 +64,8 @@ func (s *search) xmlDocument(first bool) error {
 	switch {
 	case err == nil:
 		return nil
+	case errors.Is(err, errTooMany):
+		return err
 	case errors.Is(err, xmlscan.ErrTruncated):
 		return truncated("inside its XML")
 	case errors.Is(err, xmlscan.ErrTooDeep):
