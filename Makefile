@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 BUILD = $(GO) build -trimpath -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/project.version=$(VERSION)'
 EXE = $(shell $(GO) env GOEXE)
 
-.PHONY: build demo test lint generate clean
+.PHONY: build demo test lint generate faults fuzz bench dist clean
 
 build:
 	$(BUILD) -o bin/asrun$(EXE) ./cmd/asrun
@@ -32,6 +32,36 @@ lint:
 
 generate:
 	$(GO) tool templ generate
+
+faults:
+	ASRUN_TEST_KILLS=500 $(GO) test -count=1 -timeout=60m -run=TestSIGKILLAtRandomMoments ./cmd/asrun
+
+FUZZTIME ?= 1m
+fuzz:
+	set -e; for package in $$($(GO) list ./...); do \
+		for target in $$($(GO) test -list='^Fuzz' $$package | grep '^Fuzz'); do \
+			$(GO) test -run='^$$' -fuzz="^$$target$$" -fuzztime=$(FUZZTIME) -fuzzminimizetime=2s $$package; \
+		done; \
+	done
+
+# Needs Linux, npm, bwrap and cosign. BENCH picks parts: reports, sandbox, verify, ledger.
+bench: build
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix .bench/peers xunit-viewer@10.6.1 allure@3.18.0
+	PATH="$(CURDIR)/.bench/peers/node_modules/.bin:$$PATH" $(GO) run ./internal/bench bin/asrun .bench $(BENCH)
+
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
+DIST ?= dist
+dist:
+	mkdir -p $(DIST) && rm -rf $(DIST)/asrun_* $(DIST)/SHA256SUMS
+	set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=asrun_$(VERSION)_$${os}_$$arch; \
+		mkdir $(DIST)/$$name; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/ ./cmd/asrun; \
+		cp -R LICENSE README.md docs $(DIST)/$$name; \
+		if [ $$os = windows ]; then (cd $(DIST) && zip -qr $$name.zip $$name); else tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name; fi; \
+		rm -r $(DIST)/$$name; \
+	done
+	cd $(DIST) && $$(command -v sha256sum || echo shasum -a 256) asrun_* > SHA256SUMS
 
 clean:
 	rm -rf bin dist .demo .bench

@@ -46,14 +46,14 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 }
 
 // OpenExisting is [Open] for reading. Where there is no ledger it makes no
-// file and returns an empty one, and it can read in a read-only folder.
+// file and returns an empty one, and it can read on a read-only or full disk.
 func OpenExisting(ctx context.Context, path string) (*Ledger, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return OpenMemory(ctx)
 	}
 	l, err := open(ctx, path, fileURI(path)+"?mode=rw&")
-	if _, walErr := os.Stat(path + "-wal"); errors.Is(err, ErrStorage) && errors.Is(walErr, fs.ErrNotExist) {
-		// SQLite cannot make its lock files here, so no writer can either.
+	if wal, walErr := os.Stat(path + "-wal"); errors.Is(err, ErrStorage) && (errors.Is(walErr, fs.ErrNotExist) || walErr == nil && wal.Size() == 0) {
+		// SQLite cannot make its lock files here, and the main file holds everything.
 		if l, retryErr := open(ctx, path, fileURI(path)+"?immutable=1&"); retryErr == nil {
 			return l, nil
 		}

@@ -3,10 +3,8 @@ package main
 import (
 	"io"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -17,33 +15,14 @@ import (
 	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
-// inOwnNetwork runs the test again in namespaces of its own, where only
-// loopback exists and whatever it starts ends with it. It reports whether this is that run.
-func inOwnNetwork(t *testing.T) bool {
-	const inside = "ASRUN_TEST_OWN_NETWORK"
-	if os.Getenv(inside) != "" {
-		socket := evidencetest.Must(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
-		defer unix.Close(socket)
-		loopback := evidencetest.Must(unix.NewIfreq("lo"))
-		loopback.SetUint16(unix.IFF_UP)
-		if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
-			testenv.Missing(t, "cannot bring up loopback in a network namespace: %v", err)
-		}
-		return true
+func loopbackUp(t *testing.T) {
+	socket := evidencetest.Must(unix.Socket(unix.AF_INET, unix.SOCK_DGRAM, 0))
+	defer unix.Close(socket)
+	loopback := evidencetest.Must(unix.NewIfreq("lo"))
+	loopback.SetUint16(unix.IFF_UP)
+	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, loopback); err != nil {
+		testenv.Missing(t, "cannot bring up loopback in a network namespace: %v", err)
 	}
-	cmd := exec.Command(evidencetest.Must(os.Executable()), "-test.run=^"+t.Name()+"$")
-	cmd.Env = append(os.Environ(), inside+"=1")
-	cmd.SysProcAttr = &syscall.SysProcAttr{
-		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
-		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
-		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
-	}
-	if output, err := cmd.CombinedOutput(); cmd.ProcessState == nil {
-		testenv.Missing(t, "cannot make a network namespace: %v", err)
-	} else if err != nil {
-		t.Errorf("%s", output)
-	}
-	return false
 }
 
 // startAuthority starts sigstore's timestamp server with a new key, and returns its certificates.
@@ -68,9 +47,10 @@ func TestTrustedTime(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "timestamp-server")
 	testenv.Program(t, "openssl")
-	if !inOwnNetwork(t) {
+	if !inOwnNamespaces(t) {
 		return
 	}
+	loopbackUp(t)
 	w, runs := publishedStarter(t)
 	other, stop := startAuthority(t)
 	stop()

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/testenv"
+)
+
+// inOwnNamespaces runs the test again where its mounts and its network are its
+// own, and whatever it starts ends with it. It reports whether this is that run.
+func inOwnNamespaces(t *testing.T) bool {
+	const inside = "ASRUN_TEST_OWN_NAMESPACES"
+	if os.Getenv(inside) != "" {
+		return true
+	}
+	cmd := exec.Command(evidencetest.Must(os.Executable()), "-test.v", "-test.run=^"+t.Name()+"$")
+	cmd.Env = append(os.Environ(), inside+"=1")
+	cmd.SysProcAttr = &syscall.SysProcAttr{
+		Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS | syscall.CLONE_NEWNET | syscall.CLONE_NEWPID,
+		UidMappings: []syscall.SysProcIDMap{{HostID: os.Getuid(), Size: 1}},
+		GidMappings: []syscall.SysProcIDMap{{HostID: os.Getgid(), Size: 1}},
+	}
+	switch output, err := cmd.CombinedOutput(); {
+	case cmd.ProcessState == nil:
+		testenv.Missing(t, "cannot make namespaces: %v", err)
+	case err != nil:
+		t.Errorf("%s", output)
+	case bytes.Contains(output, []byte("--- SKIP")):
+		t.Skipf("%s", output)
+	}
+	return false
+}
+
+// noisyReport returns harness JSON with about size bytes that do not compress.
+func noisyReport(seed uint64, size int) string {
+	random := rand.New(rand.NewPCG(seed, 0))
+	var cases []string
+	for i := range size/16 + 1 {
+		cases = append(cases, fmt.Sprintf(`{"name": "t%d", "status": "passed", "stdout": "%016x %016x"}`, i, random.Uint64(), random.Uint64()))
+	}
+	return `{"asrunHarness": 1, "assertions": [` + strings.Join(cases, ",") + `]}`
+}
+
+func TestAFullOrReadOnlyDisk(t *testing.T) {
+	t.Parallel()
+	if !inOwnNamespaces(t) {
+		return
+	}
+	w, reports := newWorkspace(t), newWorkspace(t)
+	if err := unix.Mount("tmpfs", w.dir, "tmpfs", 0, "size=8m"); err != nil {
+		testenv.Missing(t, "cannot mount a small disk: %v", err)
+	}
+	defer unix.Unmount(w.dir, unix.MNT_DETACH) //nolint:errcheck // the namespace ends with the test
+	remount := func(flags uintptr, options string) {
+		evidencetest.Must(0, unix.Mount("", w.dir, "", unix.MS_REMOUNT|flags, options))
+	}
+	reports.write("small.json", noisyReport(1, 10))
+	reports.write("large.json", noisyReport(2, 100_000))
+	w.asrun("init", "--bare")
+	w.asrun("ingest", reports.path("small.json"))
+	w.asrun("publish")
+	w.asrun("ingest", reports.path("large.json"))
+	before, site := w.asrun("log", "--json"), w.read("public/"+evidence.ManifestPath)
+	reports.write("large.json", noisyReport(3, 100_000))
+	nothingIsWorse := func(fault string) {
+		t.Helper()
+		for _, args := range [][]string{{"ingest", reports.path("large.json")}, {"publish"}, {"export", "--out", "backup"}} {
+			if got := w.want(3, "asrun", args...); !strings.Contains(got.stderr, w.dir) && !strings.Contains(got.stderr, "backup") {
+				t.Errorf("%s, %s: the error does not name the place: %s", fault, args[0], got.stderr)
+			}
+		}
+		if w.asrun("log", "--json") != before || w.read("public/"+evidence.ManifestPath) != site {
+			t.Errorf("%s: the ledger or the site changed", fault)
+		}
+		w.asrun("verify")
+		w.asrun("verify", "public")
+	}
+
+	for _, spare := range []int64{100 << 10, 0} {
+		var disk unix.Statfs_t
+		evidencetest.Must(0, unix.Statfs(w.dir, &disk))
+		remount(0, fmt.Sprintf("size=%d", int64(disk.Blocks-disk.Bfree)*disk.Bsize+spare))
+		nothingIsWorse(fmt.Sprintf("%d bytes free", spare))
+	}
+	remount(unix.MS_RDONLY, "size=64m")
+	nothingIsWorse("read-only")
+
+	remount(0, "size=64m")
+	w.asrun("ingest", reports.path("large.json"))
+	w.asrun("publish")
+	w.asrun("verify", "public")
+}
+
+func TestEveryDamagedPageIsNoticed(t *testing.T) {
+	t.Parallel()
+	const ledger, pageSize = ".asrun/ledger.db", 4096
+	w := newWorkspace(t)
+	w.asrun("init", "--bare")
+	w.write("r.json", noisyReport(1, 6000))
+	w.asrun("ingest", "r.json")
+	whole, shown := w.read(ledger), w.asrun("show", "latest", "--json")
+	for at := 0; at < len(whole); at += pageSize {
+		damaged := whole[:at] + strings.Repeat("\xa5", pageSize) + whole[at+pageSize:]
+		w.write(ledger, damaged)
+		verified, read := w.try("asrun", "verify"), w.try("asrun", "show", "latest", "--json")
+		if verified.code != 1 && verified.code != 2 || strings.Contains(verified.stderr+read.stderr, "goroutine") {
+			t.Errorf("page %d: verify gave %+v", at/pageSize, verified)
+		}
+		if read.code == 0 && read.stdout != shown || w.read(ledger) != damaged {
+			t.Errorf("page %d: show gave other content, or the file was changed", at/pageSize)
+		}
+	}
+}

@@ -1,0 +1,52 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+)
+
+// reports measures the way from a JUnit file to pages.
+func (b *bench) reports() {
+	small, large, huge := b.report(1000), b.report(100_000), b.report(1_000_000)
+	c := medians(5, b.toPages(small), b.xunitViewer(small))
+	faster("`ingest` + `publish`, 1,000 cases", c[0], "xunit-viewer", c[1], 8)
+
+	const work = "`ingest` + `publish`, 100,000 cases"
+	c = medians(3, b.toPages(large), b.xunitViewer(large), b.toPages(huge))
+	allure := b.allure(large)
+	faster(work, c[0], "xunit-viewer", c[1], 4)
+	faster(work, c[0], "Allure 3", allure, 25)
+	memory(work, c[0], fmt.Sprintf("xunit-viewer: %.0f MiB; Allure 3: %.0f MiB", c[1].mib, allure.mib), 200)
+	within("`ingest` + `publish`, 1,000,000 cases", c[2], "100,000 cases", c[0], 12)
+	memory("`ingest` + `publish`, 1,000,000 cases", c[2], "", 600)
+}
+
+// report writes a report into a folder of its own, and returns its path.
+func (b *bench) report(cases int) string {
+	dir := filepath.Join(b.work, "report-"+strconv.Itoa(cases))
+	check(os.MkdirAll(dir, 0o755))
+	file := must(os.Create(filepath.Join(dir, "junit.xml")))
+	writeJUnit(file, cases, 0)
+	check(file.Close())
+	return file.Name()
+}
+
+func (b *bench) toPages(report string) func() cost {
+	return func() cost {
+		dir := b.project("pages")
+		return run(dir, b.asrun, "ingest", report).plus(run(dir, b.asrun, "publish"))
+	}
+}
+
+func (b *bench) xunitViewer(report string) func() cost {
+	return func() cost { return run(b.work, "xunit-viewer", "--results", report, "--output", "xunit-viewer.html") }
+}
+
+func (b *bench) allure(report string) cost {
+	defer os.RemoveAll(filepath.Join(b.work, "allure"))
+	return run(b.work, "allure", "generate", filepath.Base(filepath.Dir(report)), "--output", "allure")
+}
