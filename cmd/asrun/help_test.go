@@ -51,7 +51,7 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			}
 			text, err := os.ReadFile(target)
 			heading := regexp.MustCompile("(?mi)^#+ `?" + strings.ReplaceAll(regexp.QuoteMeta(link[2]), "-", "[^\\w\n]+") + "\\W*$")
-			if err != nil || link[2] != "" && !heading.Match(text) {
+			if err != nil || link[2] != "" && !heading.MatchString(strings.ReplaceAll(string(text), "'", "")) {
 				t.Errorf("%s links to %s#%s, which is not there", page, link[1], link[2])
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +43,9 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
 		for _, command := range commands {
 			command.GroupID = title
+			if _, arguments, _ := strings.Cut(command.Use, " "); strings.HasPrefix(strings.TrimPrefix(arguments, "["), "RUN") {
+				command.ValidArgsFunction = a.completeRuns
+			}
 			root.AddCommand(command)
 		}
 	}

@@ -1,0 +1,2 @@
+signers: [asrun.pub]
+site: {title: Released evidence}
