@@ -16,8 +16,9 @@ import (
 )
 
 // A case's memory and processes are added up as often as fits in a twentieth of
-// the time, within these bounds.
+// the time, within these bounds. Most assertions end before the first time.
 const (
+	firstSample    = 60 * time.Millisecond
 	shortestSample = 20 * time.Millisecond
 	longestSample  = 200 * time.Millisecond
 )
@@ -84,7 +85,7 @@ func (s *supervisor) watch(ctx context.Context, proc *process, timeout time.Dura
 	go func() { exited <- proc.wait() }()
 	deadline := time.NewTimer(timeout)
 	defer deadline.Stop()
-	sample := time.NewTimer(shortestSample)
+	sample := time.NewTimer(firstSample)
 	defer sample.Stop()
 	var exceeded wire.Limit
 	for exceeded == "" && ctx.Err() == nil {

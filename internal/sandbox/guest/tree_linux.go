@@ -41,10 +41,10 @@ type descendant struct {
 
 func descendants() []descendant {
 	entries, _ := os.ReadDir("/proc")
-	children := map[int][]descendant{}
+	self, children := os.Getpid(), map[int][]descendant{}
 	for _, e := range entries {
 		pid, err := strconv.Atoi(e.Name())
-		if err != nil {
+		if err != nil || pid == self {
 			continue
 		}
 		stat, _ := os.ReadFile("/proc/" + e.Name() + "/stat")
@@ -58,7 +58,7 @@ func descendants() []descendant {
 		pages, _ := strconv.ParseInt(fields[21], 10, 64)
 		children[parent] = append(children[parent], descendant{pid, threads, pages * int64(os.Getpagesize())})
 	}
-	found := children[os.Getpid()]
+	found := children[self]
 	for i := 0; i < len(found); i++ {
 		found = append(found, children[found[i].pid]...)
 		delete(children, found[i].pid)
