@@ -93,7 +93,7 @@ func (p *Project) fixturesIn(dir string) ([]*runner.Fixture, error) {
 		return nil
 	})
 	if len(fixtures)+len(faults) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-		err = fmt.Errorf("there is no fixture in %s: write one as docs/fixtures.md shows, or record a test suite with `asrun exec`", dir)
+		err = fmt.Errorf("there is no fixture in %s: `asrun init` writes a starter; or record a test suite with `asrun exec`", dir)
 	}
 	return fixtures, errors.Join(append(faults, err)...)
 }

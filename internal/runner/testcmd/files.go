@@ -37,16 +37,20 @@ func (p *plan) copied() fs.FS {
 			p.Warn(fmt.Sprintf("%s is not copied into the sandbox: it is a link to %s, outside the copy", name, target))
 			continue
 		}
-		for ; name != "." && !l.shown[name]; name = path.Dir(name) {
-			l.shown[name] = true
+		if slices.Contains(p.Reports, name) {
+			// Touching an old report, or adding to it, must not make it a new one.
+			name = path.Dir(name)
 		}
+		l.show(name)
 	}
-	if !l.shown[p.Dir] { // the command must have its folder, even with no file in it
-		for dir := path.Clean(p.Dir); dir != "."; dir = path.Dir(dir) {
-			l.shown[dir] = true
-		}
-	}
+	l.show(path.Clean(p.Dir)) // the command needs its folder, even with no file in it
 	return l
+}
+
+func (l listedFS) show(name string) {
+	for ; name != "." && !l.shown[name]; name = path.Dir(name) {
+		l.shown[name] = true
+	}
 }
 
 // mount makes a host path visible at its own path. One inside the project also

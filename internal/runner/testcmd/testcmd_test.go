@@ -168,6 +168,7 @@ func TestReports(t *testing.T) {
 		"cat old.tap":              {"", 1, ""},
 		"true":                     {"", 0, "the command gave no report"},
 		"cp old.tap new.tap":       {"*.tap", 1, ""},
+		"touch old.tap":            {"old.tap", 0, "the command wrote no report that matches old.tap"},
 		"cat old.tap >&2":          {"*.tap", 0, "the command wrote no report that matches *.tap"},
 		"cat old.tap; kill -9 $$":  {"", 1, "the command was killed by SIGKILL"},
 		"cat old.tap; sleep 3600":  {"", 1, "the command timed out after 1s"},
