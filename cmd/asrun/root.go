@@ -86,6 +86,7 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.exploreCommand(),
 		a.findingsCommand(),
 		a.confirmCommand(),
+		a.reproCommand(),
 	)
 	group("Sandboxes",
 		a.doctorCommand(),

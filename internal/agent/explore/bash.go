@@ -145,8 +145,7 @@ func (b *Bash) Estimate() evidence.Money {
 		}
 		held = max(held, reserved)
 	}
-	total := steps + held*evidence.Money(min(b.Parallel, len(b.Jobs)))
-	return (total + evidence.Cent - 1) / evidence.Cent * evidence.Cent
+	return proxy.WholeCents(steps + held*evidence.Money(min(b.Parallel, len(b.Jobs))))
 }
 
 // ProbeApp makes one small call to the app's model. A provider that is busy

@@ -40,6 +40,11 @@ func WorstCase(price evidence.Price, input, output int64) evidence.Money {
 	return dearest + costOf(output, price.Output)
 }
 
+// WholeCents rounds an amount up.
+func WholeCents(amount evidence.Money) evidence.Money {
+	return (amount + evidence.Cent - 1) / evidence.Cent * evidence.Cent
+}
+
 // costOf counts no more than 2^31 tokens, which is far past any reservation.
 func costOf(tokens int64, perMillion evidence.Money) evidence.Money {
 	const million = 1_000_000
