@@ -24,6 +24,9 @@ func (r *renderer) drawFront() {
 
 	lede, pill := r.standing()
 	front := view.Front{Header: view.Header{Title: r.site.Name, Lede: lede}}
+	if len(r.jobs) > 0 {
+		front.Links = append(front.Links, view.Link{Text: capital(tallyFindings(r.findings)), Href: findingsPath})
+	}
 	for _, n := range firstOf(r.notes, mostNotes) {
 		front.Notes = append(front.Notes, teaser(n))
 	}
@@ -47,6 +50,7 @@ func (r *renderer) standing() (lede string, badge view.Pill) {
 	var passed, meant, wrong int
 	for _, s := range r.series {
 		switch newest := s.newest(); {
+		case s.onlyModelWork():
 		case !newest.wanted():
 			wrong++
 		case newest.Verdict == evidence.VerdictPassed:
@@ -55,7 +59,8 @@ func (r *renderer) standing() (lede string, badge view.Pill) {
 			meant++
 		}
 	}
-	if len(r.series) == 0 {
+	tested := wrong + passed + meant
+	if tested == 0 {
 		return r.census(), view.Pill{Tone: view.Warn, Text: "no runs shown"}
 	}
 	var words []string
@@ -67,7 +72,7 @@ func (r *renderer) standing() (lede string, badge view.Pill) {
 	if badge = (view.Pill{Tone: view.Pass, Text: strings.Join(words, ", ")}); wrong > 0 {
 		badge.Tone = view.Fail
 	}
-	return fmt.Sprintf("%s series: %s. %s", text.Count(len(r.series)), badge.Text, r.census()), badge
+	return fmt.Sprintf("%s series: %s. %s", text.Count(tested), badge.Text, r.census()), badge
 }
 
 func (r *renderer) census() string {
@@ -84,6 +89,9 @@ func (r *renderer) census() string {
 func (r *renderer) seriesRows() []view.Row {
 	var wrong, rest []view.Row
 	for _, s := range r.series {
+		if s.onlyModelWork() {
+			continue
+		}
 		newest := s.newest()
 		row := r.runRow(newest)
 		row.Charts, row.Meta = s.trends(20), []view.Link{{Text: day(newest.RecordedAt)}, {Text: "History", Href: s.path()}}

@@ -18,6 +18,9 @@ const (
 	testsPath   = "tests/index.html"
 	flakyPath   = "tests/flaky.html"
 	commitsPath = "commits/index.html"
+	// These two are only on a site that shows a job.
+	findingsPath = "findings/index.html"
+	jobsPath     = "findings/jobs.html"
 )
 
 // These two fix where each assertion's permalink leads, whatever else fits on
@@ -39,6 +42,12 @@ func anchor(key evidence.Key) string { return "a-" + key.String() }
 // stem starts the name of every file of a run.
 func (r *run) stem() string { return "runs/" + r.ID }
 func (r *run) path() string { return r.stem() + ".html" }
+
+func (r *run) callsPath() string { return r.stem() + ".calls.html" }
+
+func findingPath(id evidence.FindingID) string {
+	return "findings/" + id.Run[:nameDigits] + "-" + strconv.Itoa(id.Number) + ".html"
+}
 
 // partSuffix follows the stem, for the part that holds the assertion at ordinal.
 func partSuffix(ordinal int) string { return ".part" + strconv.Itoa(ordinal/partSize+1) + ".html" }

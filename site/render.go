@@ -37,7 +37,7 @@ func Render(a *archive.Archive, emit func(path string, data []byte) error) error
 	each(r, r.shown, r.drawRun)
 	each(r, r.series, r.drawSeries)
 	// A new kind of page needs one function here, and perhaps an entry in nav.
-	each(r, []func(){r.drawNotes, r.drawRunList, r.drawCommits, r.drawFlaky, r.drawFront, r.drawVerify, r.drawFeed, r.drawAssets},
+	each(r, []func(){r.drawNotes, r.drawRunList, r.drawCommits, r.drawFlaky, r.drawFindings, r.drawFront, r.drawVerify, r.drawFeed, r.drawAssets},
 		func(draw func()) { draw() })
 	return r.failure()
 }
@@ -51,6 +51,9 @@ type renderer struct {
 	site     view.Site
 	notes    []publishedNote
 	keys     keys
+	// jobs are the explorers' runs that are shown, oldest first.
+	jobs     []*run
+	findings []evidence.TrackedFinding
 
 	emit func(path string, data []byte) error
 	err  atomic.Pointer[error]
@@ -77,6 +80,9 @@ func (r *renderer) read() (err error) {
 			r.byID[id].cited = true
 		}
 	}
+	if err = r.readFindings(); err != nil {
+		return err
+	}
 	r.site = view.Site{Name: text.Line(cmp.Or(r.settings.Title, "Test evidence"), 120), Nav: r.nav(), ExtraCSS: r.settings.CSS != ""}
 	if url := webURL(r.settings.URL); url != "" {
 		r.site.URL = strings.TrimSuffix(url, "/") + "/"
@@ -86,10 +92,13 @@ func (r *renderer) read() (err error) {
 }
 
 func (r *renderer) nav() []view.Link {
-	return []view.Link{
-		{Text: "Notes", Href: notesPath}, {Text: "Runs", Href: runsPath}, {Text: "Tests", Href: testsPath},
-		{Text: "Commits", Href: commitsPath}, {Text: "Verify", Href: verifyPath},
+	links := []view.Link{
+		{Text: "Notes", Href: notesPath}, {Text: "Runs", Href: runsPath}, {Text: "Tests", Href: testsPath}, {Text: "Commits", Href: commitsPath},
 	}
+	if len(r.jobs) > 0 {
+		links = append(links, view.Link{Text: "Findings", Href: findingsPath})
+	}
+	return append(links, view.Link{Text: "Verify", Href: verifyPath})
 }
 
 // fail keeps err unless it is nil, and reports whether it is not.
@@ -159,7 +168,7 @@ func (r *renderer) html(v any) (markup view.HTML) {
 
 func (r *renderer) page(path string, h view.Header, body any) view.Page {
 	folder, _, _ := strings.Cut(path, "/")
-	section := map[string]string{"notes": notesPath, "runs": runsPath, "compare": runsPath, "tests": testsPath, "commits": commitsPath, verifyPath: verifyPath}[folder]
+	section := map[string]string{"notes": notesPath, "runs": runsPath, "compare": runsPath, "tests": testsPath, "commits": commitsPath, "findings": findingsPath, verifyPath: verifyPath}[folder]
 	title := h.Title
 	if h.Pill.Text != "" {
 		title += " · " + h.Pill.Text

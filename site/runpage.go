@@ -27,6 +27,7 @@ func (r *renderer) drawRun(run *run) {
 		page.Changes.History = view.Link{Text: "History", Href: run.series.path()}
 	}
 	r.addSignature(&page, run)
+	r.addModel(&page, run)
 	r.addOutput(&page, run)
 	r.addFiles(&page, run)
 	if !run.small() {
@@ -174,6 +175,9 @@ func (r *renderer) addFiles(page *view.Run, run *run) {
 	}
 	if h.Model != nil && h.Model.Calls != nil {
 		files = append(files, r.file(evidence.File{Name: "calls.jsonl", Blob: *h.Model.Calls}, "calls to the model"))
+	}
+	if job := h.Job(); job != nil && job.Findings != nil {
+		files = append(files, r.file(evidence.File{Name: "findings.jsonl", Blob: *job.Findings}, "the findings as signed"))
 	}
 	for _, f := range h.Code {
 		files = append(files, r.file(f, "code"))

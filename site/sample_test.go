@@ -27,8 +27,8 @@ var pixel = evidencetest.Must(base64.StdEncoding.DecodeString("iVBORw0KGgoAAAANS
 // A sample is a log with something of all that pages can show.
 type sample struct {
 	*evidencetest.Log
-	original, candidate, rich, large, broken, withheld *evidence.Run
-	nightly                                            []*evidence.Run
+	original, candidate, rich, large, broken, withheld, job *evidence.Run
+	nightly                                                 []*evidence.Run
 }
 
 func reported(name string, status evidence.Status) *evidence.Assertion {
@@ -117,6 +117,7 @@ func newSample(t testing.TB) *sample {
 	s.large = s.Add(evidence.Run{Series: evidence.Series{Suite: "large"}, Commit: commitAt(6)}, suiteOf(620, 0)...)
 	s.broken = s.Add(evidence.Run{Series: evidence.Series{Suite: "broken"}, Problems: []string{markup}}, reported("only", evidence.StatusPassed))
 	s.Add(evidence.Run{Series: evidence.Series{Suite: "empty"}})
+	s.job = addBugBash(s.Log)
 	commit := commitAt(7)
 	commit.Subject, commit.Branch = secret, secret
 	hidden := reported(secret, evidence.StatusFailed)

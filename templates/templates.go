@@ -65,6 +65,8 @@ func component(v any) templ.Component {
 		return panel(v)
 	case view.Claims:
 		return claims(v)
+	case view.Finding:
+		return finding(v)
 	case view.Verify:
 		return verify(v)
 	case view.Badge:

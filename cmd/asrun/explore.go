@@ -147,3 +147,26 @@ func (a *app) dryRun(cmd *cobra.Command, bash *project.BugBash) error {
 	a.notef("Spent $0.00: nothing was sent, and nothing was recorded.")
 	return err
 }
+
+// modelFacts gives `show` what a model did in a run, and what the run confirms.
+func modelFacts(run *evidence.Run, fact func(label, text string)) {
+	if run.Confirms != nil && run.Expect.Met {
+		fact("confirms", "the finding "+run.Confirms.String())
+	}
+	m := run.Model
+	if m == nil {
+		return
+	}
+	fact("model", m.Name+map[bool]string{true: " (a stand-in answered)"}[m.StandIn])
+	fact("cost", m.Cost.String()+" at list prices")
+	if m.Job == nil {
+		return
+	}
+	c := m.Job.Charter
+	fact("charter", strings.Join([]string{c.Slug, c.Target, c.Persona, c.Goal}, "|"))
+	if app := m.Job.App; app != nil && app.Mock {
+		fact("app's model", app.Name+" (a mock answered)")
+	} else if app != nil {
+		fact("app's model", app.Name+map[bool]string{true: " (a stand-in answered)"}[app.StandIn])
+	}
+}

@@ -137,11 +137,7 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 			fact("note", note)
 		}
 	}
-	if m := run.Model; m != nil && m.StandIn {
-		fact("model", m.Name+" (a stand-in answered)")
-	} else if m != nil {
-		fact("model", m.Name)
-	}
+	modelFacts(run, fact)
 	if e := run.Expect; e != nil {
 		fact("expected", strings.TrimSpace(fmt.Sprintf("%s %s: %s", e.Verdict, e.Because, cmp.Or(e.Unmet, "met"))))
 	}

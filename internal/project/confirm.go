@@ -134,6 +134,6 @@ func failingVariant(f *runner.Fixture, opts ConfirmOptions) (v runner.Variant, e
 	if b := v.Because; b == nil || b.Error == "" && !b.Actual.Present() && b.Reason != evidence.ReasonTimeout && b.Reason != evidence.ReasonKilled {
 		return v, fmt.Errorf("%s:%d: say how %s should fail: pass --error TEXT or --actual JSON, or put one of them in its `because`", f.Path, v.Line, v.Name)
 	}
-	v.Expect = evidence.VerdictFailed
+	v.Expect, v.Because.Loaded = evidence.VerdictFailed, true
 	return v, nil
 }

@@ -88,6 +88,7 @@ func Diff(ctx context.Context, p *Project, host Host, opts DiffOptions) (_ *comp
 		return nil, err
 	}
 	if before.whole && after.whole {
+		before.runs, after.runs = withoutJobs(before.runs), withoutJobs(after.runs)
 		before.runs = slices.DeleteFunc(before.runs, func(s compare.Side) bool { return !after.has(s.Summary) && isPinned(d.earlier, s) })
 	}
 	diff, err := pair(before, after)

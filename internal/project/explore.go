@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/ingest"
 	"github.com/asrun-dev/asrun/internal/agent/explore"
 	"github.com/asrun-dev/asrun/internal/agent/proxy"
@@ -196,4 +197,14 @@ func (x *exploration) fillProcess(d *evidence.Draft, out *explore.Outcome) error
 		run.ExitCode = &out.Result.ExitCode
 	}
 	return ingest.AddOutput(d, runner.Output(*out.Result), p.readOptions(evidence.OriginObserved))
+}
+
+// withoutJobs keeps a bug bash, which asserts nothing, from failing a comparison
+// of commits. A side that has only jobs keeps them, so that it cannot pass.
+func withoutJobs(runs []compare.Side) []compare.Side {
+	tests := slices.DeleteFunc(slices.Clone(runs), func(s compare.Side) bool { return s.Run != nil && s.Run.Job() != nil })
+	if len(tests) == 0 {
+		return runs
+	}
+	return tests
 }

@@ -61,7 +61,7 @@ func (b Because) shortfall(a *evidence.Assertion) string {
 	}
 	byError := b.Error != "" && strings.Contains(message, b.Error)
 	switch {
-	case a.NotLoaded && !byError:
+	case a.NotLoaded && (!byError || b.Loaded):
 		return "failed only because the code could not be loaded"
 	case a.Reason == evidence.ReasonTimeout && !byError && b.Reason != a.Reason:
 		return "failed only because it timed out"

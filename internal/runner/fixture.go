@@ -84,6 +84,8 @@ type Because struct {
 	Error  string
 	Actual evidence.Value
 	Reason evidence.Reason
+	// Loaded rules out code that could not be loaded, whatever its error says.
+	Loaded bool
 }
 
 // Fingerprint returns the identity of the test, which no variant changes.

@@ -101,6 +101,9 @@ type Run struct {
 	Bar     Chart
 	Changes Changes
 	Filter  *Filter
+	// Findings are those that the run reports or confirms.
+	Findings     []Row
+	MoreFindings Link
 	// Causes are the messages that several failures share.
 	Causes []Row
 	// Failures and Others are cases.

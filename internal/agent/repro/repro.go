@@ -111,6 +111,7 @@ func (a *Attempt) reproduce(ctx context.Context, r *Result) (*proposal, []*evide
 		r.end(Rejected, "the model's test cannot be used: %v", fault)
 		return nil, nil, nil
 	}
+	job.Variant.Because.Loaded = true
 	expect, seen, err := a.Judge(ctx, job)
 	// Until it reproduces the bug, the fixture stays out of the way of `asrun run`.
 	place := a.Dir() + "/fixture.yaml"
