@@ -223,7 +223,9 @@ func (r *renderer) environment(run *run) []view.Fact {
 	add("Sandbox", box.Kind)
 	add("Sandbox id", box.ID)
 	add("Region", box.Region)
-	add("Image", box.Image)
+	if add("Image", box.Image); box.LocalImage && box.Image != "" {
+		facts[len(facts)-1].Note = "built on the spot, and not pinned"
+	}
 	facts = append(facts, fact("Network", box.Network))
 	add("Variables let in", strings.Join(box.Env, ", "))
 	add("Readable paths", strings.Join(box.Read, ", "))
@@ -232,6 +234,9 @@ func (r *renderer) environment(run *run) []view.Fact {
 	add("Limits", limitsInWords(box.Limits))
 	add("Enforced", strings.Join(box.Enforced, ", "))
 	add("Not enforced", strings.Join(box.NotEnforced, ", "))
+	for _, note := range firstOf(box.Notes, 6) {
+		add("Note on the sandbox", note)
+	}
 	for i := narrow; i < len(facts); i++ {
 		facts[i].Wide = true
 	}

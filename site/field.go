@@ -32,7 +32,7 @@ func (f *fields) finish(field view.Field, key, whole string) view.Field {
 	var cut, cutFolded bool
 	field.Spans, cut = text.Fit(field.Spans, f.share())
 	field.Folded, cutFolded = text.Fit(field.Folded, f.share()/2)
-	if f.room -= text.Cost(field.Spans) + text.Cost(field.Folded); cut || cutFolded {
+	if f.room -= text.Cost(field.Spans) + text.Cost(field.Folded); cut || cutFolded || text.Ends(whole) != whole {
 		field.Whole = f.writeWhole(key, whole)
 	}
 	return field
@@ -68,16 +68,16 @@ func (f *fields) stream(label, key string, content *string) view.Field {
 	case *content == "":
 		field.Instead = "Empty"
 	case strings.Trim(*content, " \t\r\n") == "":
-		field.Instead, field.Spans = "Only white space", text.Revealed(*content)
+		field.Instead, field.Spans = "Only white space", text.Revealed(text.Ends(*content))
 	default:
-		field.Spans = text.Terminal(strings.TrimSuffix(*content, "\n"))
+		field.Spans = text.Terminal(strings.TrimSuffix(text.Ends(*content), "\n"))
 	}
 	return f.finish(field, key, *content)
 }
 
 func (f *fields) failureField(label, key, message string) view.Field {
 	field := view.Field{Label: label}
-	if field.Spans, field.Folded = text.Failure(message); len(field.Spans) == 0 {
+	if field.Spans, field.Folded = text.Failure(text.Ends(message)); len(field.Spans) == 0 {
 		field.Instead = "Empty"
 	}
 	return f.finish(field, key, message)

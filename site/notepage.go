@@ -155,9 +155,6 @@ func (s *noteSite) Code(language, code string) string {
 }
 
 func (s *noteSite) Image(path string) string {
-	if !slices.ContainsFunc(s.note.Note.Images, func(image note.Name) bool { return image.Text == path }) {
-		return ""
-	}
 	return "../" + evidence.NotesDir + s.note.resolution.Images[path]
 }
 

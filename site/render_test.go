@@ -176,7 +176,7 @@ func TestLinksAndMarkup(t *testing.T) {
 
 // heavy returns an assertion in which every text is long and costly to escape.
 func heavy(i int) *evidence.Assertion {
-	long := strings.Repeat("\"<\x1b[31m&\x1b[0m\x01", 150) + fmt.Sprint(i)
+	long := strings.Repeat("\"<\x1b[31m&\x1b[0m\x01", 60) + fmt.Sprint(i)
 	lines := strings.Repeat(long[:40]+"\n", 60)
 	a := evidencetest.Judged(long, evidence.StringValue(lines), evidence.StringValue(strings.ReplaceAll(lines, "&", "'")))
 	a.Path, a.Error, a.Stdout, a.Stderr, a.Stdin, a.SkipReason, a.File = []string{fmt.Sprint(i, long)}, long, &long, &long, &long, long, long

@@ -146,6 +146,9 @@ func readImages(notes fs.FS, n *note.Note, files map[string][]byte, found *fault
 	images := map[string]string{}
 	for _, image := range n.Images {
 		name := path.Clean(image.Text)
+		if images[image.Text] != "" {
+			continue
+		}
 		if !fs.ValidPath(name) {
 			found.add(n.Errorf(image.Line, "the image %q is outside the notes folder: move it there", image.Text))
 			continue
@@ -221,8 +224,13 @@ func readNote(a *archive.Archive, slug string, r *resolution) (publishedNote, er
 	if r == nil {
 		r = new(resolution)
 	}
+	checked := map[string]bool{}
 	for _, image := range n.Images {
 		name := r.Images[image.Text]
+		if checked[name] {
+			continue
+		}
+		checked[name] = true
 		data, err := a.ReadNote(name)
 		if err != nil {
 			return publishedNote{}, err

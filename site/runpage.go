@@ -206,10 +206,7 @@ func (r *renderer) code(run, base *run, room int) *view.Code {
 	file := run.header.Code[0]
 	source, ok := r.source(run)
 	c := &view.Code{Title: view.Link{Text: cmp.Or(text.Line(file.Name, 200), "code")}}
-	// A file from another revision is not the one that the commit has under its name.
-	if !strings.Contains(file.Name, "@") {
-		c.Title.Href = webURL(r.settings.Forge.FileURL(run.header.Commit, file.Name, 0))
-	}
+	c.Title.Href = webURL(r.settings.Forge.FileURL(run.header.Commit, file.Name, 0))
 	if !ok {
 		c.Note = "too large to show, or not text"
 		return c

@@ -119,12 +119,14 @@ func (w *writer) block(node ast.Node) string {
 
 func (w *writer) rawBlock(node ast.Node) string {
 	block := node.(*ast.HTMLBlock)
-	if block.HTMLBlockType == ast.HTMLBlockType2 { // a comment
-		return ""
-	}
 	raw := string(block.Lines().Value(w.note.body()))
 	if block.HasClosure() {
 		raw += string(block.ClosureLine.Value(w.note.body()))
+	}
+	if block.HTMLBlockType == ast.HTMLBlockType2 { // a comment, and perhaps more on its last line
+		if _, raw, _ = strings.Cut(raw, "-->"); strings.TrimSpace(raw) == "" {
+			return ""
+		}
 	}
 	return "<p>" + html.EscapeString(raw) + "</p>\n"
 }
@@ -159,8 +161,8 @@ func (w *writer) autoLink(node ast.Node) string {
 // makes no request outside its site.
 func (w *writer) image(node ast.Node) string {
 	target, alt := parseTarget(node.(*ast.Image).Destination), html.EscapeString(w.plain(node))
-	if src := w.site.Image(target.Path); target.local() && src != "" {
-		return fmt.Sprintf(`<img src="%s" alt="%s" loading="lazy">`, html.EscapeString(src), alt)
+	if target.local() {
+		return fmt.Sprintf(`<img src="%s" alt="%s" loading="lazy">`, html.EscapeString(w.site.Image(target.Path)), alt)
 	}
 	if alt = cmp.Or(alt, "image"); insideLink(node) {
 		return alt

@@ -196,6 +196,17 @@ func suffix(text string, room int) string {
 	return text
 }
 
+// Ends drops the middle of a text that is far too long for any page, to bound
+// the work of making spans of it.
+func Ends(text string) string {
+	if len(text) <= 2*endLength {
+		return text
+	}
+	return prefix(text, endLength) + "\n⋯\n" + suffix(text, endLength)
+}
+
+const endLength = 64 << 10
+
 // Fit keeps the start and the end of spans that cost more than room, and
 // reports whether it left anything out. What it then returns shares no memory
 // with spans, so that a large text can be freed.
@@ -205,8 +216,7 @@ func Fit(spans []view.Span, room int) (fitted []view.Span, cut bool) {
 	}
 	head, tail := take(slices.All(spans), room/2, prefix), take(slices.Backward(spans), room/2, suffix)
 	slices.Reverse(tail)
-	left := length(spans) - length(head) - length(tail)
-	return slices.Concat(head, []view.Span{gap(Plural(left, "byte") + " left out of this page")}, tail), true
+	return slices.Concat(head, []view.Span{gap("left out of this page")}, tail), true
 }
 
 func take(spans func(func(int, view.Span) bool), room int, part func(string, int) string) []view.Span {
@@ -222,14 +232,6 @@ func take(spans func(func(int, view.Span) bool), room int, part func(string, int
 		}
 	}
 	return taken
-}
-
-func length(spans []view.Span) int {
-	n := 0
-	for _, span := range spans {
-		n += len(span.Text)
-	}
-	return n
 }
 
 func gap(words string) view.Span { return view.Span{Text: "⋯ " + words + " ⋯", Class: classGap} }

@@ -45,13 +45,13 @@ func (v Value) Short(room int) string {
 // and 42 differ, unless it has several lines.
 func (v Value) Spans() []view.Span {
 	if text, ok := v.JSON.Text(); ok && (v.Printed || manyLines(text)) {
-		return Plain(text)
+		return Plain(Ends(text))
 	}
 	if len(v.JSON) > oneLine && len(v.JSON) < 8<<10 {
 		t, _ := readTree(string(v.JSON))
 		return Plain(strings.TrimSuffix(strings.Join(t.lines(), ""), "\n"))
 	}
-	return Plain(string(v.JSON))
+	return Plain(Ends(string(v.JSON)))
 }
 
 func manyLines(text string) bool { return strings.Contains(strings.TrimRight(text, "\n"), "\n") }
@@ -73,8 +73,8 @@ func Compare(c *view.Comparison, expected, actual Value, tolerance evidence.Valu
 	want, wantText := expected.JSON.Text()
 	got, gotText := actual.JSON.Text()
 	if len(expected.JSON)+len(actual.JSON) > largestCompared {
-		c.Expected.Spans, _ = Fit(Plain(expected.Whole()), room/2)
-		c.Actual.Spans, _ = Fit(Plain(actual.Whole()), room/2)
+		c.Expected.Spans, _ = Fit(Plain(Ends(expected.Whole())), room/2)
+		c.Actual.Spans, _ = Fit(Plain(Ends(actual.Whole())), room/2)
 		return true
 	}
 	if a, b := kindOf(expected.JSON), kindOf(actual.JSON); a != b && !expected.Printed && !actual.Printed {
