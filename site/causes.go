@@ -21,8 +21,9 @@ type cause struct {
 }
 
 func (c *causes) add(t *test) {
-	const most = 1000
+	const most, compared = 1000, 80
 	key := strings.Join(strings.FieldsFunc(t.gist, func(r rune) bool { return r >= '0' && r <= '9' }), "0")
+	key = key[:min(len(key), compared)] // long messages are cut at different places
 	if i, ok := c.places[key]; ok {
 		c.all[i].count++
 	} else if t.gist != "" && len(c.all) < most {

@@ -128,7 +128,7 @@ func changeRow(change compare.Change, before, after *run) view.Row {
 		run := []*run{before, after}[i]
 		if t := run.find(a.Key()); t != nil {
 			row.Context, row.Title, row.Code = t.context(160), view.Link{Text: t.title(240), Href: run.permalink(t)}, cmp.Or(t.gist, row.Code)
-			row.Meta = append(row.Meta, view.Link{Text: []string{"was ", "now "}[i] + string(a.Status), Href: row.Title.Href})
+			row.Meta = append(row.Meta, view.Link{Text: string(a.Status) + []string{" before", " after"}[i], Href: row.Title.Href})
 		}
 	}
 	if change.After != nil && change.After.Status != evidence.StatusFailed && row.Code != "" {

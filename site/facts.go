@@ -130,7 +130,7 @@ func (r *renderer) commitLink(id string) view.Link {
 
 func (r *renderer) commitFact(run *run) view.Fact {
 	if run.Commit == "" {
-		return fact("Commit", "None: not made in a git repository")
+		return fact("Commit", "")
 	}
 	f := view.Fact{Label: "Commit", Link: r.commitLink(run.Commit), Code: true, Note: "clean tree"}
 	if run.Dirty {

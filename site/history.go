@@ -80,8 +80,10 @@ func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 	if run.header == nil {
 		row.Tags = run.briefCaveats()
 	}
-	if step.Passed+step.Failed > 1 {
-		row.Text = fmt.Sprintf("Passed in %s and failed in %d.", text.Plural(step.Passed, "run"), step.Failed)
+	if n := step.Passed + step.Failed; step.Passed > 0 && step.Failed > 0 {
+		row.Text = fmt.Sprintf("Failed in %d of %d runs", step.Failed, n)
+	} else if n > 1 {
+		row.Meta = []view.Link{{Text: text.Plural(n, "run")}}
 	}
 	if t := run.find(key); t != nil {
 		if row.Code = t.gist; t.ms >= 0 {

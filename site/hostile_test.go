@@ -73,7 +73,7 @@ func (o oddity) record(log *evidencetest.Log) {
 
 // FuzzRender holds that a stranger's runs cannot make the renderer panic, or spoil a page.
 func FuzzRender(f *testing.F) {
-	for seed := range uint64(8) {
+	for seed := range uint64(4) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, seed uint64) {

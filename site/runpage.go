@@ -107,7 +107,9 @@ func partLinks(run *run) []view.Link {
 }
 
 func (r *renderer) addSignature(page *view.Run, run *run) {
-	page.Vouches = origins[run.Origin].vouches
+	if page.Vouches = origins[run.Origin].vouches; run.Origin == evidence.OriginJudged && run.Sandbox == "none" {
+		page.Vouches += " With no sandbox, though, nothing kept it from reading them."
+	}
 	page.Signature = []view.Fact{
 		r.signerFact(run), {Label: "Place in the log", Link: view.Link{Text: fmt.Sprintf("Entry %d", run.Index), Href: evidence.EntryPath(run.Index)}},
 		{Label: "Run id", Link: view.Link{Text: run.ID}, Code: true, Wide: true},

@@ -65,7 +65,7 @@ func (r *renderer) signerFact(run *run) view.Fact {
 }
 
 func command(label, lines string) view.Field {
-	return view.Field{Label: label, Spans: text.Highlight("sh", lines)}
+	return view.Field{Label: label, Spans: text.Plain(lines)}
 }
 
 // address is the site as a word of a shell command.

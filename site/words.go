@@ -107,7 +107,7 @@ func duration(ms float64) string {
 	case ms < 999.5:
 		return strconv.Itoa(int(ms+0.5)) + " ms"
 	case ms < 59_950:
-		return strconv.FormatFloat(ms/1000, 'f', 1, 64) + " s"
+		return strings.TrimSuffix(strconv.FormatFloat(ms/1000, 'f', 1, 64), ".0") + " s"
 	}
 	seconds := int64(ms+500) / 1000
 	if seconds < 3600 {

@@ -95,6 +95,19 @@ func TestADifferenceDeepInALongValueStaysInView(t *testing.T) {
 	}
 }
 
+func TestDifferenceLeadsToThePlace(t *testing.T) {
+	same := strings.Repeat("a", 500)
+	for _, c := range [][3]string{
+		{"42", "999", "expected 42, got 999"},
+		{`{"id":"` + same + `","total":1}`, `{"id":"` + same + `","total":2}`, "$.total: expected 1, got 2"},
+		{same + "x", same + "y", "expected …" + same[:16] + "x, got …" + same[:16] + "y"},
+	} {
+		if got := Difference(Value{evidence.StringValue(c[0]), true}, Value{evidence.StringValue(c[1]), true}, ""); got != c[2] {
+			t.Errorf("got %s, want %s", got, c[2])
+		}
+	}
+}
+
 func TestHighlightAndListing(t *testing.T) {
 	if got, want := show(Highlight("a.py", `if x1: y("#\"", 2) # z`)), `{magenta|if} x1: y({cyan|"#\""}, {blue|2}) {grey italic|# z}`; got != want {
 		t.Errorf("got %s, want %s", got, want)

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -107,6 +108,24 @@ func Compare(c *view.Comparison, expected, actual Value, tolerance evidence.Valu
 	c.Expected.Spans, cut = focus(left, room/2)
 	c.Actual.Spans, cutRight = focus(right, room/2)
 	return cut || cutRight
+}
+
+// Difference says on one short line where two values first differ.
+func Difference(expected, actual Value, tolerance evidence.Value) string {
+	const room, lead, largestParsed = 80, 16, 64 << 10
+	want, got, place := expected.oneLine(), actual.oneLine(), ""
+	var c view.Comparison
+	if long := len(want)+len(got) > oneLine; long && len(want)+len(got) < largestParsed {
+		if a, b := expected.structure(), actual.structure(); a != nil && b != nil && listPaths(&c, a, b, tolerance) {
+			p := c.Paths[0]
+			want, got, place = cmp.Or(p.Expected, "nothing"), cmp.Or(p.Actual, "nothing"), Line(p.Path, room)+": "
+		}
+	}
+	if same := commonStart(want, got); same > 2*lead {
+		from := same - len(suffix(want[:same], lead))
+		want, got = "…"+Ends(want[from:]), "…"+Ends(got[from:])
+	}
+	return place + "expected " + cmp.Or(Line(want, room), `""`) + ", got " + cmp.Or(Line(got, room), `""`)
 }
 
 func (v Value) oneLine() string {
