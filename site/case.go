@@ -201,4 +201,3 @@ func repeatsError(a *evidence.Assertion) bool {
 	}
 	return repeats
 }
-
