@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"hash"
 	"io"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -44,7 +43,14 @@ func BlobOf(data []byte) Blob { return Blob{Digest(data), int64(len(data))} }
 // IsDigest reports whether s has the form of a digest, a run id or a fingerprint.
 func IsDigest(s string) bool { return len(s) == 2*sha256.Size && isHex(s) }
 
-func isHex(s string) bool { return s != "" && strings.Trim(s, "0123456789abcdef") == "" }
+func isHex(s string) bool {
+	for i := range len(s) {
+		if s[i]-'0' > 9 && s[i]-'a' > 5 {
+			return false
+		}
+	}
+	return s != ""
+}
 
 // Short returns the 12 digits of an id or digest that are shown to people.
 func Short(id string) string { return id[:min(len(id), 12)] }

@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"unicode/utf8"
@@ -54,6 +55,10 @@ func Decode(data []byte, v any) error {
 // above newest is a [VersionError] that names the format, whatever else the
 // object holds.
 func DecodeVersioned(format string, newest int, data []byte, v any) error {
+	// A log has many entries, and those that asrun writes lead with their version.
+	if bytes.HasPrefix(data, []byte(`{"version":1,`)) && Decode(data, v) == nil {
+		return nil
+	}
 	var head struct {
 		Version int `json:"version"`
 	}
