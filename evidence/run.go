@@ -165,7 +165,7 @@ func ParseRun(header []byte) (*Run, error) {
 }
 
 func (r *Run) validate() error {
-	if err := errors.Join(r.Series.Validate(), r.Receipt().validate(), r.validateModel()); err != nil {
+	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel()); err != nil {
 		return err
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {

@@ -20,7 +20,7 @@ type document struct {
 
 func TestErrorsNameThePlaceAndTheCure(t *testing.T) {
 	for text, want := range map[string]string{
-		"items:\n- nmae: x":           `f.yaml:11: unknown key "nmae"; did you mean "name"?`,
+		"items:\n- naem: x":           `f.yaml:11: unknown key "naem"; did you mean "name"?`,
 		"named: {a: {colourful: 1}}":  `f.yaml:10: unknown key "colourful"; use one of n, name, on, wait`,
 		"items: x":                    "f.yaml:10: `items` must be a list",
 		"items: [x]":                  "each item of `items` must be a mapping",
@@ -31,7 +31,7 @@ func TestErrorsNameThePlaceAndTheCure(t *testing.T) {
 		"items: []\nitems: []":        `f.yaml:11: mapping key "items" already defined`,
 		"items:\n\t- x":               "f.yaml:11: found character that cannot start any token: check the indentation",
 		"items: []\n---\nitems: []":   "second document",
-		"items: [{<<: {nmae: x}}]":    `unknown key "nmae"`,
+		"items: [{<<: {naem: x}}]":    `unknown key "naem"`,
 		"items: &a [{name: x}, *a]":   "must be a mapping",
 		"named: &a {a: {<<: [*a]}}\n": `unknown key "a"`,
 	} {
