@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,6 +52,8 @@ const (
 
 // A TrackedFinding is a finding, its state, and the runs that decide it.
 type TrackedFinding struct {
+	// ID is FindingID as it is shown and typed.
+	ID string `json:"id"`
 	FindingID
 	Finding
 	State FindingState `json:"state"`
@@ -64,14 +65,20 @@ type TrackedFinding struct {
 	DoubtedBy *Summary `json:"doubtedBy,omitzero"`
 }
 
+// Unconfirmed returns the finding in the state in which it is recorded.
+func (f *Finding) Unconfirmed(id FindingID) TrackedFinding {
+	return TrackedFinding{ID: id.String(), FindingID: id, Finding: *f, State: FindingUnconfirmed}
+}
+
 // TrackFindings returns the findings of every job that a source has, the
 // newest job's first. runs is the whole log, newest first, withheld runs too.
 //
-// A finding is fixed when, among the judged runs that came after its newest
-// confirmation and have that run's fingerprint, the source has one that passed
-// and was followed by only passes in its series, and the newest of every other
-// series passed or is a variant that is meant to fail. Of a withheld run only
-// the receipt speaks, so it can spoil a fix, and can never make one.
+// Whether a confirmed finding is fixed depends on the judged runs that came
+// after its newest confirmation and have that run's fingerprint, less passes on
+// earlier commits. One of them must have passed, on other code, with only passes
+// after it in its series. The newest of every series must have passed, or be a
+// variant that is meant to fail. Of a withheld run only the receipt speaks, so
+// it can spoil a fix, and can never make one.
 func TrackFindings(src Source, runs []Summary) ([]TrackedFinding, error) {
 	t := tracker{src: src, places: map[FindingID]int{}}
 	for _, s := range slices.Backward(runs) {
@@ -83,7 +90,7 @@ func TrackFindings(src Source, runs []Summary) ([]TrackedFinding, error) {
 		if t.findings[i].ConfirmedBy == nil {
 			continue
 		}
-		if err := t.findFix(&t.findings[i], runs); err != nil {
+		if err := findFix(src, &t.findings[i], runs); err != nil {
 			return nil, err
 		}
 	}
@@ -117,7 +124,7 @@ func (t *tracker) read(s Summary) error {
 	for i, f := range slices.Backward(found) {
 		id := FindingID{r.ID, i + 1}
 		t.places[id] = len(t.findings)
-		t.findings = append(t.findings, TrackedFinding{FindingID: id, Finding: *f, State: FindingUnconfirmed})
+		t.findings = append(t.findings, f.Unconfirmed(id))
 	}
 	return err
 }
@@ -134,47 +141,4 @@ func readFindings(src Source, r *Run) ([]*Finding, error) {
 		}
 	}
 	return found, err
-}
-
-func (t *tracker) findFix(f *TrackedFinding, runs []Summary) error {
-	var pass, undone, spoiler *Summary
-	// newest is the newest run of each series, and lapse the newest that did not pass.
-	newest, lapse := map[string]*Summary{}, map[string]*Summary{}
-	for i := 0; i < len(runs) && runs[i].Index > f.ConfirmedBy.Index; i++ {
-		s := &runs[i]
-		if s.Origin != OriginJudged || s.Fingerprint != f.ConfirmedBy.Fingerprint {
-			continue
-		}
-		if newest[s.SeriesHash] == nil && spoiler == nil {
-			newest[s.SeriesHash] = s
-			if spoils, err := t.spoils(s); err != nil {
-				return err
-			} else if spoils {
-				spoiler = s
-			}
-		}
-		switch later := lapse[s.SeriesHash]; {
-		case s.Verdict != VerdictPassed:
-			lapse[s.SeriesHash] = cmp.Or(later, s)
-		case s.HasContent() && later == nil:
-			pass = cmp.Or(pass, s)
-		case s.HasContent():
-			undone = cmp.Or(undone, later)
-		}
-	}
-	if pass != nil && spoiler == nil {
-		f.State, f.FixedBy = FindingFixed, pass
-	} else if pass != nil || undone != nil {
-		f.DoubtedBy = cmp.Or(spoiler, undone)
-	}
-	return nil
-}
-
-// spoils reports whether a run did not pass, and is not known to be meant to fail.
-func (t *tracker) spoils(s *Summary) (bool, error) {
-	if s.Verdict != VerdictFailed || !s.HasContent() {
-		return s.Verdict != VerdictPassed, nil
-	}
-	r, err := ReadRun(t.src, s.ID)
-	return err != nil || r.Expect == nil || !r.Expect.Met, err
 }

@@ -1,6 +1,7 @@
 package evidence_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -44,11 +45,32 @@ func fixtureDraft(words string, finding evidence.FindingID) *evidence.Draft {
 	if has("broken") {
 		run.Problems = []string{"the harness died"}
 	}
-	return evidencetest.Draft(run, evidencetest.Judged("total", expected, actual))
+	// Commits 1 to 4 are a line, made in one second. 0 is older, and 5 is newer.
+	for n := range 6 {
+		if has(fmt.Sprint("@", n)) {
+			run.Commit = &evidence.Commit{ID: fmt.Sprintf("%040d", n), Time: time.Unix(int64(n+3)/4, 0)}
+			if n > 1 {
+				run.Commit.Parents = []string{fmt.Sprintf("%040d", n-1)}
+			}
+		}
+	}
+	d, code := evidencetest.Draft(run, evidencetest.Judged("total", expected, actual)), actual
+	if has("by-luck") {
+		code = "2"
+	}
+	d.Run.Code = []evidence.File{{Name: "cart.js", Blob: d.Keep(evidence.Pack([]byte(code)))}}
+	return d
 }
 
 func TestFindingStateFollowsPublishedEvidence(t *testing.T) {
 	for story, want := range map[string]string{
+		"main confirms, main passes by-luck":                              "confirmed",
+		"main confirms @3, main passes @0":                                "confirmed",
+		"main confirms @3, main passes @2, main passes @1":                "confirmed",
+		"main confirms @3, main passes @3":                                "fixed",
+		"main confirms @3, main passes @4":                                "fixed",
+		"main confirms @3, main passes @5, main passes @0":                "fixed",
+		"main confirms @3, main passes @5, main fails @5, main passes @0": "confirmed doubted",
 		"main passes": "unconfirmed",
 		"main meant":  "unconfirmed",
 		"main confirms other-reason, main passes":                      "unconfirmed",

@@ -89,7 +89,7 @@ func (r *renderer) findingRow(f evidence.TrackedFinding) view.Row {
 		Status: string(f.State), Pill: findingPill(f.State), Title: view.Link{Text: text.Line(f.Title, 400), Href: findingPath(f.FindingID)},
 		Tags: append([]view.Pill{{Tone: view.Plain, Text: f.Severity}}, job.warnings(false)...),
 		Text: "Expected: " + text.Line(f.Expected, 120) + " · Actual: " + text.Line(f.Actual, 120),
-		Meta: []view.Link{{Text: text.Line(job.Variant, 80), Href: job.path()}, {Text: day(job.RecordedAt)}, {Text: f.FindingID.String()}},
+		Meta: []view.Link{{Text: text.Line(job.Variant, 80), Href: job.path()}, {Text: day(job.RecordedAt)}, {Text: f.ID}},
 	}
 }
 
@@ -97,7 +97,7 @@ func (r *renderer) drawFinding(f evidence.TrackedFinding) {
 	const mostSteps, mostFiles = 40, 8
 	job := r.byID[f.Run]
 	page := view.Finding{Header: view.Header{
-		Crumbs: []view.Link{{Text: "Findings", Href: findingsPath}, {Text: f.FindingID.String()}},
+		Crumbs: []view.Link{{Text: "Findings", Href: findingsPath}, {Text: f.ID}},
 		Title:  text.Line(f.Title, 400), Pill: findingPill(f.State), Lede: findingWords[f.State].meaning, Tags: job.warnings(true),
 		Facts: []view.Fact{fact("Severity, by the explorer", f.Severity), r.commitFact(job), fact("Reported", moment(job.RecordedAt))},
 	}}

@@ -86,7 +86,7 @@ func (a *app) printFindings(indent string, found []evidence.TrackedFinding) {
 	}
 	rows := make([][]string, len(found))
 	for i, f := range found {
-		rows[i] = []string{a.out.paint(dim, f.FindingID.String()), states[f.State], f.Severity, oneLine(f.Title)}
+		rows[i] = []string{a.out.paint(dim, f.ID), states[f.State], f.Severity, oneLine(f.Title)}
 	}
 	a.printTable(indent, rows)
 }

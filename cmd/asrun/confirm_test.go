@@ -89,12 +89,13 @@ func TestOnlyTheStatedFailureConfirms(t *testing.T) {
 	w.write("fixtures/two.yaml", "variants: [{name: a, file: user.cjs}, {name: b, file: user.cjs}]\nassertions: [{name: a, expected: 1}]\n")
 	w.write("user.cjs", buggyUser)
 	for args, want := range map[string]string{
-		id + " user":                     "say how main should fail",
-		id + " user --assertion missing": "say how main should fail",
-		id + " user --actual oops":       "not JSON",
-		id + " two --error TypeError":    "--variant",
-		id + " fixtures --error x":       "name one",
-		id + "1 user --error TypeError":  "there is no finding",
+		id + " user":                          "say how main should fail",
+		id + " user --assertion missing":      "has no assertion",
+		id + " two --variant a --assertion a": "say how a should fail",
+		id + " user --actual oops":            "not JSON",
+		id + " two --error TypeError":         "--variant",
+		id + " fixtures --error x":            "name one",
+		id + "1 user --error TypeError":       "there is no finding",
 	} {
 		w.says(2, "confirm "+args, want)
 	}

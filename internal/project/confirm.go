@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
 // Findings returns every finding in the ledger with its state, the newest first.
@@ -44,7 +45,7 @@ func (p *Project) Finding(ctx context.Context, id string) (evidence.TrackedFindi
 	case 1:
 		return found[0], nil
 	}
-	return evidence.TrackedFinding{}, fmt.Errorf("%q could be %s or %s: give more digits", id, found[0].FindingID, found[1].FindingID)
+	return evidence.TrackedFinding{}, fmt.Errorf("%q could be %s or %s: give more digits", id, found[0].ID, found[1].ID)
 }
 
 // ConfirmOptions say which variant should fail, and how.
@@ -121,7 +122,9 @@ func failingVariant(f *runner.Fixture, opts ConfirmOptions) (v runner.Variant, e
 		}
 		return v, fmt.Errorf("%s: say which variant has the bug, with --variant and one of %s", f.Path, strings.Join(names, ", "))
 	}
-	v = candidates[0]
+	if v = candidates[0]; opts.Assertion != "" && !slices.Contains(f.Names(), opts.Assertion) {
+		return v, fmt.Errorf("%s has no assertion %q; %.300s", f.Path, opts.Assertion, yamlfile.Suggest(opts.Assertion, f.Names()))
+	}
 	if cmp.Or(opts.Assertion, opts.Error, opts.Actual) != "" {
 		v.Because = &runner.Because{Assertion: opts.Assertion, Error: opts.Error}
 	}

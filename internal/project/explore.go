@@ -129,9 +129,7 @@ func (x *exploration) record(ctx context.Context, job explore.Job, out *explore.
 	x.journal.signed(calls)
 	run.Recorded, x.probe = recorded[0], nil
 	for i, f := range out.Findings {
-		run.Findings = append(run.Findings, evidence.TrackedFinding{
-			FindingID: evidence.FindingID{Run: run.ID, Number: i + 1}, Finding: f, State: evidence.FindingUnconfirmed,
-		})
+		run.Findings = append(run.Findings, f.Unconfirmed(evidence.FindingID{Run: run.ID, Number: i + 1}))
 	}
 	if x.runs = append(x.runs, run); x.each != nil {
 		x.each(run)

@@ -103,6 +103,15 @@ func (f *Fixture) Len() int { return len(f.checks) }
 // HasInputs reports whether the fixture needs [Tree.Files].
 func (f *Fixture) HasInputs() bool { return len(f.inputs) > 0 }
 
+// Names returns the names of the assertions.
+func (f *Fixture) Names() []string {
+	names := make([]string, len(f.checks))
+	for i, c := range f.checks {
+		names[i] = c.frozen.Name
+	}
+	return names
+}
+
 // Variant returns the variant with that name.
 func (f *Fixture) Variant(name string) (Variant, bool) {
 	for _, v := range f.Variants {

@@ -75,10 +75,7 @@ func (p *parser) parseBecause(node *yaml.Node) (*Because, error) {
 	if err := mapping(node, "`because`", &fields); err != nil {
 		return nil, err
 	}
-	names := make([]string, len(p.checks))
-	for i, c := range p.checks {
-		names[i] = c.frozen.Name
-	}
+	names := p.Names()
 	assertion, errAssertion := text(&fields.Assertion, "`assertion`")
 	if errAssertion == nil && given(&fields.Assertion) && !slices.Contains(names, assertion) {
 		return nil, yamlfile.At(&fields.Assertion, "no assertion is named %q; %.300s", assertion, yamlfile.Suggest(assertion, names))
