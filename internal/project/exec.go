@@ -140,7 +140,9 @@ type observation struct {
 // record records the reports, or, where they cannot be read, that fact.
 func (o *observation) record(ctx context.Context, r Recording) ([]Recorded, error) {
 	for _, report := range o.out.Reports {
-		r.Inputs = append(r.Inputs, inputOf(report.Name, report.Data))
+		input := inputOf(report.Name, report.Data)
+		input.Attachment = func(name string) (io.ReadCloser, error) { return o.out.Attachment(report.Name, name) }
+		r.Inputs = append(r.Inputs, input)
 	}
 	wasRead := false
 	r.Fill = func(d *evidence.Draft) error {

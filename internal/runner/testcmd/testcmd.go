@@ -52,7 +52,7 @@ func DefaultLimits() sandbox.Limits {
 	return sandbox.Limits{Time: 30 * time.Minute, Memory: 4 << 30, Processes: 4096, Scratch: 4 << 30, Output: 1 << 20, Collect: 512 << 20}
 }
 
-// A File is a report or an attachment that the command wrote.
+// A File is a report that the command wrote.
 type File struct {
 	Name string
 	Data []byte
@@ -74,6 +74,8 @@ type Outcome struct {
 	Guarantees sandbox.Guarantees
 
 	command *Command
+	// attachable holds the other files that were collected, by name.
+	attachable map[string][]byte
 }
 
 // A plan is a command on its way to becoming a sandbox's spec and case.
@@ -113,6 +115,8 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	if out.ReportOnStdout {
 		p.process.Stdout = io.MultiWriter(&stdout, p.process.Stdout)
 	}
+	reports := p.process.Collect
+	p.process.Collect = append(slices.Clip(reports), attachable)
 	for out.Result, err = range box.Run(ctx, []sandbox.Case{p.process}) {
 		if err != nil {
 			return nil, err
@@ -122,7 +126,7 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 		return nil, &sandbox.RefusedError{Err: fmt.Errorf("%s could not be started in the sandbox: %s\nOnly files that git lists are copied: name others under `exec: {read: […]}` in asrun.yaml", c.Args[0], out.Result.StartError)}
 	}
 	out.Guarantees = box.Enforced()
-	out.gather(&stdout)
+	out.gather(reports, &stdout)
 	return out, nil
 }
 
@@ -158,10 +162,13 @@ func newPlan(ctx context.Context, kind sandbox.Kind, c *Command) (*plan, string,
 }
 
 // gather takes the reports out of the result, and notes what is missing.
-func (o *Outcome) gather(stdout *cappedBuffer) {
+func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 	r, c := o.Result, o.command
+	o.attachable = map[string][]byte{}
 	for _, f := range r.Files {
-		if len(f.Data) > 0 {
+		if !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, f.Path) }) {
+			o.attachable[f.Path] = f.Data
+		} else if len(f.Data) > 0 {
 			o.Reports = append(o.Reports, File{strings.TrimPrefix(f.Path, sandbox.Out+"/"), scrubReport(r, f.Data)})
 		}
 	}
@@ -178,7 +185,7 @@ func (o *Outcome) gather(stdout *cappedBuffer) {
 	}
 	switch {
 	case r.Omitted > 0 || stdout.full:
-		o.problem("the command's reports are too many or too large to keep: the limit is %d MiB", c.Limits.Collect>>20)
+		o.problem("the command's reports and attachments are too many or too large to keep: the limit is %d MiB", c.Limits.Collect>>20)
 	case len(c.Reports) > 0:
 		for _, pattern := range c.Reports {
 			if !slices.ContainsFunc(o.Reports, func(f File) bool { return matches(pattern, f.Name) }) {

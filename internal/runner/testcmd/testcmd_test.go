@@ -172,7 +172,7 @@ func TestReports(t *testing.T) {
 		"cat old.tap >&2":          {"*.tap", 0, "the command wrote no report that matches *.tap"},
 		"cat old.tap; kill -9 $$":  {"", 1, "the command was killed by SIGKILL"},
 		"cat old.tap; sleep 3600":  {"", 1, "the command timed out after 1s"},
-		"cat old.tap; seq 1 99999": {"", 0, "the command's reports are too many or too large"},
+		"cat old.tap; seq 1 99999": {"", 0, "the command's reports and attachments are too many or too large"},
 	} {
 		t.Run(script, func(t *testing.T) {
 			t.Parallel()

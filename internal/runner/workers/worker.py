@@ -137,7 +137,7 @@ def attempt(file: str, export: str, args: list[object]) -> bool:
             value = asyncio.run(settle(value))  # type: ignore[arg-type]
     except SystemExit:
         raise
-    except BaseException as error:
+    except BaseException as error:  # noqa: BLE001 (it is the result)
         report_error(event, error)
         return False
     try:

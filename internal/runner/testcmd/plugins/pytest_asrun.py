@@ -49,7 +49,7 @@ def _sides(actual: object, expected: object) -> Item:
             actual, expected = json.loads(json.dumps([actual, expected]))
             return {"actual": actual, "expected": expected, "byConvention": True}
         printed = {"actual": repr(actual), "expected": repr(expected)}
-    except Exception:  # a broken __repr__ must not change how the test ends
+    except Exception:  # noqa: BLE001 (a broken __repr__ must not change the test)
         return {}
     return {**printed, "valuesFrom": "report", "byConvention": True}
 
@@ -68,7 +68,7 @@ def _asserted(error: pytest.ExceptionInfo[BaseException], frame: FrameType) -> I
     try:
         source = textwrap.dedent(str(error.traceback[-1].statement))
         statement = ast.parse(source).body[0]
-    except Exception:  # no source, or a statement that cannot stand alone
+    except Exception:  # noqa: BLE001 (no source, or none that can stand alone)
         return {}
     test = statement.test if isinstance(statement, ast.Assert) else None
     if not isinstance(test, ast.Compare) or len(test.ops) != 1:
