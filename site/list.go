@@ -137,7 +137,7 @@ type searchIndex struct {
 
 func (x *searchIndex) add(it item) {
 	if x.rows == 0 {
-		x.script = fmt.Appendf(x.script[:0], "asrunIndex.push([%s,[\n", evidence.StringValue(x.hrefStart))
+		x.script = fmt.Appendf((*buffers.Get().(*[]byte))[:0], "asrunIndex.push([%s,[\n", evidence.StringValue(x.hrefStart))
 	}
 	x.script = append(x.script, '[')
 	for _, field := range [...]string{it.title, it.status, it.href, it.keywords} {
@@ -154,6 +154,7 @@ func (x *searchIndex) flush() {
 	if x.rows > 0 {
 		x.rows, x.chunks = 0, x.chunks+1
 		x.write(fmt.Sprintf("%s.%d.js", x.stem, x.chunks), append(x.script, "]]);\n"...))
+		buffers.Put(new(x.script))
 	}
 }
 

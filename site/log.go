@@ -35,8 +35,10 @@ type run struct {
 	passedOver int
 	cited      bool
 
-	// The rest is filled in by scanning the assertions.
+	// The rest is filled in by scanning the run.
 
+	// signer is the id of the key that its bundle names.
+	signer string
 	// tests are sorted by key. Of a large run that is compared with no other,
 	// only those that failed at some attempt are kept.
 	tests   []test

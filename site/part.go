@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/site/internal/text"
+	"github.com/asrun-dev/asrun/templates"
 )
 
 // writePart writes the page that the permalinks of these assertions lead to.
@@ -51,10 +52,9 @@ const bareCost = 520
 // row there, since its permalink leads there. The details that do not fit go
 // to further pages, those of passes before those of failures.
 func (r *renderer) fitCases(run *run, path string, cases []view.Case, room int) []view.HTML {
-	rows := make([]view.HTML, len(cases))
-	for i := range cases {
-		rows[i] = r.html(&cases[i])
-		room -= min(len(rows[i]), bareCost)
+	rows := r.drawCases(cases)
+	for _, row := range rows {
+		room -= min(len(row), bareCost)
 	}
 	var moved []int
 	for _, failures := range []bool{true, false} {
@@ -85,6 +85,25 @@ func (r *renderer) fitCases(run *run, path string, cases []view.Case, room int) 
 			ID: c.ID, Status: c.Status, Pill: c.Pill, Group: text.Line(c.Group, 70), Name: text.Line(c.Name, 100),
 			Permalink: c.Permalink, Elsewhere: place + "#" + c.ID,
 		})
+	}
+	return rows
+}
+
+// drawCases is html for each case, with one allocation for them all.
+func (r *renderer) drawCases(cases []view.Case) []view.HTML {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = (*buffer)[:0]
+	ends := make([]int, len(cases)+1)
+	for i := range cases {
+		var err error
+		*buffer, err = templates.Append(*buffer, &cases[i])
+		r.fail(err)
+		ends[i+1] = len(*buffer)
+	}
+	all, rows := view.HTML(*buffer), make([]view.HTML, len(cases))
+	for i := range rows {
+		rows[i] = all[ends[i]:ends[i+1]]
 	}
 	return rows
 }

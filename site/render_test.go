@@ -10,7 +10,10 @@ import (
 	"maps"
 	"math"
 	"net/url"
+	"os"
+	"os/exec"
 	"path"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -21,6 +24,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/testenv"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -278,4 +282,28 @@ func TestAnEmptyLog(t *testing.T) {
 	p := render(t, a)
 	p.want(t, "index.html", "No run has been recorded yet.")
 	checkLinks(t, p, files)
+}
+
+// The printed commands start from the log's key alone, whoever signed the run.
+func TestCommandsForAnotherSignersRun(t *testing.T) {
+	testenv.Program(t, "openssl")
+	testenv.Program(t, "jq")
+	log := evidencetest.New(t)
+	sealed := evidencetest.Must(evidencetest.Draft(evidence.Run{Series: evidence.Series{Suite: "s"}}, reported("a", evidence.StatusPassed)).Seal(log.Now))
+	evidencetest.Must(log.Append(t.Context(), log.Keeper, evidencetest.Records(evidencetest.Must(evidencetest.Keeper("laptop").Sign(sealed)))))
+	a, files := log.Archive(archive.Contents{})
+	script := html.UnescapeString(string(regexp.MustCompile(`openssl and jq </p><pre>([^<]*)`).FindSubmatch(render(t, a)["verify.html"])[1]))
+	dir := t.TempDir()
+	evidencetest.Must(0, os.MkdirAll(filepath.Join(dir, path.Dir(evidence.RunPath(sealed.Run.ID))), 0o755))
+	for _, name := range []string{evidence.ManifestPath, evidence.ManifestBundlePath, evidence.RunPath(sealed.Run.ID), evidence.BundlePath(sealed.Run.ID)} {
+		evidencetest.Must(0, os.WriteFile(filepath.Join(dir, name), evidencetest.Must(files.Get(name, math.MaxInt32)), 0o644))
+	}
+	for key, good := range map[string]bool{log.Keeper.Signer.Public().PEM(): true, evidencetest.Keeper("").Signer.Public().PEM(): false} {
+		evidencetest.Must(0, os.WriteFile(filepath.Join(dir, "asrun.pub"), []byte(key), 0o644))
+		cmd := exec.Command("sh", "-c", script)
+		cmd.Dir = dir
+		if out, err := cmd.CombinedOutput(); (err == nil) != good {
+			t.Errorf("with the right key %v: %v\n%s", good, err, out)
+		}
+	}
 }

@@ -119,11 +119,11 @@ func (r *renderer) addSignature(page *view.Run, run *run) {
 		{Text: "run.json", Href: evidence.RunPath(run.ID)}, {Text: "Signature", Href: evidence.BundlePath(run.ID)},
 		{Text: "Check it in the browser", Href: verifyPath + "?run=" + run.ID + "#browser"},
 	}
-	commands := "# The signature, in a copy of this site's folder\n" + attest.CosignCommand(keyFile, evidence.BundlePath(run.ID), evidence.RunPath(run.ID), attest.RunPredicate)
+	commands := "# The signature, in a copy of this site's folder\n" + r.checkCommands(run, attest.CosignCommand)
 	if run.Origin == evidence.OriginJudged {
 		commands += "\n\n# The result, in your own sandbox\n" + r.replayCommand(run)
 	}
-	page.Commands = command("With the signer’s public key in "+keyFile, commands)
+	page.Commands = command("With the publisher’s key in "+keyFile, commands)
 }
 
 // addOutput adds what was printed outside any assertion.

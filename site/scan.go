@@ -37,6 +37,7 @@ type scanner struct {
 func (r *renderer) scan(run *run) {
 	s := scanner{caseMaker: newCaseMaker(r, run), index: searchIndex{renderer: r, stem: run.stem(), hrefStart: run.ID}}
 	defer s.parts.Wait()
+	r.readSigner(run)
 	if run.compared() {
 		run.tests = make([]test, 0, min(run.Counts.Total, 100_000)) // the count is not yet known to be true
 	}

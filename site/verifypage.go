@@ -21,6 +21,8 @@ type keys struct {
 	log view.Key
 	// others may sign runs.
 	others []view.Key
+	// listed is the place of each key, by id, among the manifest's signers.
+	listed map[string]int
 }
 
 func readKeys(src evidence.Source) (keys, error) {
@@ -29,8 +31,8 @@ func readKeys(src evidence.Source) (keys, error) {
 		return keys{}, err
 	}
 	var all []view.Key
-	places := map[string]int{}
-	for _, signer := range append([]evidence.Signer{{Key: ring.LogKey}}, ring.Signers...) {
+	places, listed := map[string]int{}, map[string]int{}
+	for i, signer := range append([]evidence.Signer{{Key: ring.LogKey}}, ring.Signers...) {
 		key, err := attest.ParsePublicKey(signer.Key)
 		if err != nil {
 			return keys{}, fmt.Errorf("the manifest's keys: %w", err)
@@ -38,23 +40,43 @@ func readKeys(src evidence.Source) (keys, error) {
 		if _, seen := places[key.ID()]; !seen {
 			places[key.ID()], all = len(all), append(all, view.Key{ID: key.ID(), PEM: strings.TrimSpace(key.PEM())})
 		}
+		listed[key.ID()] = i - 1
 		k := &all[places[key.ID()]]
 		k.Name = cmp.Or(k.Name, text.Line(signer.Name, 60))
 	}
 	for i := range all {
 		all[i].Name = cmp.Or(all[i].Name, "Unnamed key")
 	}
-	return keys{all[0], all[1:]}, nil
+	return keys{all[0], all[1:], listed}, nil
 }
 
-// signerFact says which key the run's bundle names. It checks no signature.
-func (r *renderer) signerFact(run *run) view.Fact {
+// readSigner notes which key the run's bundle names. It checks no signature.
+func (r *renderer) readSigner(run *run) {
 	_, bundle, err := r.archive.Run(run.ID)
-	if r.fail(err) {
-		return view.Fact{}
+	if err == nil {
+		run.signer, err = attest.SignerID(bundle)
 	}
-	id, err := attest.SignerID(bundle)
 	r.fail(err)
+}
+
+// checkCommands returns the commands that check a run's signature, starting
+// from the log's key alone. check gives those for one bundle.
+func (r *renderer) checkCommands(run *run, check func(key, bundle, subject, predicate string) string) string {
+	place, listed := r.keys.listed[run.signer]
+	if run.signer == r.keys.log.ID || !listed {
+		return check(keyFile, evidence.BundlePath(run.ID), evidence.RunPath(run.ID), attest.RunPredicate)
+	}
+	return fmt.Sprintf("# Another key signed this run. The manifest vouches for it.\n{ %s; } &&\njq -r '.signers[%d].key' %s > signer.pub &&\n{ %s; }",
+		check(keyFile, evidence.ManifestBundlePath, evidence.ManifestPath, attest.ManifestPredicate), place, evidence.ManifestPath,
+		check("signer.pub", evidence.BundlePath(run.ID), evidence.RunPath(run.ID), attest.RunPredicate))
+}
+
+func openSSLCommands(key, bundle, subject, _ string) string {
+	return attest.OpenSSLCommands(key, bundle, subject)
+}
+
+func (r *renderer) signerFact(run *run) view.Fact {
+	id := run.signer
 	f := view.Fact{Label: "Signed by", Link: view.Link{Text: "A key that this site does not name", Href: verifyPath}, Note: "key " + evidence.Short(id)}
 	for _, key := range append([]view.Key{r.keys.log}, r.keys.others...) {
 		if key.ID == id {
@@ -121,10 +143,10 @@ func (r *renderer) drawVerify() {
 			page.Replay = command("The newest judged run", r.replayCommand(run))
 		}
 	}
-	if len(page.Runs) > 0 {
-		bundle, header := evidence.BundlePath(page.Runs[0].Href), evidence.RunPath(page.Runs[0].Href)
-		page.Cosign = command("cosign", attest.CosignCommand(keyFile, bundle, header, attest.RunPredicate))
-		page.OpenSSL = command("openssl and jq", attest.OpenSSLCommands(keyFile, bundle, header))
+	if len(r.shown) > 0 {
+		newest := r.shown[len(r.shown)-1]
+		page.Cosign = command("cosign", r.checkCommands(newest, attest.CosignCommand))
+		page.OpenSSL = command("openssl and jq", r.checkCommands(newest, openSSLCommands))
 	}
 	r.writePage(verifyPath, view.Header{Title: "Check this site", Lede: "The key, the log, and how to check them yourself."}, page)
 }

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"strings"
@@ -20,6 +21,7 @@ import (
 type markup struct {
 	ctx context.Context
 	out []byte
+	err error
 }
 
 // constant is what only an untyped constant converts to unasked.
@@ -31,12 +33,20 @@ func inline(draw func(*markup)) templ.Component {
 	return templ.ComponentFunc(func(ctx context.Context, w io.Writer) error {
 		m := markups.Get().(*markup)
 		defer markups.Put(m)
-		m.ctx, m.out = ctx, m.out[:0]
+		*m = markup{ctx: ctx, out: m.out[:0]}
 		draw(m)
 		_, err := w.Write(m.out)
-		return err
+		return cmp.Or(m.err, err)
 	})
 }
+
+// Write implements io.Writer, for the components that templ made.
+func (m *markup) Write(html []byte) (int, error) {
+	m.out = append(m.out, html...)
+	return len(html), nil
+}
+
+func (m *markup) include(c templ.Component) { m.err = cmp.Or(m.err, c.Render(m.ctx, m)) }
 
 func (m *markup) raw(html constant) { m.out = append(m.out, html...) }
 
@@ -135,8 +145,7 @@ func (m *markup) field(f *view.Field) {
 	m.raw("</div>")
 }
 
-// caseLine writes a case up to its detail, or whole if it has none.
-func (m *markup) caseLine(c *view.Case) {
+func (m *markup) assertion(c *view.Case) {
 	m.optional(`<p class="group">`, c.Group, "</p>")
 	switch {
 	case c.Detail == nil:
@@ -169,8 +178,48 @@ func (m *markup) caseLine(c *view.Case) {
 	if c.Detail == nil {
 		m.raw("</div>\n")
 	} else {
-		m.raw("</summary>")
+		m.raw(`</summary><div class="detail">`)
+		m.detail(c.Detail, c.Permalink)
+		m.raw("</div></details>\n")
 	}
+}
+
+func (m *markup) fields(all []view.Field) {
+	for i := range all {
+		m.field(&all[i])
+	}
+}
+
+func (m *markup) detail(d *view.Detail, permalink string) {
+	m.optional(`<p class="why">`, d.Why, "</p>")
+	m.fields(d.Inputs)
+	if d.Comparison != nil {
+		m.include(comparison(d.Comparison))
+	}
+	m.fields(d.Errors)
+	if d.FoldOutput {
+		m.raw("<details><summary>Output</summary>")
+	}
+	if len(d.Output) > 0 {
+		m.raw(`<div class="streams">`)
+		m.fields(d.Output)
+		m.raw("</div>")
+	}
+	if d.FoldOutput {
+		m.raw("</details>")
+	}
+	for _, a := range d.Attempts {
+		m.include(attempt(a))
+	}
+	for _, f := range d.Files {
+		m.include(file(f))
+	}
+	m.raw(`<p class="links">`)
+	for _, l := range d.Links {
+		m.link(l)
+	}
+	m.link(view.Link{Text: "Permalink", Href: permalink})
+	m.raw("</p>")
 }
 
 func (m *markup) gridRow(r view.GridRow) {
@@ -198,26 +247,15 @@ func label(f *view.Field) templ.Component    { return inline(func(m *markup) { m
 func field(f view.Field) templ.Component     { return inline(func(m *markup) { m.field(&f) }) }
 func gridRow(r view.GridRow) templ.Component { return inline(func(m *markup) { m.gridRow(r) }) }
 
-func fields(all []view.Field) templ.Component {
-	return inline(func(m *markup) {
-		for i := range all {
-			m.field(&all[i])
-		}
-	})
-}
-
-func assertion(c *view.Case) templ.Component {
-	line := inline(func(m *markup) { m.caseLine(c) })
-	if c.Detail == nil {
-		return line
-	}
-	return templ.Join(line, detail(c.Detail, c.Permalink), templ.Raw("</details>\n"))
-}
+func assertion(c *view.Case) templ.Component { return inline(func(m *markup) { m.assertion(c) }) }
 
 func fragments(all []view.HTML) templ.Component {
-	return inline(func(m *markup) {
+	return templ.ComponentFunc(func(_ context.Context, w io.Writer) error {
 		for _, html := range all {
-			m.out = append(m.out, html...)
+			if _, err := io.WriteString(w, string(html)); err != nil {
+				return err
+			}
 		}
+		return nil
 	})
 }

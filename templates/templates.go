@@ -4,7 +4,6 @@
 package templates
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"embed"
@@ -17,8 +16,6 @@ import (
 	"github.com/asrun-dev/asrun/internal/view"
 )
 
-//go:generate go tool templ generate
-
 //go:embed assets
 var assets embed.FS
 
@@ -28,19 +25,20 @@ func Assets() fs.FS { return assets }
 // Append appends the markup for one of the structs of package view. All but a
 // page are drawn for a page that is one folder below the top of its site.
 func Append(out []byte, v any) ([]byte, error) {
-	ctx := belowTop
+	m := markup{ctx: belowTop, out: out}
 	if p, ok := v.(view.Page); ok && !strings.Contains(p.Path, "/") {
-		ctx = context.Background()
+		m.ctx = context.Background()
 	}
-	buffer := bytes.NewBuffer(out)
-	err := component(v).Render(ctx, buffer)
-	return buffer.Bytes(), err
+	if c, ok := v.(*view.Case); ok {
+		m.assertion(c)
+	} else {
+		m.include(component(v))
+	}
+	return m.out, m.err
 }
 
 func component(v any) templ.Component {
 	switch v := v.(type) {
-	case *view.Case:
-		return assertion(v)
 	case view.Page:
 		return page(v)
 	case view.Front:
