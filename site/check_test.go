@@ -95,7 +95,7 @@ func TestClaims(t *testing.T) {
 		{"run: user-id/candidate", malformed, "checks nothing"},
 		{"run: user-id/candidate, verdict: passed, assertion: existing user", malformed, "checks nothing"},
 		{"run: user-id/candidate, status: passed", malformed, "name it with `assertion`"},
-		{"run: user-id/candidate, verdict: pased", malformed, `did you mean "passed"`},
+		{"run: user-id/candidate, verdict: pazsed", malformed, `did you mean "passed"`},
 		{"run: user-id/candidate, verdcit: passed", malformed, `did you mean "verdict"`},
 		{`run: user-id/original, assertion: missing user, status: failed, error: ""`, malformed, "has no value"},
 		{"run: unshown, verdict: passed", malformed, "does not show"},
