@@ -29,6 +29,8 @@ type Summary struct {
 	Private     bool      `json:"private,omitzero"`
 	Withheld    bool      `json:"withheld,omitzero"`
 	Pruned      bool      `json:"pruned,omitzero"`
+	// Groups stand in for the names where only the receipt is known.
+	Groups Groups `json:"groups,omitzero"`
 }
 
 // Series returns the run's series, which is empty where only the receipt is known.
@@ -41,6 +43,7 @@ func (s Summary) HasContent() bool { return !s.Withheld && !s.Pruned }
 func (r *Run) Summary(index int64) Summary {
 	s := r.Receipt().Summary(index)
 	s.Suite, s.Variant, s.Label, s.Private, s.Withheld = r.Suite, r.Variant, r.Label, r.Private, false
+	s.Groups = Groups{}
 	if r.Commit != nil {
 		s.Branch = r.Commit.Branch
 	}
@@ -54,7 +57,7 @@ func (r *Run) Summary(index int64) Summary {
 func (r Receipt) Summary(index int64) Summary {
 	return Summary{
 		ID: r.ID, Index: index, SeriesHash: r.Series, Origin: r.Origin, Verdict: r.Verdict, Fingerprint: r.Fingerprint,
-		Commit: r.Commit, Dirty: r.Dirty, Counts: r.Counts, RecordedAt: r.Time, Withheld: true,
+		Commit: r.Commit, Dirty: r.Dirty, Counts: r.Counts, RecordedAt: r.Time, Withheld: true, Groups: r.Groups,
 	}
 }
 
@@ -63,6 +66,8 @@ type Query struct {
 	IDPrefix string
 	// SeriesHashes, unless nil, are the series that match.
 	SeriesHashes []string
+	// Group matches the runs with only a receipt that have it among their [Groups].
+	Group string
 	// CommitPrefix and Branch never match a dirty run.
 	CommitPrefix string
 	Branch       string
@@ -111,6 +116,7 @@ func (x Index) Find(q Query) ([]Summary, error) {
 	for i := len(x) - 1; i >= 0 && (q.Limit == 0 || len(found) < q.Limit); i-- {
 		if s := &x[i]; strings.HasPrefix(s.ID, q.IDPrefix) &&
 			(q.SeriesHashes == nil || slices.Contains(q.SeriesHashes, s.SeriesHash)) &&
+			(q.Group == "" || s.Groups.has(q.Group)) &&
 			(q.CommitPrefix == "" || !s.Dirty && strings.HasPrefix(s.Commit, q.CommitPrefix)) &&
 			(q.Branch == "" || !s.Dirty && s.Branch == q.Branch) {
 			found = append(found, *s)

@@ -1,6 +1,9 @@
 package evidence
 
-import "math/big"
+import (
+	"bytes"
+	"math/big"
+)
 
 // Equal reports whether two values are the same: object keys in any order,
 // numbers by exact value. A value that was not recorded equals nothing.
@@ -9,36 +12,60 @@ func Equal(a, b Value) bool { return Within(a, b, "") }
 // Within is [Equal], except that numbers at any depth may differ by as much as
 // tolerance. The arithmetic is exact, so 1.1 is within 0.1 of 1.
 func Within(a, b, tolerance Value) bool {
-	x, errA := parseTree([]byte(a))
-	y, errB := parseTree([]byte(b))
-	return errA == nil && errB == nil && x.within(y, exactRat(string(tolerance)))
+	a, errA := ParseValue([]byte(a))
+	b, errB := ParseValue([]byte(b))
+	return errA == nil && errB == nil && within([]byte(a), []byte(b), exactRat(string(tolerance)))
 }
 
-func (n node) within(other node, tolerance *big.Rat) bool {
-	if n.kind != other.kind || len(n.items) != len(other.items) {
-		return false
-	}
-	switch n.kind {
-	case '[':
-		for i, item := range n.items {
-			if !item.within(other.items[i], tolerance) {
+// within compares valid values in their one spelling, where equal scalars and
+// equal keys are equal bytes.
+func within(a, b []byte, tolerance *big.Rat) bool {
+	switch {
+	case bytes.Equal(a, b):
+		return true
+	case a[0] == '[' && b[0] == '[':
+		nextA, nextB := parts(a), parts(b)
+		for {
+			if x, y := nextA(), nextB(); x == nil || y == nil {
+				return x == nil && y == nil
+			} else if !within(x, y, tolerance) {
 				return false
 			}
 		}
-		return true
-	case '{':
-		members := make(map[string]node, len(other.keys))
-		for i, key := range other.keys {
-			members[key] = other.items[i]
-		}
-		for i, key := range n.keys {
-			if member, ok := members[key]; !ok || !n.items[i].within(member, tolerance) {
-				return false
-			}
-		}
-		return true
+	case a[0] == '{' && b[0] == '{':
+		return membersWithin(parts(a), parts(b), tolerance)
 	default:
-		return n.scalar == other.scalar || n.kind == '0' && near(n.scalar, other.scalar, tolerance)
+		return near(string(a), string(b), tolerance)
+	}
+}
+
+func membersWithin(nextA, nextB func() []byte, tolerance *big.Rat) bool {
+	members := map[string][]byte{}
+	for key := nextA(); key != nil; key = nextA() {
+		members[string(key)] = nextA()
+	}
+	for key := nextB(); key != nil; key = nextB() {
+		member, ok := members[string(key)]
+		if !ok || !within(member, nextB(), tolerance) {
+			return false
+		}
+		delete(members, string(key))
+	}
+	return len(members) == 0
+}
+
+// parts returns a function that gives the items of a valid array in turn, or
+// the keys and values of a valid object, and then nil.
+func parts(container []byte) func() []byte {
+	dec := valueDecoder(container)
+	_, _ = dec.ReadToken() // the opening bracket
+	return func() []byte {
+		if isEnd(dec.PeekKind()) {
+			return nil
+		}
+		raw, _ := dec.ReadValue()
+		end := int(dec.InputOffset())
+		return container[end-len(raw) : end]
 	}
 }
 

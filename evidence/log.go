@@ -28,6 +28,7 @@ type Receipt struct {
 	Fingerprint string    `json:"fingerprint"`
 	// Series is the [Series.Hash] of the run's series.
 	Series  string  `json:"series"`
+	Groups  Groups  `json:"groups,omitzero"`
 	Commit  string  `json:"commit,omitzero"`
 	Dirty   bool    `json:"dirty,omitzero"`
 	Origin  Origin  `json:"origin"`
@@ -49,7 +50,7 @@ type Rotation struct {
 // Receipt returns the run's receipt.
 func (r *Run) Receipt() Receipt {
 	receipt := Receipt{
-		ID: r.ID, Time: r.RecordedAt.UTC(), Fingerprint: r.Fingerprint, Series: r.Hash(),
+		ID: r.ID, Time: r.RecordedAt.UTC(), Fingerprint: r.Fingerprint, Series: r.Hash(), Groups: r.Groups(),
 		Origin: r.Origin, Verdict: r.Verdict, Counts: r.Counts,
 	}
 	if r.Commit != nil {
@@ -92,6 +93,8 @@ func (r Receipt) validate() error {
 	switch {
 	case !IsDigest(r.ID) || !IsDigest(r.Fingerprint) || !IsDigest(r.Series):
 		return errors.New("an id, fingerprint or series hash is not 64 hex digits")
+	case slices.ContainsFunc([]string{r.Groups.Suite, r.Groups.Variant, r.Groups.Label}, func(hash string) bool { return hash != "" && !IsDigest(hash) }):
+		return errors.New("a group's hash is not 64 hex digits")
 	case r.Commit != "" && !isCommitID(r.Commit):
 		return fmt.Errorf("%.80q is not a full commit id", r.Commit)
 	case !slices.Contains([]Origin{OriginJudged, OriginObserved, OriginImported}, r.Origin):

@@ -107,9 +107,8 @@ func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
 	return found[0].Commit, nil
 }
 
-// MatchingSeries returns the hashes of the known series that the name
-// SUITE[/VARIANT][:LABEL] matches, and that of the name itself, which finds a
-// series of which only receipts are left.
+// MatchingSeries returns the hashes of the series that the name
+// SUITE[/VARIANT][:LABEL] matches, also of those that have only receipts left.
 func MatchingSeries(c Catalog, name string) ([]string, error) {
 	var want Series
 	name, label, hasLabel := strings.Cut(name, ":")
@@ -122,7 +121,16 @@ func MatchingSeries(c Catalog, name string) ([]string, error) {
 			hashes = append(hashes, s.Hash())
 		}
 	}
-	return hashes, err
+	// "SUITE:" asks for no label, and no group stands for that.
+	if err != nil || hasLabel && label == "" {
+		return hashes, err
+	}
+	receipts, err := c.Find(Query{Group: want.Hash()})
+	for _, s := range receipts {
+		hashes = append(hashes, s.SeriesHash)
+	}
+	slices.Sort(hashes)
+	return slices.Compact(hashes), err
 }
 
 // withIDMatches adds the runs whose id starts with name to those that it names

@@ -25,13 +25,17 @@ func TestSelect(t *testing.T) {
 	add("cccc", Series{"u", "a", ""}, "c0c02", func(s *Summary) { s.Dirty = true })
 	add("dddd", Series{"bbbb", "", ""}, "d0d0", nil)
 	add("eeee", Series{"u", "b", "win"}, "d0d0", func(s *Summary) { s.Suite, s.Variant, s.Label, s.Withheld = "", "", "", true })
+	add("f0f0", Series{"v", "a", "x"}, "d0d0", nil)
+	add("f1f1", Series{"v", "b", "y"}, "d0d0", func(s *Summary) {
+		*s = Summary{ID: s.ID, SeriesHash: s.SeriesHash, Groups: s.Series().Groups(), Pruned: true}
+	})
 	revParse := func(rev string) string { return map[string]string{"HEAD": hex("c0c02", 40)}[rev] }
 
 	for selector, want := range map[string]string{
-		"latest": "eeee0", "AAAA1": "aaaa1", "u/a": "cccc0", "u:linux/amd64": "aaaa2",
+		"latest": "f1f10", "AAAA1": "aaaa1", "u/a": "cccc0", "u:linux/amd64": "aaaa2",
 		"u/a@c0c01": "aaaa1", "@c0c01": "aaaa1 aaaa2", "@HEAD": "bbbb0", "u/a@topic": "aaaa1", "latest@c0c01": "aaaa2",
 		// The newest is withheld, and an older run does not stand in for it.
-		"u/b:win": "eeee0", "u": "eeee0",
+		"u/b:win": "eeee0", "u": "eeee0", "v": "f1f10", "v/b": "f1f10", "v:y": "f1f10", "v/a": "f0f00", "v:x": "f0f00",
 	} {
 		found, err := Select(index, selector, revParse)
 		var ids []string

@@ -30,6 +30,29 @@ func (s Series) String() string {
 // Hash is what a receipt holds in place of the names: the SHA-256 of String.
 func (s Series) Hash() string { return Digest([]byte(s.String())) }
 
+// Groups are the hashes of the shorter names that match a series too. With them
+// a name finds a run of which only the receipt is left, and so never falls
+// back to an older one.
+type Groups struct {
+	// Suite is set if the series has a variant or a label, and the others if it has both.
+	Suite   string `json:"suite,omitzero"`
+	Variant string `json:"variant,omitzero"`
+	Label   string `json:"label,omitzero"`
+}
+
+func (g Groups) has(hash string) bool { return hash == g.Suite || hash == g.Variant || hash == g.Label }
+
+// Groups returns the hashes of SUITE, SUITE/VARIANT and SUITE:LABEL, but for the series' own.
+func (s Series) Groups() (g Groups) {
+	if s.Variant != "" || s.Label != "" {
+		g.Suite = Series{Suite: s.Suite}.Hash()
+	}
+	if s.Variant != "" && s.Label != "" {
+		g.Variant, g.Label = Series{Suite: s.Suite, Variant: s.Variant}.Hash(), Series{Suite: s.Suite, Label: s.Label}.Hash()
+	}
+	return g
+}
+
 // Validate refuses names that a RUN selector could not spell.
 func (s Series) Validate() error {
 	if s.Suite == "" {

@@ -102,7 +102,7 @@ func Lines[T any](src Source, b Blob) iter.Seq2[*T, error] {
 			return
 		}
 		scanner := bufio.NewScanner(content)
-		scanner.Buffer(make([]byte, min(b.Size+1, 64<<10)), maxLine)
+		scanner.Buffer(make([]byte, min(b.Size, 64<<10)+1), maxLine)
 		for n := 1; scanner.Scan() && scanner.Err() == nil; n++ {
 			record := new(T)
 			if err := Decode(scanner.Bytes(), record); err != nil {

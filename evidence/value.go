@@ -24,11 +24,18 @@ const maxValueDepth = 1000
 // ParseValue checks one JSON value and spells it as JavaScript's JSON.stringify
 // does, except that keys keep their written order and numbers their exact value.
 func ParseValue(data []byte) (Value, error) {
-	n, err := parseTree(data)
-	if err != nil {
-		return "", err
+	if !utf8.Valid(data) {
+		return "", errors.New("value is not valid UTF-8")
 	}
-	return Value(n.append(nil)), nil
+	dec := valueDecoder(data)
+	spelled, err := appendValue(make([]byte, 0, len(data)), dec)
+	if err != nil {
+		return "", fmt.Errorf("value is not JSON: %w", err)
+	}
+	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
+		return "", errors.New("value is followed by more text")
+	}
+	return Value(spelled), nil
 }
 
 // StringValue returns s as a JSON string. Bytes that are not UTF-8 become U+FFFD.
@@ -61,97 +68,53 @@ func (v *Value) UnmarshalJSON(data []byte) (err error) {
 	return err
 }
 
-// A node is a parsed value. Scalars and keys are held in their one spelling,
-// so that equal ones are equal strings.
-type node struct {
-	kind   jsontext.Kind
-	scalar string
-	keys   []string
-	items  []node
+func valueDecoder(data []byte) *jsontext.Decoder {
+	return jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
 }
 
-func parseTree(data []byte) (node, error) {
-	if !utf8.Valid(data) {
-		return node{}, errors.New("value is not valid UTF-8")
-	}
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowInvalidUTF8(true))
-	n, err := readNode(dec)
-	if err != nil {
-		return node{}, fmt.Errorf("value is not JSON: %w", err)
-	}
-	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return node{}, errors.New("value is followed by more text")
-	}
-	return n, nil
-}
+func isEnd(kind jsontext.Kind) bool { return kind == '}' || kind == ']' }
 
-func readNode(dec *jsontext.Decoder) (node, error) {
-	n := node{kind: dec.PeekKind()}
-	if n.kind != '{' && n.kind != '[' {
+// appendValue spells the decoder's next value. It builds no tree, which would
+// take a hundred times the memory of a stranger's long array.
+func appendValue(out []byte, dec *jsontext.Decoder) ([]byte, error) {
+	kind := dec.PeekKind()
+	if kind != '{' && kind != '[' {
 		raw, err := dec.ReadValue()
-		if err == nil {
-			n.scalar, err = spellScalar(n.kind, raw)
+		switch {
+		case err != nil:
+			return nil, err
+		case kind == '"':
+			return respellString(out, raw), nil
+		case kind == '0':
+			d, err := parseDecimal(string(raw))
+			return append(out, d.String()...), err
 		}
-		return n, err
+		return append(out, raw...), nil
 	}
 	if dec.StackDepth() >= maxValueDepth {
-		return n, fmt.Errorf("nested more than %d deep", maxValueDepth)
-	}
-	if _, err := dec.ReadToken(); err != nil {
-		return n, err
-	}
-	for dec.PeekKind() != '}' && dec.PeekKind() != ']' {
-		item, err := readNode(dec)
-		if err == nil && n.kind == '{' {
-			n.keys = append(n.keys, item.scalar)
-			item, err = readNode(dec)
-		}
-		if err != nil {
-			return n, err
-		}
-		n.items = append(n.items, item)
+		return nil, fmt.Errorf("nested more than %d deep", maxValueDepth)
 	}
 	_, err := dec.ReadToken()
-	return n, err
-}
-
-func spellScalar(kind jsontext.Kind, raw []byte) (string, error) {
-	switch kind {
-	case '"':
-		return respellString(raw), nil
-	case '0':
-		d, err := parseDecimal(string(raw))
-		return d.String(), err
-	default:
-		return string(raw), nil
-	}
-}
-
-func (n node) append(out []byte) []byte {
-	if n.kind != '{' && n.kind != '[' {
-		return append(out, n.scalar...)
-	}
-	out = append(out, byte(n.kind))
-	for i, item := range n.items {
-		if i > 0 {
+	out = append(out, byte(kind))
+	for n := 0; err == nil && !isEnd(dec.PeekKind()); n++ {
+		if kind == '{' && n%2 == 1 {
+			out = append(out, ':')
+		} else if n > 0 {
 			out = append(out, ',')
 		}
-		if n.kind == '{' {
-			out = append(append(out, n.keys[i]...), ':')
-		}
-		out = item.append(out)
+		out, err = appendValue(out, dec)
 	}
-	if n.kind == '{' {
-		return append(out, '}')
+	if err != nil {
+		return nil, err
 	}
-	return append(out, ']')
+	end, err := dec.ReadToken()
+	return append(out, byte(end.Kind())), err
 }
 
 // respellString rewrites the escapes of a valid JSON string. It does not
 // unquote, because that would merge all lone surrogates into U+FFFD and make
 // different strings equal.
-func respellString(raw []byte) string {
-	out := make([]byte, 0, len(raw))
+func respellString(out, raw []byte) []byte {
 	for i := 0; i < len(raw); i++ {
 		switch {
 		case raw[i] != '\\':
@@ -174,7 +137,7 @@ func respellString(raw []byte) string {
 			out = appendEscaped(out, r)
 		}
 	}
-	return string(out)
+	return out
 }
 
 func hexRune(digits []byte) rune {

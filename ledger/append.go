@@ -81,7 +81,11 @@ func (w *writer) append(r Record, before int64) (Result, error) {
 	}
 	id := r.Run.ID
 	if r.Once {
-		if _, err := w.one(`SELECT id FROM run_index WHERE source = ? AND idx < ?`, []any{sourceOf(r.Run), before}, &id); err != nil {
+		// Without a clean commit, equal bytes may come from other code, so
+		// they count as the same only if no other run of the series came between.
+		const earlier = `SELECT id FROM run_index r WHERE source = ? AND idx < ? AND (clean_commit IS NOT NULL
+			OR idx = (SELECT max(idx) FROM run_index WHERE series_hash = r.series_hash))`
+		if _, err := w.one(earlier, []any{sourceOf(r.Run), before}, &id); err != nil {
 			return Result{}, err
 		}
 	}

@@ -59,6 +59,9 @@ func (w *writer) markPruned(s evidence.Summary) (evidence.Summary, error) {
 }
 
 func prunedSummary(s evidence.Summary) evidence.Summary {
+	if s.HasContent() {
+		s.Groups = s.Series().Groups()
+	}
 	s.Suite, s.Variant, s.Label, s.Branch, s.Sandbox = "", "", "", "", ""
 	s.Private, s.Withheld, s.Pruned = false, false, true
 	return s

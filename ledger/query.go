@@ -23,6 +23,9 @@ func clauses(q evidence.Query) (string, []any) {
 	if q.Branch != "" {
 		where, args = append(where, "clean_branch = ?"), append(args, q.Branch)
 	}
+	if q.Group != "" {
+		where, args = append(where, "json_extract(summary, '$.groups') IS NOT NULL AND instr(json_extract(summary, '$.groups'), ?)"), append(args, q.Group)
+	}
 	narrow := q.IDPrefix != "" || q.CommitPrefix != ""
 	if q.SeriesHashes != nil {
 		hashes, _ := evidence.Encode(q.SeriesHashes) // strings always encode

@@ -157,12 +157,18 @@ func (f *forger) setLog(leaves [][]byte) {
 // rewrite signs a new version of a run into its place in the log.
 func (f *forger) rewrite(name string, edit func(r *evidence.Run, assertions string) string) {
 	run := f.run(name)
-	old, oldBlob := run.ID, f.blob(run.Assertions)
+	oldBlob := f.blob(run.Assertions)
 	assertions := edit(run, f.read(oldBlob))
 	f.remove(oldBlob)
 	f.remove(filepath.Dir(f.header(name)))
 	run.Assertions = evidence.BlobOf([]byte(assertions))
 	f.write("evidence/blobs/"+run.Assertions.Digest+".txt", assertions)
+	f.put(run)
+}
+
+// put signs a changed header, and puts it where the run with its old id was.
+func (f *forger) put(run *evidence.Run) {
+	old := run.ID
 	header := evidencetest.Must(evidence.EncodeIndented(run))
 	run.ID = evidence.Digest(header)
 	f.write(evidence.RunPath(run.ID), string(header))

@@ -67,6 +67,15 @@ func TestEncryptedKeysWorkWithCosign(t *testing.T) {
 	w.want(0, "cosign", "generate-key-pair")
 	w.signsWith("ASRUN_KEY=" + w.path("cosign.key"))
 
+	// Its password is empty here, so only the old key's form can ask for encryption.
+	plain := newWorkspace(t)
+	plain.env = append(plain.env, "COSIGN_PASSWORD=", "ASRUN_KEY_PASSWORD=", "ASRUN_KEY=cosign.key")
+	plain.want(0, "cosign", "generate-key-pair")
+	plain.asrun("init", "--bare")
+	if got := plain.want(2, "asrun", "key", "rotate"); !strings.Contains(got.stderr, "needs a password") {
+		t.Errorf("rotating an encrypted key: %s", got.stderr)
+	}
+
 	w.env = append(w.env, "ASRUN_KEY=cosign.key", "ASRUN_KEY_PASSWORD=wrong")
 	if got := w.want(2, "asrun", "init"); !strings.Contains(got.stderr, "the password is wrong") {
 		t.Error(got.stderr)

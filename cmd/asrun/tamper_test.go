@@ -3,7 +3,9 @@ package main
 import (
 	"bytes"
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -155,6 +157,13 @@ var withTheKey = map[string]tamper{
 	"expectation changed under one fingerprint": rewritten("candidate", "the header has the fingerprint", func(_ *evidence.Run, assertions string) string {
 		return strings.ReplaceAll(assertions, `"stdout":"42"`, `"stdout":"43"`)
 	}),
+	"assertions of no possible size": resigned(func(f *forger) {
+		run := f.run("large")
+		f.remove(f.blob(run.Assertions))
+		f.remove(filepath.Dir(f.header("large")))
+		run.Assertions = evidence.Blob{Digest: run.Reports[0].Digest, Size: math.MaxInt64}
+		f.put(run)
+	}, "blob "),
 	"a false claim": resigned(func(f *forger) {
 		f.replace(noteSource, "run: user-id/always-999, verdict: failed", "run: user-id/always-999, verdict: passed")
 	}, noteSource+": line "),
@@ -248,7 +257,7 @@ func allPassed(r *evidence.Run) {
 func (f *forger) wantCaught(want string, args ...string) {
 	f.t.Helper()
 	v := decodeJSON[verification](f.t, f.want(1, "asrun", append([]string{"verify", ".", "--json"}, args...)...).stdout)
-	if v.OK || !strings.Contains(v.problems(), want) {
+	if forged := strings.Contains(v.problems(), "evidence/manifest.sigstore.json"); v.OK || forged && v.Trusted || !strings.Contains(v.problems(), want) {
 		f.t.Errorf("want a problem with %q, got:\n%s", want, v.problems())
 	}
 }

@@ -51,30 +51,24 @@ func (s *Signer) SignCheckpoint(c Checkpoint) ([]byte, error) {
 
 // ParseCheckpoint reads a signed checkpoint and checks no signature.
 func ParseCheckpoint(signed []byte) (Checkpoint, error) {
-	c, _, err := splitCheckpoint(signed)
-	return c, err
-}
-
-// splitCheckpoint also returns the first signature, without its key id.
-func splitCheckpoint(signed []byte) (Checkpoint, []byte, error) {
 	malformed := errors.New("not a checkpoint: it should be an origin, a size, a root, an empty line and a signature")
 	_, err := note.Open(signed, nil)
 	unverified, ok := errors.AsType[*note.UnverifiedNoteError](err)
 	if !ok {
-		return Checkpoint{}, nil, malformed
+		return Checkpoint{}, malformed
 	}
 	lines := strings.Split(unverified.Note.Text, "\n")
 	if len(lines) != 4 {
-		return Checkpoint{}, nil, malformed
+		return Checkpoint{}, malformed
 	}
 	size, errSize := strconv.ParseInt(lines[1], 10, 64)
 	root, errRoot := tlog.ParseHash(lines[2])
-	sig, errSig := base64.StdEncoding.Strict().DecodeString(unverified.Note.UnverifiedSigs[0].Base64)
+	_, errSig := base64.StdEncoding.Strict().DecodeString(unverified.Note.UnverifiedSigs[0].Base64)
 	c := Checkpoint{lines[0], size, root}
 	if errors.Join(errSize, errRoot, errSig) != nil || size < 0 || c.text() != unverified.Note.Text {
-		return Checkpoint{}, nil, malformed
+		return Checkpoint{}, malformed
 	}
-	return c, sig[4:], nil
+	return c, nil
 }
 
 // VerifyCheckpoint checks that key signed a checkpoint, and returns it.

@@ -20,15 +20,12 @@ import (
 	"github.com/sigstore/sigstore/pkg/cryptoutils"
 )
 
-// Timestamp asks the RFC 3161 authority at url to timestamp the raw signature
-// bytes of a checkpoint, and returns its response.
+// Timestamp asks the RFC 3161 authority at url to timestamp a signed
+// checkpoint, and returns its response. The stamp covers the whole note: for a
+// signature alone, a key and a message that fit it can be made up afterwards.
 func Timestamp(ctx context.Context, url string, checkpoint []byte) ([]byte, error) {
-	_, sig, err := splitCheckpoint(checkpoint)
-	if err != nil {
-		return nil, err
-	}
 	nonce := new(big.Int).SetBytes([]byte(rand.Text()[:16]))
-	query, err := timestamp.CreateRequest(bytes.NewReader(sig), &timestamp.RequestOptions{Hash: crypto.SHA256, Certificates: true, Nonce: nonce})
+	query, err := timestamp.CreateRequest(bytes.NewReader(checkpoint), &timestamp.RequestOptions{Hash: crypto.SHA256, Certificates: true, Nonce: nonce})
 	if err != nil {
 		return nil, err
 	}
@@ -73,14 +70,10 @@ func parseTimestamp(response, checkpoint []byte) (stamp *timestamp.Timestamp, er
 			stamp, err = nil, errors.New("the timestamp is malformed")
 		}
 	}()
-	_, sig, err := splitCheckpoint(checkpoint)
-	if err != nil {
-		return nil, err
-	}
 	if stamp, err = timestamp.ParseResponse(response); err != nil {
 		return nil, fmt.Errorf("the timestamp is malformed: %w", err)
 	}
-	if sum := sha256.Sum256(sig); stamp.HashAlgorithm != crypto.SHA256 || !bytes.Equal(stamp.HashedMessage, sum[:]) {
+	if sum := sha256.Sum256(checkpoint); stamp.HashAlgorithm != crypto.SHA256 || !bytes.Equal(stamp.HashedMessage, sum[:]) {
 		return nil, errors.New("the timestamp is for another checkpoint")
 	}
 	return stamp, nil

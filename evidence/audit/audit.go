@@ -58,8 +58,8 @@ func Inconclusive(err error) bool {
 // A Report is what an audit found. With any problem, the rest is only what the source says.
 type Report struct {
 	Problems []Problem
-	// Trusted reports whether the log's key is a trusted one, or took over
-	// from one by rotations.
+	// Trusted reports whether the checkpoint, and any manifest, was signed by a
+	// trusted key, or by one that took over from it by rotations.
 	Trusted bool
 	// LogKeys are the keys that have kept the log, oldest first. The last keeps it now.
 	LogKeys    []*attest.PublicKey
@@ -98,13 +98,13 @@ type audit struct {
 func Check(ctx context.Context, src evidence.Source, opts Options) (*Report, error) {
 	a := &audit{src: src, opts: opts, retired: map[string]int64{}}
 	logKey := a.checkKeyring()
-	a.checkManifest(logKey)
-	receipts := a.checkLog(logKey)
+	manifestSigned := a.checkManifest(logKey)
+	receipts, logSigned := a.checkLog(logKey)
 	a.checkRuns(ctx, receipts)
 	if err := cmp.Or(ctx.Err(), a.fatal); err != nil {
 		return nil, err
 	}
-	a.report.Trusted = slices.ContainsFunc(a.report.LogKeys, func(key *attest.PublicKey) bool {
+	a.report.Trusted = manifestSigned && logSigned && slices.ContainsFunc(a.report.LogKeys, func(key *attest.PublicKey) bool {
 		return slices.ContainsFunc(opts.Trusted, key.Equal)
 	})
 	slices.SortStableFunc(a.report.Problems, func(x, y Problem) int { return cmp.Compare(x.Path, y.Path) })

@@ -35,21 +35,20 @@ func (a *audit) checkKeyring() *attest.PublicKey {
 	return key
 }
 
-func (a *audit) checkManifest(logKey *attest.PublicKey) {
+// checkManifest reports whether the log's key signed the manifest, if there is one.
+func (a *audit) checkManifest(logKey *attest.PublicKey) bool {
 	src, ok := a.src.(archive)
 	if !ok || logKey == nil {
-		return
+		return !ok
 	}
 	manifest, bundle, err := src.Manifest()
-	if a.failed(evidence.ManifestBundlePath, err) {
-		return
+	if err == nil {
+		err = attest.VerifyManifest(bundle, manifest, logKey)
 	}
-	err = attest.VerifyManifest(bundle, manifest, logKey)
 	if errors.Is(err, attest.ErrOtherSubject) {
-		a.failed(evidence.ManifestPath, err)
-	} else {
-		a.failed(evidence.ManifestBundlePath, err)
+		return !a.failed(evidence.ManifestPath, err)
 	}
+	return !a.failed(evidence.ManifestBundlePath, err)
 }
 
 // A placed receipt knows its index in the log.
@@ -58,12 +57,13 @@ type placed struct {
 	index int64
 }
 
-// checkLog checks the checkpoint and every entry, and returns the receipts.
-func (a *audit) checkLog(logKey *attest.PublicKey) []placed {
+// checkLog checks the checkpoint and every entry, and returns the receipts and
+// whether the log's key signed the checkpoint.
+func (a *audit) checkLog(logKey *attest.PublicKey) ([]placed, bool) {
 	head, signed := a.checkCheckpoint(logKey)
 	leaves, err := a.src.Entries()
 	if a.failed(evidence.EntryPath(0), err) {
-		return nil
+		return nil, false
 	}
 	tree := attest.NewTree(head.Origin, leaves)
 	if size := int64(len(leaves)); signed && size != head.Size {
@@ -76,7 +76,7 @@ func (a *audit) checkLog(logKey *attest.PublicKey) []placed {
 	}
 	receipts, keys := a.checkEntries(tree, leaves)
 	if logKey == nil {
-		return receipts
+		return receipts, false
 	}
 	if len(keys) > 0 && !logKey.Equal(keys[len(keys)-1]) {
 		a.failed(evidence.CheckpointPath, fmt.Errorf("is signed by key %s, but the last rotation handed the log to key %s",
@@ -86,7 +86,7 @@ func (a *audit) checkLog(logKey *attest.PublicKey) []placed {
 	if a.report.LogKeys = keys; keys == nil {
 		a.report.LogKeys = []*attest.PublicKey{logKey}
 	}
-	return receipts
+	return receipts, signed
 }
 
 // checkCheckpoint returns what the checkpoint says, and whether the log's key says so.

@@ -30,7 +30,7 @@ type Built struct {
 
 // plan resolves the notes and chooses the runs of a site.
 func (p *Project) plan(ctx context.Context, src catalogued, drafts bool) (c archive.Contents, built Built, err error) {
-	shown, err := p.visibility(src)
+	shown, err := p.visibility()
 	if err != nil {
 		return c, built, err
 	}
@@ -47,12 +47,29 @@ func (p *Project) plan(ctx context.Context, src catalogued, drafts bool) (c arch
 	for _, text := range shown.unmatchedHides(all) {
 		p.warnf("%s: site.hide has %q, which matches no run", ConfigFile, text)
 	}
+	p.warnOvertaken(all)
 	c = archive.Contents{Notes: notes, Runs: shown.choose(all, cited, int(p.Config.Site.Keep)), Pruned: prunedOf(all)}
 	if c.Settings, err = p.settings(); err != nil {
 		return c, built, err
 	}
 	built = Built{Runs: len(c.Runs), Withheld: len(all) - len(c.Runs), Notes: countNotes(notes)}
 	return c, built, checkChosen(ctx, src, c.Runs, shown.publishable)
+}
+
+// warnOvertaken points out a series whose last run in the log was imported
+// after a later-made one with another verdict. all is newest first.
+func (p *Project) warnOvertaken(all []evidence.Summary) {
+	last, warned := map[string]*evidence.Summary{}, map[string]bool{}
+	for i, s := range all {
+		switch newest := last[s.SeriesHash]; {
+		case newest == nil:
+			last[s.SeriesHash] = &all[i]
+		case newest.HasContent() && s.RecordedAt.After(newest.RecordedAt) && s.Verdict != newest.Verdict && !warned[s.SeriesHash]:
+			warned[s.SeriesHash] = true
+			p.warnf("the newest run of %s in the log is %s (%s), but %s (%s) was made later: record the series again, so that names and badges show how it stands",
+				newest.Series(), evidence.Short(newest.ID), newest.Verdict, evidence.Short(s.ID), s.Verdict)
+		}
+	}
 }
 
 func prunedOf(all []evidence.Summary) []string {
@@ -103,7 +120,12 @@ func (p *Project) settings() (evidence.Settings, error) {
 	config := p.Config.Site
 	settings := evidence.Settings{Title: config.Title, URL: string(config.URL), Forge: config.Forge}
 	if config.CSS != "" {
-		css, err := os.ReadFile(p.Path(config.CSS))
+		// One edited line of asrun.yaml must not be able to publish a key.
+		path := realPath(p.Path(config.CSS))
+		if !within(realPath(p.Dir), path) || !strings.HasSuffix(path, ".css") || slices.Contains(keyPaths(), path) {
+			return settings, fmt.Errorf("%s: site.css must name a .css file inside the project, and %s is none", ConfigFile, config.CSS)
+		}
+		css, err := os.ReadFile(path)
 		if err != nil {
 			return settings, fmt.Errorf("%s: site.css names a file that cannot be read: %w", ConfigFile, err)
 		}

@@ -106,6 +106,9 @@ func (p *Project) Rotate(ctx context.Context, ref string, encrypt bool) (old *at
 	if err := p.replaceSigner(old, next.Signer.Public()); err != nil {
 		return nil, Key{}, Unfinished.Mark(fmt.Errorf("the log is now kept with the key %s, but `signers:` still needs it: %w", next.Ref, err))
 	}
+	for _, pin := range p.pins() {
+		p.warnf("%s is signed by the retired key, which a ledger without its runs no longer trusts: `asrun note pin` the note again", pin)
+	}
 	return old, next, nil
 }
 
@@ -119,6 +122,11 @@ func (p *Project) nextKey(ctx context.Context, ref string, encrypt bool) (Key, e
 	current := os.Getenv(keyVariable)
 	if !isKeyPath(current) {
 		return Key{}, fmt.Errorf("%s does not name a file, so asrun does not know where the new key should live: make it, and name it with --to", keyVariable)
+	}
+	// The successor of an encrypted key is encrypted too.
+	if ref, err := p.KeyRef(ctx); err == nil {
+		old, _ := os.ReadFile(ref) // it was opened a moment ago
+		encrypt = encrypt || bytes.Contains(old, []byte("BEGIN ENCRYPTED"))
 	}
 	text, signer, err := p.newKey(encrypt)
 	if err != nil {

@@ -53,7 +53,7 @@ func (p *Project) runsForNote(ctx context.Context, selectors []string) ([]eviden
 		return nil, err
 	}
 	defer view.Close()
-	shown, err := p.visibility(view)
+	shown, err := p.visibility()
 	if err != nil {
 		return nil, err
 	}
@@ -152,7 +152,7 @@ func (p *Project) pin(ctx context.Context, slug string, source []byte) (pinned [
 		return nil, nil, err
 	}
 	defer view.Close()
-	shown, err := p.visibility(view)
+	shown, err := p.visibility()
 	if err != nil {
 		return nil, nil, err
 	}

@@ -18,16 +18,23 @@ import (
 // pinnedSuffix ends the name of the export that `note pin` writes beside a note.
 const pinnedSuffix = ".evidence"
 
-// newPins returns the notes' exports that hold a run which view lacks. The
-// others are left alone, so a pin keeps working after its signer has left.
-func (p *Project) newPins(view *View) ([]string, error) {
+// pins returns the paths of the notes' exports.
+func (p *Project) pins() []string {
 	entries, _ := os.ReadDir(p.Path(NotesDir)) // a project need have no notes
 	var files []string
 	for _, entry := range entries {
-		if !strings.HasSuffix(entry.Name(), pinnedSuffix) {
-			continue
+		if strings.HasSuffix(entry.Name(), pinnedSuffix) {
+			files = append(files, filepath.Join(p.Path(NotesDir), entry.Name()))
 		}
-		file := filepath.Join(p.Path(NotesDir), entry.Name())
+	}
+	return files
+}
+
+// newPins returns the notes' exports that hold a run which view lacks. The
+// others are left alone, so a pin keeps working after its signer has left.
+func (p *Project) newPins(view *View) ([]string, error) {
+	var files []string
+	for _, file := range p.pins() {
 		a, err := archive.OpenExport(file)
 		if err != nil {
 			return nil, damagedArchive(file, err)
@@ -55,8 +62,17 @@ func (p *Project) importPins(ctx context.Context) error {
 	if err := errors.Join(err, view.Close()); err != nil {
 		return err
 	}
-	_, err = p.Import(ctx, files, nil)
+	_, err = p.importFrom(ctx, files, nil)
 	return err
+}
+
+// pinsFirst imports the pinned runs ahead of newer ones. The newest run is the
+// last in the log, so a pinned pass that came in later would hide a fresh
+// failure. A pin that cannot be imported is for `publish` to report.
+func (p *Project) pinsFirst(ctx context.Context) {
+	if len(p.pins()) > 0 {
+		_ = p.importPins(ctx)
+	}
 }
 
 // An overlay is a ledger as it would be after importPins, without the write.

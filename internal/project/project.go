@@ -81,16 +81,25 @@ func Open(dir string, host Host) (*Project, error) {
 	}
 	for dir = start; ; dir = filepath.Dir(dir) {
 		data, err := os.ReadFile(filepath.Join(dir, ConfigFile))
-		if err == nil {
+		if err == nil && !inSite(dir) {
 			return load(dir, data, host)
 		}
-		if !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		if dir == filepath.Dir(dir) {
 			return nil, fmt.Errorf("%w in %s or above it: run `asrun init`, or name the project with -C DIR", ErrNoProject, start)
 		}
 	}
+}
+
+// inSite reports whether dir is part of a published site. Trust and sandbox
+// settings never come from one, so an asrun.yaml there makes no project.
+func inSite(dir string) bool {
+	if _, err := os.Stat(filepath.Join(dir, evidence.ManifestBundlePath)); err == nil {
+		return true
+	}
+	return dir != filepath.Dir(dir) && inSite(filepath.Dir(dir))
 }
 
 func load(dir string, config []byte, host Host) (p *Project, err error) {

@@ -3,18 +3,19 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/site"
 )
 
 // PruneOptions choose the runs to erase: those that Selectors name, and those
-// recorded more than OlderThan ago unless that is zero.
+// that no note cites and were recorded more than OlderThan ago, unless that is zero.
 type PruneOptions struct {
 	Selectors []string
 	OlderThan time.Duration
@@ -62,12 +63,10 @@ func (p *Project) Prune(ctx context.Context, opts PruneOptions) (*Pruned, error)
 func (p *Project) selectForPrune(view *View, opts PruneOptions) ([]evidence.Summary, error) {
 	var runs []evidence.Summary
 	if opts.OlderThan > 0 {
-		all, err := view.Find(evidence.Query{})
-		if err != nil {
+		var err error
+		if runs, err = p.uncitedBefore(view, p.Now().Add(-opts.OlderThan)); err != nil {
 			return nil, err
 		}
-		cutoff := p.Now().Add(-opts.OlderThan)
-		runs = slices.DeleteFunc(all, func(s evidence.Summary) bool { return s.Pruned || !s.RecordedAt.Before(cutoff) })
 	}
 	for _, selector := range opts.Selectors {
 		found, err := view.Select(selector)
@@ -79,13 +78,26 @@ func (p *Project) selectForPrune(view *View, opts PruneOptions) ([]evidence.Summ
 	return oldestFirst(runs), nil
 }
 
+func (p *Project) uncitedBefore(view *View, cutoff time.Time) ([]evidence.Summary, error) {
+	_, cited, err := site.Resolve(os.DirFS(p.Path(NotesDir)), site.ResolveOptions{Catalog: view, RevParse: p.RevParse, Drafts: true})
+	if err != nil {
+		return nil, Refused.Mark(fmt.Errorf("cannot tell which runs the notes need, so nothing was erased: %w", err))
+	}
+	all, err := view.Find(evidence.Query{})
+	old := slices.DeleteFunc(all, func(s evidence.Summary) bool { return s.Pruned || !s.RecordedAt.Before(cutoff) })
+	uncited := slices.DeleteFunc(old, func(s evidence.Summary) bool { return slices.Contains(cited, s.ID) })
+	if kept := len(old) - len(uncited); kept > 0 {
+		p.warnf("notes cite %d of the old runs, which stay: name one by its id to erase it", kept)
+	}
+	return uncited, err
+}
+
 // copiesOf looks in the places that the project knows of. One that cannot be
 // read is listed too, since it may hold a copy.
 func (p *Project) copiesOf(ids []string) []string {
-	pins, _ := filepath.Glob(filepath.Join(p.Path(NotesDir), "*"+pinnedSuffix)) // a bad pattern finds none
 	wanted := slices.Sorted(slices.Values(ids))
 	var copies []string
-	for _, place := range slices.Concat([]string{p.Path(SiteDir)}, p.siteFolders(), pins) {
+	for _, place := range slices.Concat([]string{p.Path(SiteDir)}, p.siteFolders(), p.pins()) {
 		open := archive.OpenFolder
 		if strings.HasSuffix(place, pinnedSuffix) {
 			open = archive.OpenExport

@@ -66,6 +66,9 @@ func (p *Project) Record(ctx context.Context, recordings ...Recording) ([]Record
 			records = append(records, record)
 		}
 	}
+	if _, err := os.Stat(p.LedgerPath()); err != nil {
+		p.pinsFirst(ctx)
+	}
 	return p.append(ctx, keeper, func(yield func(ledger.Record, error) bool) {
 		for record := range slices.Values(records) {
 			if !yield(record, nil) {

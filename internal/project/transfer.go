@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -24,8 +25,8 @@ func (p *Project) Export(ctx context.Context, selectors []string, file string) (
 	if err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(p.hidden(), func(own string) bool { return within(realPath(own), realPath(file)) }) {
-		return nil, fmt.Errorf("will not write an export over %s, which is a ledger's, a key's or git's: name another file", file)
+	if info, err := os.Stat(file); err == nil && info.Size() > 0 && !archive.IsExport(file) {
+		return nil, fmt.Errorf("will not write over %s, which is not an export: name another file", file)
 	}
 	// A shard may have had nothing to run, and its export is an empty log.
 	if _, err := p.append(ctx, keeper, nil); err != nil {
@@ -174,6 +175,11 @@ func (s importSources) records(yield func(ledger.Record, error) bool) {
 // Import verifies sites, exports or other ledgers, and appends the runs of
 // theirs that this log lacks: all of them, or none.
 func (p *Project) Import(ctx context.Context, places, keyFiles []string) ([]Recorded, error) {
+	p.pinsFirst(ctx)
+	return p.importFrom(ctx, places, keyFiles)
+}
+
+func (p *Project) importFrom(ctx context.Context, places, keyFiles []string) ([]Recorded, error) {
 	keeper, err := p.Keeper(ctx)
 	if err != nil {
 		return nil, err

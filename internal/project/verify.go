@@ -98,6 +98,10 @@ func (v *Verification) add(part string, problem audit.Problem) {
 // "" the project's own ledger. An error means that it could not tell. p may be nil.
 func Verify(ctx context.Context, p *Project, place string, opts VerifyOptions, host Host) (*Verification, error) {
 	v := &Verification{Pages: PagesNotChecked}
+	// A state that the log contradicts is the only proof of that, and must not be saved over.
+	if saved, err := os.Stat(opts.Save); opts.Since == "" && err == nil && saved.Size() > 0 {
+		opts.Since = opts.Save
+	}
 	earlier, err := readState(opts.Since)
 	if err != nil {
 		return nil, err

@@ -108,7 +108,7 @@ func (v *Verification) checkPages(a *archive.Archive) error {
 	for _, fault := range faults {
 		v.add(PartPages, audit.ProblemOf(evidence.ManifestPath, fault))
 	}
-	if len(v.Problems) > 0 {
+	if len(v.faults()) > 0 {
 		v.Pages = PagesDiffer
 	}
 	return nil

@@ -1,18 +1,18 @@
 package project
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
-
-	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/asrun-dev/asrun/evidence"
 )
 
 // A rule is an item of `hide` or `reveal`: an id prefix, or
-// SUITE[/VARIANT][:LABEL][@REV], where * matches any text. Unlike a RUN
+// SUITE[/VARIANT][:LABEL][@COMMIT], where * matches any text. Unlike a RUN
 // selector it stands for every run that matches, not the newest.
 type rule struct {
 	text   string
@@ -21,29 +21,25 @@ type rule struct {
 	commit string
 }
 
-func (p *Project) parseRules(key string, texts []string, c evidence.Catalog) ([]rule, error) {
+func parseRules(key string, texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
-		name, rev, hasRev := strings.Cut(text, "@")
-		r := rule{text: text}
+		name, commit, hasCommit := strings.Cut(text, "@")
+		r := rule{text: text, commit: commit}
 		name, r.series.Label, _ = strings.Cut(name, ":")
 		r.series.Suite, r.series.Variant, _ = strings.Cut(name, "/")
-		if text == "" || text == "latest" {
-			return nil, fmt.Errorf("%s: site.%s has %q, which names no fixed run: give an id or a suite", ConfigFile, key, text)
-		}
-		if hasRev {
-			var err error
-			if r.commit, err = evidence.ResolveRev(c, rev, p.RevParse); err != nil {
-				return nil, fmt.Errorf("%s: site.%s: %w", ConfigFile, key, err)
-			}
+		// A branch or "latest" moves on, and what was hidden would then be published.
+		if text == "" || text == "latest" || hasCommit && (len(commit) < shortestID || strings.Trim(commit, "0123456789abcdef") != "") {
+			return nil, fmt.Errorf("%s: site.%s has %q, which names no fixed runs: give an id, a suite, or a commit's id after the @", ConfigFile, key, text)
 		}
 		rules[i] = r
 	}
 	return rules, nil
 }
 
+const shortestID = 4
+
 func (r rule) matches(s evidence.Summary) bool {
-	const shortestID = 4
 	if len(r.text) >= shortestID && strings.HasPrefix(s.ID, r.text) {
 		return true
 	}
@@ -51,21 +47,22 @@ func (r rule) matches(s evidence.Summary) bool {
 		nameMatches(r.series.Suite, s.Suite) && nameMatches(r.series.Variant, s.Variant) && nameMatches(r.series.Label, s.Label)
 }
 
+// nameMatches takes an empty pattern for *, and * for any text.
 func nameMatches(pattern, name string) bool {
-	if pattern == "" || pattern == "*" || pattern == name {
-		return true
-	}
-	return strings.Contains(pattern, "*") && doublestar.MatchUnvalidated(pattern, name)
+	// To path.Match a slash is special, and so are characters that are plain here.
+	plain := strings.NewReplacer("/", "\x00", `\`, `\\`, "?", `\?`, "[", `\[`)
+	matched, _ := path.Match(plain.Replace(cmp.Or(pattern, "*")), strings.ReplaceAll(name, "/", "\x00"))
+	return matched
 }
 
 // A visibility says which runs a site may show.
 type visibility struct{ hide, reveal []rule }
 
-func (p *Project) visibility(c evidence.Catalog) (v visibility, err error) {
-	if v.hide, err = p.parseRules("hide", p.Config.Site.Hide, c); err != nil {
+func (p *Project) visibility() (v visibility, err error) {
+	if v.hide, err = parseRules("hide", p.Config.Site.Hide); err != nil {
 		return v, err
 	}
-	v.reveal, err = p.parseRules("reveal", p.Config.Site.Reveal, c)
+	v.reveal, err = parseRules("reveal", p.Config.Site.Reveal)
 	return v, err
 }
 

@@ -28,6 +28,7 @@ CREATE TABLE run_index (
 ) STRICT;
 CREATE INDEX run_index_series ON run_index (series_hash);
 CREATE INDEX run_index_commit ON run_index (clean_commit) WHERE clean_commit IS NOT NULL;
+CREATE INDEX run_index_groups ON run_index (idx) WHERE json_extract(summary, '$.groups') IS NOT NULL;
 CREATE INDEX run_index_source ON run_index (source) WHERE source IS NOT NULL;
 
 CREATE TABLE series (hash TEXT PRIMARY KEY, suite TEXT NOT NULL, variant TEXT NOT NULL, label TEXT NOT NULL) STRICT, WITHOUT ROWID;

@@ -1,6 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <feed xmlns="http://www.w3.org/2005/Atom">
- <id>urn:asrun:5bda18bab4fb53aefb9b492aa733327f</id>
+ <id>urn:asrun:15bc03a5eee4914a18bc940084487cec</id>
  <title>Released evidence</title>
  <updated>2026-12-25T00:00:00Z</updated>
  <author>
@@ -9,7 +9,7 @@
  <link rel="self" href="feed.xml"></link>
  <link rel="alternate" href="index.html"></link>
  <entry>
-  <id>urn:asrun:5bda18bab4fb53aefb9b492aa733327f:notes/exit-0-is-not-a-pass.html</id>
+  <id>urn:asrun:15bc03a5eee4914a18bc940084487cec:notes/exit-0-is-not-a-pass.html</id>
   <title>Exit 0 is not a pass</title>
   <updated>2026-12-25T00:00:00Z</updated>
   <link rel="alternate" href="notes/exit-0-is-not-a-pass.html"></link>
