@@ -97,6 +97,20 @@ console.log(env);`, "env: [DIRECT]")
 	}
 }
 
+func TestAStockSDKStreamsInsideAJob(t *testing.T) {
+	t.Parallel()
+	modules := os.Getenv("ASRUN_TEST_MODEL_SDKS")
+	if modules == "" {
+		testenv.Missing(t, "ASRUN_TEST_MODEL_SDKS does not name a node_modules with @anthropic-ai/sdk")
+	}
+	w, _ := withExplorer(t, `import { createRequire } from 'node:module';
+const client = new (createRequire(import.meta.url)('@anthropic-ai/sdk'))();
+report(await client.messages.stream(JSON.parse(body(env.ASRUN_MODEL))).finalText());`, fmt.Sprintf("read: [%q]\n  env: {NODE_PATH: %[1]q}", modules))
+	if got := w.explore(0, "--budget 2"); got.Runs[0].Findings[0].Title != "from the provider" || got.Spent != 300_000 {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestEachCharterAndModelIsAJobWithItsOwnCopy(t *testing.T) {
 	t.Parallel()
 	w, _ := withExplorer(t, `
