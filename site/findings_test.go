@@ -6,10 +6,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/site"
 )
 
 func keepLines[T any](d *evidence.Draft, records ...T) *evidence.Blob {
@@ -78,6 +80,21 @@ func TestFindingsByStateJobsAndCost(t *testing.T) {
 	p.want(t, first, "· Confirmed", "does not count as a fix", "withheld")
 	if bytes.Contains(p["findings/index.html"], []byte("1 fixed")) {
 		t.Error("a withheld failure left the fix standing")
+	}
+}
+
+func TestADraftAboutPrivateRunsWaits(t *testing.T) {
+	log := evidencetest.New(t)
+	addTotal(log, "18", true, nil)
+	notes := fstest.MapFS{"a.md": noteOf("~~~evidence\nruns: [total]\n~~~\n")}
+	var leftOut string
+	opts := site.ResolveOptions{Catalog: log.View(), Publishable: publishable, Drafts: true, LeftOut: func(file string, _ error) { leftOut = file }}
+	if _, _, err := site.Resolve(notes, opts); err == nil || leftOut != "" {
+		t.Errorf("a note that is no draft gave %v", err)
+	}
+	notes["a.md"].Data = bytes.Replace(notes["a.md"].Data, []byte("date:"), []byte("draft: true\ndate:"), 1)
+	if files, cited, err := site.Resolve(notes, opts); err != nil || len(files)+len(cited) > 0 || leftOut != "notes/a.md" {
+		t.Errorf("got %q, %q, %v; left out %q", files, cited, err, leftOut)
 	}
 }
 

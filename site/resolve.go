@@ -62,6 +62,28 @@ type ResolveOptions struct {
 	Publishable func(evidence.Summary) error
 	// Drafts keeps the notes that are marked as drafts.
 	Drafts bool
+	// LeftOut, unless nil, is told of each draft that names a run which may not
+	// be shown yet. Such a draft is then left out, and is no error.
+	LeftOut func(file string, why error)
+}
+
+// leavesOut reports whether n is a draft that has to wait for a run to be revealed.
+func (opts ResolveOptions) leavesOut(n *note.Note) bool {
+	if !n.Draft || opts.LeftOut == nil || opts.Publishable == nil {
+		return false
+	}
+	var why error
+	probe := opts
+	probe.Publishable = func(run evidence.Summary) error {
+		if why == nil {
+			why = opts.Publishable(run)
+		}
+		return nil
+	}
+	if resolveNote(n, probe, new(faults)); why != nil {
+		opts.LeftOut(n.File(), why)
+	}
+	return why != nil
 }
 
 // Resolve reads every *.md file in a notes folder, which need not exist. It
@@ -89,7 +111,7 @@ func Resolve(notes fs.FS, opts ResolveOptions) (files map[string][]byte, cited [
 			continue
 		}
 		n, err := note.Parse(slug, source)
-		if found.add(err) {
+		if found.add(err) || opts.leavesOut(n) {
 			continue
 		}
 		r := resolveNote(n, opts, &found)

@@ -69,5 +69,5 @@ func (a *app) printReproduction(r *project.Reproduction, finished bool) {
 	case finished:
 		a.printf("%s: %s", a.out.paint(yellow, string(r.Ending)), oneLine(r.Why))
 	}
-	a.notef("Spent %s. The runs are private until site.reveal names %s.", r.Spent, r.Name)
+	a.notef("Spent %s. These runs are private until site.reveal names %s; those of a later `asrun run` are not.", r.Spent, r.Name)
 }

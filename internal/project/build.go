@@ -36,6 +36,7 @@ func (p *Project) plan(ctx context.Context, src catalogued, drafts bool) (c arch
 	}
 	notes, cited, err := site.Resolve(os.DirFS(p.Path(NotesDir)), site.ResolveOptions{
 		Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable, Drafts: drafts,
+		LeftOut: func(file string, why error) { p.warnf("the draft %s is left out, since a run of it cannot be shown: %v", file, why) },
 	})
 	if err != nil {
 		return c, built, err
