@@ -18,7 +18,7 @@ func findGo(message string) (Pair, bool) {
 		return Pair{}, false
 	}
 	for _, m := range goLog().FindAllStringSubmatch(message, 20) {
-		if p, ok := goLine(m[1]); ok {
+		if p, ok := goLine(m[1]); ok && p.Expected != p.Actual && !containsAny(m[1], "not expected", "not want", "n't want") {
 			return tidyGo(p)
 		}
 	}
@@ -82,5 +82,5 @@ func tidyGo(p Pair) (Pair, bool) {
 			return Pair{}, false
 		}
 	}
-	return p, true
+	return p, !isProse(p.Expected) || isProse(p.Actual)
 }

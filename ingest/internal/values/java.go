@@ -17,7 +17,7 @@ func findBracketed(message string) (Pair, bool) {
 		}
 		rest, _, _ = strings.Cut(rest, form[0])
 		rest, _, _ = strings.Cut(rest, "\n\tat ")
-		if strings.Count(rest, form[1]) != 1 {
+		if strings.Count(rest, form[1]) != 1 || containsAny(before, "Unexpected exception type", "Unexpected type, ") {
 			return Pair{}, false
 		}
 		expected, rest, _ := strings.Cut(rest, form[1])
@@ -37,8 +37,13 @@ func findBracketed(message string) (Pair, bool) {
 // closing finds the bracket that ends a value which may hold others.
 func closing(text, bracket string, manyLines bool) int {
 	line, _, _ := strings.Cut(text, "\n")
-	if bracket == ">." && !manyLines {
-		return strings.Index(line+" ", ">. ") // MSTest goes on with the author's message
+	// MSTest goes on with the author's message.
+	if bracket == ">." {
+		text, _, _ = strings.Cut(text, "\n   at ")
+		if text = strings.ReplaceAll(text, "\n", " ") + " "; strings.Count(text, ">. ") != 1 {
+			return -1
+		}
+		return strings.Index(text, ">. ")
 	}
 	if !manyLines && strings.HasSuffix(line, bracket) {
 		return len(line) - len(bracket)

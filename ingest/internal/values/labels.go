@@ -5,13 +5,16 @@ import "strings"
 // maxValueLines is how far a labelled value is followed.
 const maxValueLines = 200
 
-var labelLine = lazy(`^\s*(?:\S+\.go:\d+: (?:.*[:;] )?|[\w.]+(?:Error|Exception|Failure) ?: )?` +
+var labelLine = lazy(`^\s*(?:\S+\.go:\d+: (?:.*[:;] )?|[\d.]+\) |[\w.]+(?:Error|Exception|Failure) ?: )?` +
 	`((?i:expected|received|actual|but was|but|got|have|want|wanted|left|right)(?: string| value| length)?) *:(?:\s+|$)(.*)$`)
 
 // A side is a labelled value and the line after it.
 type side struct {
 	label, value string
-	next         int
+	// capital is set for "Expected", after which NUnit, gMock, Dart and
+	// Hamcrest's forerunners describe any condition.
+	capital bool
+	next    int
 }
 
 // findLabelled reads two labelled values, one below the other: Jest,
@@ -33,7 +36,8 @@ func findLabelled(message string) (Pair, bool) {
 		}
 		if second, ok := readSide(lines, i); ok {
 			if pair, known := pairOf(first, second, message); known {
-				return refine(pair, lines, second)
+				pair, ok = refine(pair, lines, second)
+				return pair, ok && !(first.capital && isCondition(pair.Expected, second, message))
 			}
 		}
 		i--
@@ -49,7 +53,7 @@ func readSide(lines []string, at int) (side, bool) {
 	if m == nil {
 		return side{}, false
 	}
-	s := side{label: strings.ToLower(m[1]), value: strings.TrimSpace(m[2]), next: at + 1}
+	s := side{label: strings.ToLower(m[1]), value: strings.TrimSpace(m[2]), capital: m[1] == "Expected", next: at + 1}
 	if s.value == "" {
 		return s.block(lines), true
 	}
@@ -92,6 +96,15 @@ func pairOf(first, second side, message string) (Pair, bool) {
 	return Pair{Expected: second.value, Actual: first.value}, true
 }
 
+var nunitCondition = lazy(`^<(?:empty|[\w.+]+Exception)>$`)
+
+// isCondition reports whether what follows "Expected" is no value, in a message
+// that does not name its check.
+func isCondition(expected string, actual side, message string) bool {
+	named := actual.label == "but" || jestMatcher().MatchString(message) || xunitMatcher().MatchString(message)
+	return !named && (isProse(expected) || nunitCondition().MatchString(expected))
+}
+
 // rustPair also reads the form before Rust 1.73, which has backquotes.
 func rustPair(left, right string) Pair {
 	unquote := func(value string) string {
@@ -117,6 +130,7 @@ func refine(p Pair, lines []string, second side) (Pair, bool) {
 	if strings.Contains(strings.Join(lines[max(0, second.next-4):second.next], "\n"), "Values differ at ") {
 		p.Abbreviated = true
 	}
+	p.Expected = strings.TrimPrefix(p.Expected, "== ") // RSpec's "be =="
 	return p, !describes(p.Expected) && !strings.HasPrefix(p.Actual, "serializes to ") && !strings.HasPrefix(p.Actual, "<element(s) not found")
 }
 

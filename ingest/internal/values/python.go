@@ -19,7 +19,8 @@ func findPython(message string) (Pair, bool) {
 		if comparison, ok := strings.CutPrefix(text, "assert "); ok && (explains || named || first) {
 			return pytestPair(comparison, message)
 		}
-		if named && strings.Contains(text, " != ") {
+		// Before pytest's own line comes whatever the author wrote.
+		if named && strings.Contains(text, " != ") && !containsAny(message, "\nassert ", "\nE   assert ", "\nE       assert ") {
 			return unittestPair(text, message)
 		}
 		first = false
@@ -44,8 +45,9 @@ func pytestPair(comparison, message string) (Pair, bool) {
 }
 
 var (
-	unittestKind = lazy(`^(?:Lists|Tuples|Sequences) differ: `)
-	pythonValue  = lazy(`^(?:[-\d'"\[({<]|[bu]['"]|None$|True$|False$|[\w.]+\()`)
+	unittestKind  = lazy(`^(?:Lists|Tuples|Sequences) differ: `)
+	namedExpected = lazy(`^(?:self\.)?(?:expected|want(?:ed)?\b|want_)`)
+	pythonValue   = lazy(`^(?:[-\d'"\[({<]|[bu]['"]|None$|True$|False$|[\w.]+\()`)
 )
 
 func unittestPair(text, message string) (Pair, bool) {
@@ -73,7 +75,8 @@ func sides(left, right, message, opening, separator string) Pair {
 	}
 	_, operands, _ := strings.Cut(source, opening)
 	literalFirst := strings.HasPrefix(operands, left+separator) && !strings.HasSuffix(strings.TrimSuffix(operands, ")"), " "+right)
-	if literalFirst || strings.HasPrefix(strings.ToLower(operands), "expected") || strings.HasPrefix(operands, "want") {
+	first, second, _ := strings.Cut(strings.ToLower(operands), separator)
+	if literalFirst || namedExpected().MatchString(first) && !containsAny(second, "expected", "want") {
 		left, right = right, left
 	}
 	return Pair{Actual: left, Expected: right, ByConvention: true}

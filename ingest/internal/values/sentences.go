@@ -55,12 +55,15 @@ var sentences = [...]struct {
 }{
 	{"node:assert", "should loosely deep-equal",
 		lazy(`(?s)loosely deep-equal:\n\n(?P<actual>.+?)\n\nshould loosely deep-equal\n\n(?P<expected>.+?)(?:\n\n|\n +at |\nAssertionError|\] \{\n|$)`), false},
+	{"AssertJ 2", "to be equal to:",
+		lazy(`(?s)Expecting:\n +<(?P<actual>.*?)>\nto be equal to:\n +<(?P<expected>.*?)>\n(?:but was not|when recursively)`), false},
 	{"AssertJ", "to be equal to:",
-		lazy(`(?s)Expecting(?: actual)?:\n +<?(?P<actual>.*?)>?\nto be equal to:\n +<?(?P<expected>.*?)>?\n(?:but was not|when recursively)`), false},
+		lazy(`(?s)Expecting(?: actual)?:\n +(?P<actual>.*?)\nto be equal to:\n +(?P<expected>.*?)\n(?:but was not|when recursively)`), false},
 	{"JUnit, for values that print alike", "> but was: ",
 		lazy(`expected: (?P<expected>[\w.$@]+<.*>) but was: (?P<actual>[\w.$@]+<.*>)`), false},
 	{"Test::More", "Structures begin differing at", lazy(`\$got\S* = (?P<actual>.*)\n\s*\$expected\S* = (?P<expected>.*)`), true},
 	{"RSpec", "expected #<", lazy(`expected #<\S+> => (?P<expected>.*)\n\s*got #<\S+> => (?P<actual>.*)`), false},
+	{"RSpec, for true and false", "     got ", lazy(`(?m)^\s*expected (?P<expected>true|false)\n +got (?:#<\S+> => )?(?P<actual>.*)`), false},
 	{"PHPUnit", "Failed asserting that ", lazy(`Failed asserting that (?P<actual>.+) (?:matches expected|is identical to) (?P<expected>.+)\.`), false},
 }
 

@@ -29,6 +29,12 @@ func Find(message string) (Pair, bool) {
 	if len(message) > maxMessage {
 		message = message[:max(0, strings.LastIndexByte(message[:maxMessage], '\n'))]
 	}
+	// Of Python's chained exceptions, only the last failed the test.
+	for _, link := range [...]string{"another exception occurred:\n", "direct cause of the following exception:\n"} {
+		if i := strings.LastIndex(message, link); i >= 0 {
+			message = message[i+len(link):]
+		}
+	}
 	if !IsEquality("", message) {
 		return Pair{}, false
 	}
@@ -173,11 +179,28 @@ func split(text, sep string) (before, after string, ok bool) {
 func describes(text string) bool {
 	const words = `a an any anything at between collection contain containing contains different either empty equivalent err error errors every
 		exactly fewer greater in instance it less match matching more neither no non-empty non-nil non-zero none not one only prefix property
-		same serializes some something string substring suffix the to truthy falsey falsy type up value within > < >= <= != !~ =~ ~`
+		same serializes some something string substring suffix the to truthy falsey falsy type up value within > < >= <= != === !~ =~ ~`
 	first, _, more := strings.Cut(text, " ")
 	if !more {
-		return among(first, "err error errors non-empty non-nil non-zero none something success failure panic") ||
-			len(first) > 1 && strings.IndexByte("<>", first[0]) >= 0 && strings.Trim(first[1:], "=0123456789.") == ""
+		return among(first, "err error errors non-empty non-nil non-zero none something success failure panic positive negative") ||
+			len(first) > 1 && strings.IndexByte("<>~", first[0]) >= 0 && strings.Trim(first[1:], "=0123456789.") == ""
 	}
 	return among(strings.ToLower(first), words)
+}
+
+// isProse reports whether text has several words, and a plain one among them,
+// outside quotes and brackets. A tool that quotes strings prints no such value.
+func isProse(text string) bool {
+	if strings.HasSuffix(text, ">") && strings.HasPrefix(strings.TrimPrefix(text, "#"), "<") {
+		return false
+	}
+	spaces, _ := outside(text, " ")
+	start := 0
+	for _, end := range append(spaces, len(text)) {
+		if word := text[start:end]; len(spaces) > 0 && word != "" && strings.Trim(word, "abcdefghijklmnopqrstuvwxyz") == "" {
+			return true
+		}
+		start = end + 1
+	}
+	return false
 }
