@@ -169,7 +169,7 @@ func (g *goTest) endPackage(e *goEvent) error {
 	case e.Action == "fail" && g.failed == before:
 		return g.add(&evidence.Assertion{Name: e.Package, Status: evidence.StatusFailed, NotLoaded: e.FailedBuild != "", Error: message(printed)})
 	case e.Action == "":
-		if err := g.failedWithoutCase(before, path, "the report ends before the package does", ""); err != nil {
+		if err := g.stoppedEarly(path, "the report ends before the package does", ""); err != nil {
 			return err
 		}
 	}

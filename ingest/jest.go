@@ -82,7 +82,7 @@ func readJest(j *jsonReader) error {
 	j.merged().learn(known)
 	switch {
 	case interrupted:
-		return j.failedWithoutCase(before, nil, "the test run was interrupted", "")
+		return j.stoppedEarly(nil, "the test run was interrupted", "")
 	case !success || failedTests.value+failedSuites.value > 0:
 		return j.failedWithoutCase(before, nil, "the report says that the run failed, but none of its tests did", "")
 	}

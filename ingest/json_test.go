@@ -14,6 +14,7 @@ var jestCases = []formatCase{
 	{"a file that did not load", `{"success":false,"testResults":[{"name":"b.js","status":"failed","message":"SyntaxError","assertionResults":[]}]}`,
 		"failed: failed/reported b.js", []string{`"error":"SyntaxError"`}},
 	{"no success", `{"success":false,"testResults":[{"name":"a","assertionResults":[{"title":"t","status":"passed"}]}]}`, "error: passed a › t", nil},
+	{"interrupted after a failure", `{"success":false,"wasInterrupted":true,"testResults":[{"name":"a","assertionResults":[{"title":"t","status":"failed"}]}]}`, "error: failed/reported a › t", nil},
 	{"interrupted", `{"success":true,"wasInterrupted":true,"testResults":[{"name":"a","assertionResults":[{"title":"t","status":"passed"}]}]}`, "error: passed a › t", nil},
 	{"chatter, and a second workspace", "> jest {x}\n{\"level\":30}\n{ a: 1 }" + `{"numTotalTests":1,"testResults":[{"name":"a","assertionResults":[{"title":"t","status":"passed"}]}]}` +
 		"\nnext\n" + `{"numTotalTests":1,"testResults":[{"name":"b","assertionResults":[{"title":"t","status":"failed"}]}]}` + "\nDone in 1s.",

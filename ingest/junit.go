@@ -121,6 +121,9 @@ func (j *junit) testCase(e, suite *element, path []string) error {
 	}
 	a.Attachments = junitAttachments(e)
 	applyReruns(a, reruns)
+	if a.Status == evidence.StatusFailed && !strings.Contains(a.Error, "\n") {
+		a.Error = withDetail(a.Error, cmp.Or(rustPanic(a.Stderr), rustPanic(a.Stdout)))
+	}
 	j.retried = j.retried || len(a.Attempts) > 0
 	return j.add(a)
 }
@@ -169,6 +172,19 @@ func junitFailure(e *element) string {
 	if named && !strings.Contains(text, kind[strings.LastIndexByte(kind, '.')+1:]) {
 		return kind + ": " + text
 	}
+	return text
+}
+
+// rustPanic returns the message of the one panic in a test's output, which is
+// the only place where libtest and older versions of nextest have it.
+func rustPanic(output *string) string {
+	const sign = " panicked at "
+	if output == nil || strings.Count(*output, sign) != 1 {
+		return ""
+	}
+	text := (*output)[strings.LastIndexByte((*output)[:strings.Index(*output, sign)], '\n')+1:]
+	text, _, _ = strings.Cut(text, "\nstack backtrace:")
+	text, _, _ = strings.Cut(text, "\nnote: run with ")
 	return text
 }
 

@@ -28,6 +28,7 @@ var goCases = []formatCase{
 	{"only the package failed", events("run p TestA", "pass p TestA", "output p - leak\n", "fail p"), "failed: passed p › TestA; failed/reported p", []string{`"error":"leak"`}},
 	{"output after the end", events("run p TestA", "pass p TestA", "pass p", "output p TestA late"), "passed: passed p › TestA", []string{"late"}},
 	{"the package never ended", events("run p TestA", "pass p TestA"), "error: passed p › TestA", nil},
+	{"the package never ended after a failure", events("run p TestA", "fail p TestA"), "error: failed/reported p › TestA", nil},
 	{"build failure", `{"ImportPath":"p.test","Action":"build-output","Output":"a.go:1: bad\n"}` + "\n" + `{"ImportPath":"p.test","Action":"build-fail"}` + "\n" +
 		`{"Action":"fail","Package":"p","FailedBuild":"p.test"}`, "failed: failed/reported p", []string{`"notLoaded":true,"error":"a.go:1: bad"`}},
 	{"build failure alone", `{"ImportPath":"dep","Action":"build-fail"}` + "\n" + events("run p TestA", "pass p TestA", "pass p"), "error: passed p › TestA", nil},
@@ -54,7 +55,8 @@ var tapCases = []formatCase{
 	{"prove", "t/a.t ..\n1..1\nok 1 - a\nok\nt/b.t ..\nok 1 - b\n1..1\nok\nResult: PASS\n", "passed: passed t/a.t › a; passed t/b.t › b", nil},
 	{"prove with a bad exit", "t/a.t ..\n1..1\nok 1 - a\nDubious, test returned 2\nResult: FAIL\n", "error: passed t/a.t › a", nil},
 	{"bail-out", "1..3\nok 1 a\nBail out! no disk\nok 2 b\n", "error: passed a", []string{"no disk"}},
-	{"bail-out after a failure", "1..3\nnot ok 1 a\nBail out!\n", "failed: failed/reported a", nil},
+	{"bail-out after a failure", "1..3\nnot ok 1 a\nBail out!\n", "error: failed/reported a", nil},
+	{"bail-out after the last test", "1..1\nnot ok 1 a\nBail out!\n", "failed: failed/reported a", nil},
 	{"plan not met", "1..2\nok 1 a\n", "error: passed a", []string{"planned 2 tests and reported 1"}},
 	{"plan of a subtest not met", "1..1\n    1..2\n    ok 1 a\nok 1 s\n", "error: passed s › a", nil},
 	{"no plan", "ok 1 a\n", "error: passed a", []string{"no plan"}},

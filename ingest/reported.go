@@ -170,6 +170,12 @@ func (rep *report) failedWithoutCase(before int, path []string, what, detail str
 	return r.output(printedBy(path, "", detail))
 }
 
+// stoppedEarly notes that tests may never have run. No failed case accounts for
+// that: it may have been failing all along, and a comparison would let it by.
+func (rep *report) stoppedEarly(path []string, what, detail string) error {
+	return rep.failedWithoutCase(rep.failed, path, what, detail)
+}
+
 // checkHeld refuses a report whose cases have to wait for its end, before they
 // fill the memory.
 func (rep *report) checkHeld(count int) error {

@@ -68,6 +68,9 @@ func readTAP(rep *report) error {
 	default:
 		t.checkPlan(top)
 	}
+	if t.bailed && (!top.hasPlan || top.count < top.planned) {
+		before = t.failed // as in stoppedEarly
+	}
 	if t.failure != "" {
 		if err := t.failedWithoutCase(before, nil, "the test run failed", t.failure); err != nil {
 			return err

@@ -20,6 +20,8 @@ type trx struct {
 	// outcome and errors are of the run as a whole.
 	outcome string
 	errors  []string
+	// counted is set when the summary counts failures.
+	counted bool
 }
 
 type trxResult struct {
@@ -57,10 +59,13 @@ func readTRX(x xmlReader, root *element) error {
 		}
 		t.results[i] = trxResult{}
 	}
-	if len(t.errors) == 0 && !slices.Contains([]string{"Failed", "Error", "Aborted", "Timeout", "Disconnected", "InProgress", "PassedButRunAborted"}, t.outcome) {
-		return nil
+	switch detail := strings.Join(t.errors, "\n"); {
+	case slices.Contains([]string{"Aborted", "Disconnected", "InProgress", "PassedButRunAborted"}, t.outcome) || strings.Contains(detail, "test run was aborted"):
+		return x.stoppedEarly(nil, "the test run did not finish", detail)
+	case t.counted || len(t.errors) > 0 || slices.Contains([]string{"Failed", "Error", "Timeout"}, t.outcome):
+		return x.failedWithoutCase(before, nil, "the test run failed", detail)
 	}
-	return x.failedWithoutCase(before, nil, "the test run failed", strings.Join(t.errors, "\n"))
+	return nil
 }
 
 func (t *trx) part(section string, e *element) error {
@@ -75,7 +80,7 @@ func (t *trx) part(section string, e *element) error {
 	case e.Name == "Output":
 		return t.merged().output(printedBy(nil, e.TextOf("StdOut"), e.TextOf("StdErr")))
 	case e.Name == "Counters" && number(e.Attr("failed"))+number(e.Attr("error"))+number(e.Attr("timeout"))+number(e.Attr("aborted")) > 0:
-		t.outcome = "Failed"
+		t.counted = true
 	case e.Name == "RunInfos":
 		for _, info := range e.Children {
 			// The xUnit.net adapter repeats each failed test here.

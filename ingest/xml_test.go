@@ -24,6 +24,9 @@ var junitCases = []formatCase{
 	{"suite error beside a failure", `<testsuite name="db"><error message="no socket"/><testcase name="a"><error/></testcase></testsuite>`,
 		"failed: failed/reported db › a", []string{`"stderr":"no socket"`}},
 	{"failures only in the header", `<testsuite errors="1"><testcase name="a"/></testsuite>`, "error: passed a", nil},
+	{"a panic in the output", "<testsuite><testcase name='a'><failure type='assert'/><system-out>hi\nthread 'a' panicked at a.rs:1:1:\n" +
+		"assertion `left == right` failed\n  left: 1\n right: 2\nstack backtrace:\n 0: a</system-out></testcase></testsuite>",
+		"failed: failed/reported a", []string{`"expected":"2","actual":"1"`, `"error":"thread 'a' panicked`, `right: 2","stdout"`}},
 	{"no cases", `<testsuites/>`, "unverified: ", nil},
 	{"forbidden characters", "<testsuite><testcase name='R&D &#xD83D;&#xDE00;'><failure message='&#27;[31mred&#x1B;[0m'>1 < 2\r\n\uFFFE\x00.</failure></testcase></testsuite>",
 		"failed: failed/reported R&D 😀", []string{`"error":"red\n1 < 2\n` + "\uFFFE" + `\u0000."`}},
@@ -79,6 +82,10 @@ var trxCases = []formatCase{
 		<RunInfos><RunInfo outcome="Error"><Text>Test host process crashed</Text></RunInfo></RunInfos></ResultSummary></TestRun>`,
 		"error: passed a", []string{"Test host process crashed"}},
 	{"aborted", `<TestRun><Results><UnitTestResult testName="a" outcome="Passed"/></Results><ResultSummary outcome="Aborted"/></TestRun>`, "error: passed a", nil},
+	{"host crash after a failure", `<TestRun><Results><UnitTestResult testName="a" outcome="Failed"/></Results><ResultSummary outcome="Failed">
+		<RunInfos><RunInfo outcome="Error"><Text>The active test run was aborted.</Text></RunInfo></RunInfos></ResultSummary></TestRun>`, "error: failed/reported a", nil},
+	{"aborted after a failure", `<TestRun><Results><UnitTestResult testName="a" outcome="Failed"/></Results>
+		<ResultSummary outcome="Aborted"><Counters failed="1"/></ResultSummary></TestRun>`, "error: failed/reported a", nil},
 	{"only the parent failed", `<TestRun><Results><UnitTestResult testName="p" outcome="Failed"><InnerResults>
 		<UnitTestResult testName="a" outcome="Passed"/></InnerResults></UnitTestResult></Results></TestRun>`, "error: passed p › a", nil},
 }
