@@ -139,10 +139,24 @@ func (d *differ) typedSides(ctx context.Context) (before, after diffSide, err er
 	if name, ok := before.nameAtRev(); ok && strings.HasPrefix(after.text, name+"@") && !after.files {
 		before.whole, after.whole = true, true
 	}
+	d.warnOfOtherLegs(before, after)
 	if len(before.runs) == len(after.runs) && before.runs[0].Summary.ID == after.runs[0].Summary.ID {
 		d.warnf("both sides are the same run, %s", evidence.Short(before.runs[0].Summary.ID))
 	}
 	return before, after, nil
+}
+
+// warnOfOtherLegs speaks up where B is whichever leg of a matrix came last.
+func (d *differ) warnOfOtherLegs(before, after diffSide) {
+	if after.whole || after.files || strings.Contains(after.text, ":") {
+		return
+	}
+	b := after.runs[0].Summary
+	if slices.ContainsFunc(before.runs, func(a compare.Side) bool {
+		return before.whole && a.Summary.Suite == b.Suite && a.Summary.SeriesHash != b.SeriesHash
+	}) {
+		d.warnf("%s is one run, so only %s is compared: %s@REV stands for each series of the suite", after.text, b.Series(), b.Suite)
+	}
 }
 
 // laterSide looks for B in the ledger. It looks in From too, unless B is only

@@ -143,15 +143,21 @@ func reachable(graph compare.Graph, tip string) map[string]bool {
 }
 
 // nearest returns the nearest run of each of B's series, and the runs that are
-// due at the nearest recorded commit or at the nearest that has one of B's series.
+// due at the nearest recorded commit or at any from which one of those is taken.
+// So a bisect, which records one series on commits between, hides no missing suite.
 func nearest(older []*evidence.OutlinedRun, b diffSide, due func(evidence.Summary) bool) []evidence.Summary {
 	if len(older) == 0 {
 		return nil
 	}
-	commit := older[max(0, slices.IndexFunc(older, func(r *evidence.OutlinedRun) bool { return b.has(r.Summary) }))].Commit
+	bases, found := map[string]bool{older[0].Commit: true}, map[string]bool{}
+	for _, r := range older {
+		if b.has(r.Summary) && !found[r.SeriesHash] {
+			bases[r.Commit], found[r.SeriesHash] = true, true
+		}
+	}
 	var runs []evidence.Summary
 	for _, r := range older {
-		if b.has(r.Summary) || due(r.Summary) && (r.Commit == commit || r.Commit == older[0].Commit) {
+		if b.has(r.Summary) || due(r.Summary) && bases[r.Commit] {
 			runs = append(runs, r.Summary)
 		}
 	}

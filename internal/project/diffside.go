@@ -30,6 +30,8 @@ func (d *differ) side(ctx context.Context, from store, text string) (diffSide, e
 	switch {
 	case errors.Is(err, evidence.ErrNoMatch) && isPath:
 		return d.fileSide(ctx, text)
+	case errors.Is(err, evidence.ErrNoMatch) && !strings.Contains(text, "@") && d.RevParse(text) != "":
+		return diffSide{}, fmt.Errorf("%w %q: for the runs at that commit, write @%s", evidence.ErrNoMatch, text, text)
 	case errors.Is(err, evidence.ErrNoMatch) && !strings.Contains(text, "@"):
 		return diffSide{}, fmt.Errorf("there is no file %s, and %w", text, err)
 	case err != nil:
