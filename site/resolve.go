@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"testing/fstest"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
@@ -126,6 +127,31 @@ func Resolve(notes fs.FS, opts ResolveOptions) (files map[string][]byte, cited [
 	}
 	slices.Sort(cited)
 	return files, slices.Compact(cited), err
+}
+
+// ResolvePublished is [Resolve] for the notes of an archive. It pins each to
+// the runs that it showed there, since its names may now stand for others.
+func ResolvePublished(a *archive.Archive, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
+	notes, err := readNotes(a)
+	if err != nil {
+		return nil, nil, err
+	}
+	folder := fstest.MapFS{}
+	for _, n := range notes {
+		source, err := n.Pinned(n.resolution.Runs, n.resolution.Suites)
+		if err != nil {
+			return nil, nil, err
+		}
+		folder[n.Slug+".md"] = &fstest.MapFile{Data: source}
+		for _, image := range n.Note.Images {
+			data, err := a.ReadNote(n.resolution.Images[image.Text])
+			if err != nil {
+				return nil, nil, err
+			}
+			folder[path.Clean(image.Text)] = &fstest.MapFile{Data: data}
+		}
+	}
+	return Resolve(folder, opts)
 }
 
 // Pin returns the source of the note slug + ".md" with every name of a run

@@ -97,6 +97,7 @@ func TestThreeDeploys(t *testing.T) {
 				dev.write("fixtures/"+name+".yaml", "name: "+name+"\nfile: "+name+".sh\n"+echoFixture)
 				dev.write(name+".sh", "echo hello")
 			}
+			dev.write("notes/works.md", "---\ntitle: It works\ndate: 2027-01-02\n---\n```evidence\nruns: [two]\n```\n```claims\n- {say: It greets., run: two, verdict: passed}\n```\n")
 			push := func(code, ref string) event {
 				dev.write("two.sh", code)
 				dev.want(0, "git", "add", "--all", ":/")
@@ -111,7 +112,8 @@ func TestThreeDeploys(t *testing.T) {
 			auditor.write("ci.pub", dev.read("ci.pub"))
 			service.run(f, push("echo hello", "main")).want(t, map[string]int{"test": 0, "publish": 0})
 			auditor.asrun("verify", f.pages, "--key", "ci.pub", "--save", "state")
-			service.run(f, push("echo broken", "main")).want(t, map[string]int{"test": 1, "publish": 0})
+			// The note's claim is now false, and the runs are logged all the same.
+			service.run(f, push("echo broken", "main")).want(t, map[string]int{"test": 1, "publish": 1})
 			service.run(f, push("echo hello", "main")).want(t, map[string]int{"test": 0, "publish": 0})
 			audit := decodeJSON[struct{ Runs int }](t, auditor.asrun("verify", f.pages, "--key", "ci.pub", "--since", "state", "--strict", "--json"))
 			if _, err := os.Stat(filepath.Join(f.pages, ".git")); audit.Runs != 6 || err == nil {

@@ -28,16 +28,27 @@ type Built struct {
 	Notes    int `json:"notes"`
 }
 
-// plan resolves the notes and chooses the runs of a site.
-func (p *Project) plan(ctx context.Context, src catalogued, drafts bool) (c archive.Contents, built Built, err error) {
+// A notesFunc gives a site's notes, and the runs that they cite.
+type notesFunc func(site.ResolveOptions) (files map[string][]byte, cited []string, err error)
+
+// ownNotes resolves the project's notes folder.
+func (p *Project) ownNotes(drafts bool) notesFunc {
+	return func(opts site.ResolveOptions) (map[string][]byte, []string, error) {
+		opts.Drafts = drafts
+		opts.LeftOut = func(file string, why error) {
+			p.warnf("the draft %s is left out, since a run of it cannot be shown: %v", file, why)
+		}
+		return site.Resolve(os.DirFS(p.Path(NotesDir)), opts)
+	}
+}
+
+// plan chooses the runs of a site, to go with its notes.
+func (p *Project) plan(ctx context.Context, src catalogued, notesOf notesFunc) (c archive.Contents, built Built, err error) {
 	shown, err := p.visibility()
 	if err != nil {
 		return c, built, err
 	}
-	notes, cited, err := site.Resolve(os.DirFS(p.Path(NotesDir)), site.ResolveOptions{
-		Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable, Drafts: drafts,
-		LeftOut: func(file string, why error) { p.warnf("the draft %s is left out, since a run of it cannot be shown: %v", file, why) },
-	})
+	notes, cited, err := notesOf(site.ResolveOptions{Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable})
 	if err != nil {
 		return c, built, err
 	}
@@ -180,7 +191,7 @@ func (p *Project) Preview(ctx context.Context, drafts bool) (*archive.Memory, Bu
 	if err != nil {
 		return nil, Built{}, err
 	}
-	contents, built, err := p.plan(ctx, src, drafts)
+	contents, built, err := p.plan(ctx, src, p.ownNotes(drafts))
 	if err != nil {
 		return nil, Built{}, err
 	}

@@ -28,6 +28,8 @@ type PublishOptions struct {
 	Out string
 	// NewLog allows replacing a site whose log the ledger's does not extend.
 	NewLog bool
+	// KeepNotes takes the notes from the earlier site, with the runs that they showed there.
+	KeepNotes bool
 }
 
 // Published is what [Project.Publish] did.
@@ -67,7 +69,11 @@ func (p *Project) Publish(ctx context.Context, opts PublishOptions) (*Published,
 		return nil, err
 	}
 	defer earlier.close()
-	contents, built, err := p.plan(ctx, view, false)
+	notes := p.ownNotes(false)
+	if opts.KeepNotes {
+		notes = p.keptNotes(ctx, earlier)
+	}
+	contents, built, err := p.plan(ctx, view, notes)
 	if err != nil {
 		return nil, err
 	}

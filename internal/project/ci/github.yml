@@ -137,7 +137,12 @@ jobs:
           ASRUN_SIGNING_KEY: ${{ secrets.ASRUN_SIGNING_KEY }}
         run: |
           asrun import "$RUNNER_TEMP"/runs/*.evidence
-          asrun publish --out "$RUNNER_TEMP/site"
+          # A false claim must not keep runs out of the log. The last step reports it.
+          if asrun publish --check; then
+            asrun publish --out "$RUNNER_TEMP/site"
+          else
+            asrun publish --out "$RUNNER_TEMP/site" --keep-notes
+          fi
           asrun verify "$RUNNER_TEMP/site"
       # The push is never forced, and comes before anyone can see the new checkpoint.
       - name: Keep the log
@@ -150,3 +155,5 @@ jobs:
           path: ${{ runner.temp }}/site
       - id: deploy
         uses: actions/deploy-pages@v4
+      - name: Check the notes
+        run: asrun publish --check

@@ -84,7 +84,13 @@ asrun-publish:
         git init --quiet --initial-branch asrun-site "$site"
       fi
     - asrun import "$runs"/*.evidence
-    - asrun publish --out "$site"
+    # A false claim must not keep runs out of the log. The last line reports it.
+    - |
+      if asrun publish --check; then
+        asrun publish --out "$site"
+      else
+        asrun publish --out "$site" --keep-notes
+      fi
     - asrun verify "$site"
     # The push is never forced, and comes before anyone can see the new checkpoint.
     - git -C "$site" add --all --force
@@ -92,5 +98,6 @@ asrun-publish:
     - git -C "$site" push "$CI_REPOSITORY_URL" asrun-site
     # The clone's own folder holds the job's token, and must not be served.
     - git -C "$site" checkout-index --all --force --prefix="$CI_PROJECT_DIR/asrun-site/"
+    - asrun publish --check
   artifacts:
     paths: [asrun-site/]
