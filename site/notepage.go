@@ -89,7 +89,7 @@ func (s *noteSite) Evidence(e *note.Evidence) string {
 	if len(e.Compare) > 0 && len(runs) == 2 {
 		p, c := s.panel(runs), s.comparison(runs[0], runs[1])
 		p.Changes = c.Changes
-		if p.Changes.Text = "From " + p.Matrix.Columns[0].Text + " to " + p.Matrix.Columns[1].Text + ":"; !runs[0].small() || !runs[1].small() {
+		if p.Changes.Text = "From " + p.Matrix.Columns[0].Text + " to " + p.Matrix.Columns[1].Text + ":"; !frozen(runs[0]) || !runs[0].small() || !runs[1].small() {
 			p.Matrix, p.Changed = nil, firstOf(c.lead, s.depth.rows)
 		}
 		out.WriteString(s.drawPanel(p))

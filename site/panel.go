@@ -65,7 +65,7 @@ func (s *noteSite) panel(all []*run) view.Panel {
 	p.Matrix = s.matrix(runs, names)
 	for i, r := range runs {
 		v := s.variant(r, runs[0])
-		v.Name, v.Tags, v.Facts, v.Open = names[i], append(r.expectation(), tags[i]...), facts[i], i < 2 || len(runs) == 3
+		v.Name, v.Tags, v.Facts, v.Open = names[i], append(r.expectation(), tags[i]...), facts[i], (i < 2 || len(runs) == 3) && (len(v.Cases) > 0 || v.Code != nil)
 		for _, alert := range r.alerts(1) {
 			p.Alerts = append(p.Alerts, view.Pill{Tone: alert.Tone, Text: names[i] + " · " + alert.Text})
 		}
@@ -136,7 +136,7 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 			}
 		}
 	}
-	if total = max(total, len(leads)); total > s.depth.rows {
+	if total = max(total, len(leads)); total > s.depth.rows || !frozen(runs[0]) {
 		failed := slices.DeleteFunc(slices.Clone(leads), func(c *leadCase) bool {
 			return !slices.ContainsFunc(runs, func(r *run) bool { return cmp.Or(r.find(c.test.key), &test{}).troubled() })
 		})
@@ -144,6 +144,8 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 			leads = failed
 		}
 		leads = firstOf(leads, s.depth.rows)
+	}
+	if len(leads) < total {
 		m.Note = fmt.Sprintf("Showing %d of %s, failures first. Each run’s page has all.", len(leads), text.Plural(total, "assertion"))
 	}
 	for _, c := range leads {
@@ -166,13 +168,17 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 	return m
 }
 
+// frozen reports whether the run is of a fixture, whose passes have values that
+// are worth showing. Of another tool's report, a note shows what failed.
+func frozen(r *run) bool { return r.header.Scheme == evidence.SchemeFixture }
+
 func matrixCell(r *run, key evidence.Key) (cell view.MatrixCell, expected string) {
 	t := r.find(key)
 	if t == nil {
 		return view.MatrixCell{Pill: view.Pill{Tone: view.Plain, Text: "Absent"}}, ""
 	}
 	cell = view.MatrixCell{Pill: outcomePill(t.outcome), Href: r.permalink(t)}
-	if i := slices.IndexFunc(r.lead, func(c leadCase) bool { return c.test.key == key }); i >= 0 {
+	if i := slices.IndexFunc(r.lead, func(c leadCase) bool { return c.test.key == key }); i >= 0 && frozen(r) {
 		cell.Value, expected = r.lead[i].actual, r.lead[i].expected
 	}
 	return cell, expected
@@ -188,7 +194,7 @@ func (s *noteSite) variant(r, first *run) view.Variant {
 		v.Code = s.code(r, first, s.depth.code)
 	}
 	leads := r.lead
-	if len(leads) > s.depth.cases {
+	if len(leads) > s.depth.cases || !frozen(r) {
 		leads = firstOf(slices.DeleteFunc(slices.Clone(leads), func(c leadCase) bool { return !c.test.troubled() }), s.depth.cases)
 	}
 	opened := 0
@@ -205,7 +211,7 @@ func (s *noteSite) variant(r, first *run) view.Variant {
 	}
 	if len(h.Reports) == 1 {
 		if parts := s.archive.BlobPaths(h.Reports[0].Blob); len(parts) == 1 {
-			v.Links = append(v.Links, view.Link{Text: map[bool]string{true: "Raw harness output", false: "Raw report"}[h.Scheme == evidence.SchemeFixture], Href: parts[0]})
+			v.Links = append(v.Links, view.Link{Text: map[bool]string{true: "Raw harness output", false: "Raw report"}[frozen(r)], Href: parts[0]})
 		}
 	}
 	v.Links = append(v.Links, view.Link{Text: "Signature", Href: evidence.BundlePath(r.ID)}, view.Link{Text: "Check this run", Href: r.path() + "#signature"})

@@ -182,7 +182,7 @@ func (r *renderer) writePage(path string, h view.Header, body any) {
 
 // roomBeside returns the bytes that are left on a page that holds body.
 func (r *renderer) roomBeside(path string, h view.Header, body any) (room int) {
-	const pagerAndHeadings = 1500
+	const pagerAndHeadings = 2000
 	r.draw(r.page(path, h, body), func(data []byte) { room = pageRoom - pagerAndHeadings - len(data) })
 	return room
 }
