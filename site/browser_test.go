@@ -58,6 +58,7 @@ func (s *sample) everyKind() []string {
 		"runs/" + s.large.ID + ".part4.html", "runs/" + s.large.ID + ".failed.html", comparePath(s.nightly[2], s.nightly[3]),
 		"tests/index.html", seriesPath(s.withheld), historyPath(s.withheld, reported("breaks", "")), "tests/flaky.html",
 		"commits/index.html", "commits/" + commitID(2) + ".html",
+		"findings/index.html", "findings/jobs.html", "findings/" + s.job.ID[:32] + "-2.html", runPath(s.job),
 	}
 }
 

@@ -190,6 +190,17 @@ func TestANameNeverFallsBackToAnOlderRun(t *testing.T) {
 	}
 }
 
+func TestAWithheldVariantCannotBeLeftOutOfItsSuite(t *testing.T) {
+	for _, block := range []string{"suite: s", "runs: [s]"} {
+		log := evidencetest.New(t)
+		log.Add(evidence.Run{Series: evidence.Series{Suite: "s", Variant: "good"}}, reported("a", evidence.StatusPassed))
+		stale := evidencetest.Must(resolve(log, fstest.MapFS{"n.md": noteOf("~~~evidence\n" + block + "\n~~~\n")}))
+		log.Add(evidence.Run{Series: evidence.Series{Suite: "s", Variant: "bad"}, Private: true}, reported("a", evidence.StatusFailed))
+		a, _ := log.Archive(archive.Contents{Notes: stale})
+		wantOutcome(t, site.Check(a), refuted, "but by the log it is")
+	}
+}
+
 func TestCheckRefusesWhatNoNoteAccountsFor(t *testing.T) {
 	log := evidencetest.New(t)
 	addStarter(log)

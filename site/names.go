@@ -113,12 +113,16 @@ func (r *resolver) selectSuite(text string) ([]evidence.Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	all, err := r.Catalog.Find(q)
-	if len(all) == 0 {
+	named, errNamed := r.Catalog.Find(q)
+	// A series of which only receipts are known belongs to the suite all the same.
+	unnamed, errUnnamed := r.Catalog.Find(evidence.Query{Group: q.SeriesHashes[0], CommitPrefix: q.CommitPrefix})
+	all := slices.Concat(named, unnamed)
+	if err := cmp.Or(errNamed, errUnnamed); err != nil || len(all) == 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%w the suite %q: `asrun log` lists the runs", evidence.ErrNoMatch, text))
 	}
+	slices.SortFunc(all, func(a, b evidence.Summary) int { return cmp.Compare(a.Index, b.Index) })
 	var newest []evidence.Summary
-	for _, run := range slices.Backward(all) {
+	for _, run := range all {
 		if i := slices.IndexFunc(newest, func(s evidence.Summary) bool { return s.SeriesHash == run.SeriesHash }); i >= 0 {
 			newest[i] = run
 		} else {
