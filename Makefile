@@ -49,6 +49,7 @@ bench: build
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix .bench/peers xunit-viewer@10.6.1 allure@3.18.0
 	PATH="$(CURDIR)/.bench/peers/node_modules/.bin:$$PATH" $(GO) run ./internal/bench bin/asrun .bench $(BENCH)
 
+# Away from Linux, the docker and vercel sandboxes need a Linux asrun for their guest.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
 dist:
@@ -57,6 +58,7 @@ dist:
 		os=$${platform%/*}; arch=$${platform#*/}; name=asrun_$(VERSION)_$${os}_$$arch; \
 		mkdir $(DIST)/$$name; \
 		GOOS=$$os GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/ ./cmd/asrun; \
+		[ $$os = linux ] || GOOS=linux GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/linux_$$arch/ ./cmd/asrun; \
 		cp -R LICENSE README.md docs $(DIST)/$$name; \
 		if [ $$os = windows ]; then (cd $(DIST) && zip -qr $$name.zip $$name); else tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name; fi; \
 		rm -r $(DIST)/$$name; \

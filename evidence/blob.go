@@ -71,25 +71,45 @@ func Pack(data []byte) Packed {
 // A Packer hashes and compresses what is written to it, so that a large
 // report is never held plain. The zero value is ready for use.
 type Packer struct {
-	sum  hash.Hash
+	// held is the start of the content, until it is clear whether there is much more.
+	held []byte
+	pool *sync.Pool
 	gzip *gzip.Writer
+	sum  hash.Hash
 	out  bytes.Buffer
 	size int64
 }
 
-// A compressor holds a megabyte of tables, and a run can have thousands of files.
-var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+// A ledger's size comes from its many small blobs, and a command's time from
+// its few large ones. So small ones are compressed harder.
+const largestSmall = 512 << 10
 
-func (p *Packer) start() {
-	if p.sum == nil {
-		p.sum, p.gzip = sha256.New(), compressors.Get().(*gzip.Writer)
-		p.gzip.Reset(&p.out)
-	}
+// A compressor holds a megabyte of tables, and a run can have thousands of files.
+var thorough, quick = compressors(8), compressors(4)
+
+func compressors(level int) *sync.Pool {
+	return &sync.Pool{New: func() any {
+		w, _ := gzip.NewWriterLevel(nil, level) // the level is valid
+		return w
+	}}
+}
+
+func (p *Packer) start(pool *sync.Pool) {
+	p.pool, p.gzip, p.sum = pool, pool.Get().(*gzip.Writer), sha256.New()
+	p.gzip.Reset(&p.out)
+	_, _ = p.Write(p.held) // it never fails
+	p.held = nil
 }
 
 // Write never fails.
 func (p *Packer) Write(data []byte) (int, error) {
-	p.start()
+	if p.gzip == nil && len(p.held)+len(data) <= largestSmall {
+		p.held = append(p.held, data...)
+		return len(data), nil
+	}
+	if p.gzip == nil {
+		p.start(quick)
+	}
 	p.size += int64(len(data))
 	p.sum.Write(data)
 	return p.gzip.Write(data)
@@ -97,10 +117,12 @@ func (p *Packer) Write(data []byte) (int, error) {
 
 // Packed ends the content and returns it. The Packer is then empty again.
 func (p *Packer) Packed() Packed {
-	p.start()
+	if p.gzip == nil {
+		p.start(thorough)
+	}
 	_ = p.gzip.Close() // it writes to memory
 	p.gzip.Reset(nil)
-	compressors.Put(p.gzip)
+	p.pool.Put(p.gzip)
 	packed := Packed{Blob{hex.EncodeToString(p.sum.Sum(nil)), p.size}, p.out.Bytes()}
 	*p = Packer{}
 	return packed

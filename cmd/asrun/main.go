@@ -26,8 +26,16 @@ const (
 // errRefuted ends a command with exit code 1 after it has printed why.
 var errRefuted = project.Refuted.Mark(errors.New("the evidence says no"))
 
+// The collector paces itself by the live heap, and with a small one it would
+// run hundreds of times during a large report. Ballast that is never touched
+// costs no memory, and lets that much garbage gather first.
+const ballastSize = 48 << 20
+
+var ballast []byte //nolint:unused // it only has to stay reachable
+
 func main() {
 	sandbox.Init()
+	ballast = make([]byte, ballastSize)
 	a := newApp()
 	ctx := interruptible(a)
 	err := a.root().ExecuteContext(ctx)
