@@ -138,7 +138,7 @@ func ResolvePublished(a *archive.Archive, opts ResolveOptions) (files map[string
 	}
 	folder := fstest.MapFS{}
 	for _, n := range notes {
-		source, err := n.Pinned(n.resolution.Runs, n.resolution.Suites)
+		source, err := n.Pinned(n.Runs, n.Suites)
 		if err != nil {
 			return nil, nil, err
 		}

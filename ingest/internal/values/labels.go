@@ -37,7 +37,7 @@ func findLabelled(message string) (Pair, bool) {
 		if second, ok := readSide(lines, i); ok {
 			if pair, known := pairOf(first, second, message); known {
 				pair, ok = refine(pair, lines, second)
-				return pair, ok && !(first.capital && isCondition(pair.Expected, second, message))
+				return pair, ok && (!first.capital || !isCondition(pair.Expected, second, message))
 			}
 		}
 		i--
