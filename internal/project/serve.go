@@ -67,9 +67,9 @@ func (v *preview) current() previewBuild {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	p, err := Open(v.project.Dir, v.project.Host) // asrun.yaml may have changed
-	defer p.Close()
 	var stamp string
 	if err == nil {
+		defer p.Close()
 		stamp, err = p.inputsStamp(v.ctx)
 	}
 	if stamp = evidence.Digest(fmt.Append(nil, stamp, err)); stamp == v.last.stamp {
