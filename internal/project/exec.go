@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
@@ -56,7 +57,7 @@ func (p *Project) Exec(ctx context.Context, args []string, opts ExecOptions) (*O
 	if err != nil {
 		return nil, err
 	}
-	commit, err := p.Head(ctx, p.oldReports(command.Reports)...)
+	commit, err := p.Head(ctx, command.Stale...)
 	if err != nil {
 		return nil, err
 	}
@@ -101,29 +102,45 @@ func (p *Project) testCommand(ctx context.Context, args []string, opts ExecOptio
 		c.Dir = dir
 	}
 	for _, pattern := range opts.Reports {
-		name, inside := p.nameOf(pattern)
-		if !inside || !doublestar.ValidatePattern(name) {
-			return nil, nil, fmt.Errorf("--report %s is not a pattern for files in the project: have the command write its report there", pattern)
+		name, err := p.reportPattern(pattern, slices.Concat(read, write))
+		if err != nil {
+			return nil, nil, err
 		}
 		c.Reports = append(c.Reports, name)
 	}
+	c.Stale = p.oldReports(c.Reports, c.Files)
 	return c, variables, nil
 }
 
-// oldReports returns the files that the patterns match before the command runs.
-// They do not make the tree dirty.
-func (p *Project) oldReports(patterns []string) []string {
-	var files []string
-	for _, pattern := range patterns {
-		matched, _ := doublestar.Glob(os.DirFS(p.Dir), pattern, doublestar.WithFilesOnly(), doublestar.WithNoFollow()) // the pattern is valid
-		for _, name := range matched {
-			// A wide pattern must not excuse a change to the code.
-			if strings.Contains(" .xml .json .jsonl .tap .trx .txt .log .gz ", " "+filepath.Ext(name)+" ") {
-				files = append(files, name)
-			}
+// reportPattern returns a --report pattern from the project's folder. It refuses
+// one that could match no report, before the tests have taken their time.
+func (p *Project) reportPattern(pattern string, mounted []string) (string, error) {
+	name, inside := p.nameOf(pattern)
+	if !inside || !doublestar.ValidatePattern(name) {
+		return "", fmt.Errorf("--report %s is not a pattern for files in the project: have the command write its report there", pattern)
+	}
+	if info, err := os.Stat(pattern); err == nil && info.IsDir() || strings.HasSuffix(pattern, "/") {
+		return "", fmt.Errorf("--report %s is a folder: name the files in it, such as '%s'", pattern, filepath.Join(pattern, "**/*.xml"))
+	}
+	for _, host := range mounted {
+		if within(host, filepath.Join(realPath(p.Dir), name)) {
+			return "", fmt.Errorf("--report %s lies in a path that `exec.read` or `exec.write` names, where an old report could pass for a new one: have the command write it elsewhere", pattern)
 		}
 	}
-	return files
+	return name, nil
+}
+
+// oldReports returns the files that a pattern names outright, and the reports
+// that one matches. A wide pattern must not excuse a change to a pom.xml.
+func (p *Project) oldReports(patterns, files []string) []string {
+	var old []string
+	for _, name := range files {
+		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
+		if slices.Contains(patterns, name) || slices.ContainsFunc(patterns, matches) && isReport(p.Path(name)) {
+			old = append(old, name)
+		}
+	}
+	return old
 }
 
 // An observation is a test command's outcome on its way into the ledger.

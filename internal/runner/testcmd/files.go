@@ -37,8 +37,7 @@ func (p *plan) copied() fs.FS {
 			p.Warn(fmt.Sprintf("%s is not copied into the sandbox: it is a link to %s, outside the copy", name, target))
 			continue
 		}
-		if slices.Contains(p.Reports, name) {
-			// Touching an old report, or adding to it, must not make it a new one.
+		if _, stale := slices.BinarySearch(p.Stale, name); stale {
 			name = path.Dir(name)
 		}
 		l.show(name)

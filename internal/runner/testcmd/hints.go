@@ -39,6 +39,11 @@ func (o *Outcome) Hints(reported bool) []string {
 	if o.Guarantees.Has(sandbox.GuardReadOnly) && says("read-only file system", "erofs", "permission denied", "eacces") {
 		hints = append(hints, "Only the copy of the project and temporary folders can be written. Name other paths under `exec: {write: […]}` in asrun.yaml.")
 	}
+	if i := slices.IndexFunc(c.Stale, func(name string) bool {
+		return !slices.Contains(c.Reports, name) && strings.Contains(output, path.Base(name))
+	}); i >= 0 {
+		hints = append(hints, fmt.Sprintf("%s matches --report, so it was left out of the copy as an old report. If the tests read it, narrow the pattern.", c.Stale[i]))
+	}
 	for _, name := range o.missingFiles(output) {
 		hints = append(hints, fmt.Sprintf("%s is on this machine but not in the sandbox. `exec: {read: [%[1]s]}` in asrun.yaml lets it in.", name))
 	}

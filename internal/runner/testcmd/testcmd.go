@@ -16,6 +16,7 @@ import (
 	"io"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,9 @@ type Command struct {
 	// Reports are patterns, from Root, for the reports that the command writes.
 	// With none, a known tool is asked for one, and otherwise stdout is the report.
 	Reports []string
+	// Stale lists, sorted, those of Files that are reports of an earlier run. They
+	// are not copied, so that touching one or adding to it cannot make it new.
+	Stale []string
 
 	// Env holds NAME=value pairs. Read and Write hold absolute host paths.
 	Env, Read, Write []string
@@ -131,8 +135,8 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 }
 
 func newPlan(ctx context.Context, kind sandbox.Kind, c *Command) (*plan, string, error) {
-	if len(c.Args) == 0 || c.Args[0] == "" {
-		return nil, "", &sandbox.RefusedError{Err: errors.New("there is no command to run")}
+	if err := c.checkProgram(); err != nil {
+		return nil, "", &sandbox.RefusedError{Err: err}
 	}
 	p := &plan{
 		Command: c, kind: kind,
@@ -161,6 +165,22 @@ func newPlan(ctx context.Context, kind sandbox.Kind, c *Command) (*plan, string,
 	return p, name, nil
 }
 
+// checkProgram refuses a first word that only a shell would understand.
+func (c *Command) checkProgram() error {
+	if len(c.Args) == 0 || c.Args[0] == "" {
+		return errors.New("there is no command to run")
+	}
+	program := c.Args[0]
+	name, _, assigns := strings.Cut(program, "=")
+	switch {
+	case assigns && !strings.ContainsAny(name, ` /\`):
+		return fmt.Errorf("no shell reads the command, so %s=… sets no variable: put `env` before it, or use `exec: {env: […]}` in asrun.yaml", name)
+	case strings.Contains(program, " ") && !filepath.IsAbs(program) && !exists(c.host(c.Dir, program)):
+		return fmt.Errorf("%q is taken for one program's name: remove the quotes around it, or put `sh -c` before it", program)
+	}
+	return nil
+}
+
 // gather takes the reports out of the result, and notes what is missing.
 func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 	r, c := o.Result, o.command
@@ -170,6 +190,9 @@ func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 			o.attachable[f.Path] = f.Data
 		} else if len(f.Data) > 0 {
 			o.Reports = append(o.Reports, File{strings.TrimPrefix(f.Path, sandbox.Out+"/"), scrubReport(r, f.Data)})
+		} else if len(c.Reports) > 0 && slices.Contains([]string{".xml", ".json", ".jsonl", ".tap", ".trx"}, path.Ext(f.Path)) {
+			// Beside whole reports, this would hide a part of the suite that died.
+			o.problem("the report %s is empty", f.Path)
 		}
 	}
 	if o.ReportOnStdout && !stdout.full && len(bytes.TrimSpace(stdout.Bytes())) > 0 {

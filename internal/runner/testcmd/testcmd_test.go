@@ -168,7 +168,7 @@ func TestReports(t *testing.T) {
 		"cat old.tap":              {"", 1, ""},
 		"true":                     {"", 0, "the command gave no report"},
 		"cp old.tap new.tap":       {"*.tap", 1, ""},
-		"touch old.tap":            {"old.tap", 0, "the command wrote no report that matches old.tap"},
+		"touch old.tap":            {"old.tap", 0, "the report old.tap is empty"},
 		"cat old.tap >&2":          {"*.tap", 0, "the command wrote no report that matches *.tap"},
 		"cat old.tap; kill -9 $$":  {"", 1, "the command was killed by SIGKILL"},
 		"cat old.tap; sleep 3600":  {"", 1, "the command timed out after 1s"},
@@ -178,6 +178,9 @@ func TestReports(t *testing.T) {
 			t.Parallel()
 			c := command(t, files{"old.tap": tap}, "sh", "-c", script)
 			c.Limits.Collect = 1000
+			if strings.HasPrefix(script, "touch") {
+				c.Stale = c.Files
+			}
 			if c.Reports = strings.Fields(test.pattern); strings.Contains(script, "sleep") {
 				c.Limits.Time = time.Second
 			}
