@@ -39,6 +39,9 @@ type Replayed struct {
 // Replay verifies a judged run and runs its recorded code against its recorded
 // fixture. It records nothing and needs no private key. p may be nil.
 func Replay(ctx context.Context, p *Project, selector string, opts ReplayOptions, host Host) (*Replayed, error) {
+	if p == nil && opts.From == "" {
+		return nil, fmt.Errorf("%w here, and so no ledger: name a site or an export with --from", ErrNoProject)
+	}
 	src, err := p.OpenVerified(ctx, opts.From, opts.Keys)
 	if err != nil {
 		return nil, err

@@ -22,8 +22,8 @@ type event struct {
 	Stack string `json:"stack"`
 }
 
-// readEvents returns what became of the call, and the crash that ended the
-// process, if any. Either may be the zero event.
+// readEvents returns how far the call got, and the crash that ended the process,
+// if any. Either may be the zero event.
 func readEvents(r sandbox.Result) (call, crash event, err error) {
 	report, _ := r.File(resultFile)
 	for line := range bytes.Lines(r.Scrub(report)) {
@@ -34,7 +34,8 @@ func readEvents(r sandbox.Result) (call, crash event, err error) {
 		switch {
 		case e.Event == "crashed":
 			crash = e
-		case call.Event == "" || call.Event == "stalled":
+		case call.Event == "" && e.Event == "stalled": // still loading, and for ever
+		case call.Event == "" || call.Event == "loaded" || call.Event == "stalled":
 			call = e
 		default:
 			return call, crash, fmt.Errorf("%q follows %q", e.Event, call.Event)
@@ -68,8 +69,11 @@ func noteCall(a *evidence.Assertion, r sandbox.Result) {
 		a.Actual = call.Value
 	case call.Event == "threw":
 		when, exit = "after throwing", 1
-	default:
+	case call.Event == "loaded":
 		when, exit = "before returning", -1
+	default:
+		// A time-out or a kill has its own reason, which `because` can name.
+		when, exit, a.NotLoaded = "while it was being loaded", -1, r.ExitCode >= 0 && r.Exceeded == ""
 	}
 	switch {
 	case crash.Event != "":

@@ -10,6 +10,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -67,7 +68,7 @@ func (f *Fixture) Job(v Variant, tree Tree) (*Job, error) {
 			return nil, f.errorAt(in.line, "%q matches no file: paths start at the folder that holds asrun.yaml, and files that git ignores do not count", in.pattern)
 		}
 		for _, name := range names {
-			if taken[name] || name == f.Path || !tree.leadsToListed(name) {
+			if taken[name] || name == f.Path || tree.isEvidence(name) || !tree.leadsToListed(name) {
 				continue
 			}
 			taken[name] = true
@@ -83,12 +84,13 @@ func (f *Fixture) Job(v Variant, tree Tree) (*Job, error) {
 	return job, nil
 }
 
-// holdsAnswers reports whether a file is a copy of the fixture, or another fixture.
+// holdsAnswers reports whether a file is a copy of the fixture, or another fixture,
+// even under a name such as an editor gives its backups.
 func (f *Fixture) holdsAnswers(name string, data []byte) bool {
 	if bytes.Equal(data, f.Source) {
 		return true
 	}
-	if !HasFixtureExtension(name) || !bytes.Contains(data, []byte("assertions")) {
+	if !bytes.Contains(data, []byte("assertions")) {
 		return false
 	}
 	_, err := Parse(name, data)
@@ -112,6 +114,22 @@ func (in input) matches(files []string) []string {
 	return names
 }
 
+// isEvidence reports whether a file is an export or part of a site, wherever
+// they lie: both hold expected values.
+func (t Tree) isEvidence(name string) bool {
+	for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
+		if t.lists(path.Join(dir, evidence.ManifestPath)) && t.lists(path.Join(dir, evidence.CheckpointPath)) {
+			return true
+		}
+	}
+	return path.Ext(name) == ".evidence"
+}
+
+func (t Tree) lists(name string) bool {
+	_, found := slices.BinarySearch(t.Files, name)
+	return found
+}
+
 // leadsToListed keeps a link from bringing in a file that no pattern could have
 // matched, such as the ledger or an ignored .env.
 func (t Tree) leadsToListed(name string) bool {
@@ -122,7 +140,7 @@ func (t Tree) leadsToListed(name string) bool {
 		}
 		target, err := fs.ReadLink(t.FS, name)
 		name = path.Join(path.Dir(name), target)
-		if _, listed := slices.BinarySearch(t.Files, name); err != nil || path.IsAbs(target) || !listed {
+		if err != nil || path.IsAbs(target) || !t.lists(name) || t.isEvidence(name) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -31,7 +32,7 @@ func (f *Fixture) judge(c *check, r sandbox.Result, limits sandbox.Limits) *evid
 	case f.Contract.Mode == ModeStdout:
 		noteScript(a, r, f.Runtime)
 	default:
-		noteCommand(a, r, c.streams)
+		noteCommand(a, r, f.Contract.Command, c.streams)
 	}
 	noteForcedEnd(a, r, limits)
 	a.Status, a.Reason, _ = evidence.Judge(a) // every check expects something, and no value is altered yet
@@ -88,7 +89,7 @@ func noteScript(a *evidence.Assertion, r sandbox.Result, runtime string) {
 	}
 }
 
-func noteCommand(a *evidence.Assertion, r sandbox.Result, want streams) {
+func noteCommand(a *evidence.Assertion, r sandbox.Result, command []string, want streams) {
 	var got streams
 	if want.Stdout != nil && !whole(a, "stdout") || want.Stderr != nil && !whole(a, "stderr") {
 		return
@@ -98,9 +99,13 @@ func noteCommand(a *evidence.Assertion, r sandbox.Result, want streams) {
 		got.Exit = &r.ExitCode
 	}
 	a.Actual = got.value(nil)
-	// These are a shell's codes for a program that it cannot run or find.
-	if (r.ExitCode == 126 || r.ExitCode == 127) && (want.Exit == nil || *want.Exit != r.ExitCode) {
+	switch {
+	case r.ExitCode == 0 || want.Exit != nil && *want.Exit == r.ExitCode:
+	case r.ExitCode == 126 || r.ExitCode == 127: // a shell's codes for a program that it cannot run or find
 		a.NotLoaded, a.Error = true, fmt.Sprintf("the command exited with %d: a program is missing or cannot be run", r.ExitCode)
+	case len(command) > 1 && command[1] == filePlaceholder:
+		a.Error = loadError(path.Base(command[0]), *a.Stderr)
+		a.NotLoaded = a.Error != ""
 	}
 }
 

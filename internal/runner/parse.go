@@ -55,6 +55,10 @@ func (p *parser) parse(root *yaml.Node) error {
 	if !given(root) {
 		return yamlfile.At(root, "the fixture is empty: it needs `file` or `variants`, and `assertions`")
 	}
+	// The nearest known key, `export`, would be no help.
+	if key := keyIn(root, "expect"); key != root {
+		return yamlfile.At(key, "`expect` belongs to a variant: write `variants: [{name: main, file: …, expect: fail}]`")
+	}
 	var fields fixtureFields
 	if err := mapping(root, "a fixture", &fields); err != nil {
 		return err
@@ -114,7 +118,7 @@ func (p *parser) parseContract(root *yaml.Node, fields *fixtureFields) error {
 // keyIn returns the node of a mapping's key, or else the mapping.
 func keyIn(node *yaml.Node, key string) *yaml.Node {
 	for pair := range slices.Chunk(node.Content, 2) {
-		if pair[0].Value == key {
+		if node.Kind == yaml.MappingNode && pair[0].Value == key {
 			return pair[0]
 		}
 	}

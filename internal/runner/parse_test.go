@@ -65,6 +65,7 @@ func TestBadFixtures(t *testing.T) {
 		one:                                     ":1: the fixture names no code",
 		file + one + "runtme: node":             `:3: unknown key "runtme"; did you mean "runtime"?`,
 		file + one + "runtime: pyton":           `:3: ` + "`runtime`" + ` cannot be "pyton"; did you mean "python"?`,
+		file + one + "expect: fail":             ":3: `expect` belongs to a variant",
 		file + one + file:                       `"file" already defined`,
 		file + one + "name: a/b":                `:3: the suite "a/b" holds "/"`,
 		file + one + "timeout: 5":               ":3: `timeout` must be a length of time",

@@ -178,6 +178,9 @@ func TestLoadingAndModes(t *testing.T) {
 	t.Parallel()
 	const one = "\nassertions: [{name: a, args: [1], expected: 2}]"
 	type files = map[string]string
+	command := func(program string) string {
+		return "mode: command\ncommand: [" + program + ", '{file}']\nfile: f\nassertions: [{name: a, expected: {}}, {name: b, expected: {exit: 2}}]"
+	}
 	tests := map[string]struct {
 		fixture string
 		files   files
@@ -197,7 +200,14 @@ func TestLoadingAndModes(t *testing.T) {
 			files{"f.py": "def f(*args): return [type(a).__name__ for a in args]"}, []string{"passed"}},
 		"Python package": {"file: src/pkg/f.py\nexport: f\ninputs: [src]" + one,
 			files{"src/pkg/f.py": "from .g import g as f", "src/pkg/g.py": "def g(x): return x + 1", "src/pkg/__init__.py": ""}, []string{"passed"}},
-		"Python syntax error": {"file: f.py" + one, files{"f.py": "def f(:"}, []string{"not loaded:"}},
+		"Python exits in loading": {"file: f.py" + one, files{"f.py": "def f(x): return 2\nraise SystemExit(2)"},
+			[]string{"not loaded: the code exited with 2 while it was being loaded"}},
+		"Node exits in loading":        {"file: f.cjs" + one, files{"f.cjs": "process.exit(0)"}, []string{"not loaded: the code exited with 0 while"}},
+		"Node stalls in loading":       {"file: f.mjs" + one, files{"f.mjs": "await new Promise(() => {})"}, []string{"not loaded"}},
+		"command with broken sh":       {command("sh"), files{"f": "if then"}, []string{"not loaded", "passed"}},
+		"command with broken Python":   {command("python3"), files{"f": "f("}, []string{"not loaded", "not loaded"}},
+		"command that fails by itself": {command("sh"), files{"f": "echo 'input: syntax error' >&2; exit 2"}, []string{"mismatch", "passed"}},
+		"Python syntax error":          {"file: f.py" + one, files{"f.py": "def f(:"}, []string{"not loaded:"}},
 		"Node script": {`
 mode: stdout
 file: f.cjs
@@ -213,6 +223,7 @@ assertions:
 		"Node script with bad JSON":   {"mode: stdout\nfile: f.cjs" + one, files{"f.cjs": "JSON.parse('{')"}, []string{"threw: SyntaxError"}},
 		"Python script": {"mode: stdout\nfile: f.py\nassertions: [{name: a, stdin: '1', expected: 2}, {name: b, stdin: x, throws: ValueError}]",
 			files{"f.py": "print(int(input()) + 1)"}, []string{"passed", "passed"}},
+		"Python script with bad input":        {"mode: stdout\nfile: f.py\nassertions: [{name: a, throws: SyntaxError}]", files{"f.py": "eval('(')"}, []string{"passed"}},
 		"Python script with a missing import": {"mode: stdout\nfile: f.py" + one, files{"f.py": "import missing"}, []string{"not loaded: ModuleNotFoundError"}},
 		"command": {`
 mode: command
@@ -275,6 +286,8 @@ func TestTheSandboxNeverGetsTheAnswers(t *testing.T) {
 	box := new(spy)
 	run(t, &Runner{Backend: box}, source, map[string]string{
 		"f.cjs": "", "fixtures/f.yaml": source, "copy.txt": source, "fixtures/other.yaml": source + "\nname: other", "data.yaml": "assertions: 3",
+		"fixtures/f.yaml~": source + "\n# older", "backup.evidence": "SECRET",
+		"docs/" + evidence.ManifestPath: "", "docs/" + evidence.CheckpointPath: "", "docs/runs/a.html": "SECRET",
 	})
 	given := fmt.Sprintf("%s %s", box.cases[0].Support["call.json"], box.cases[1].Support["call.json"])
 	for name, file := range box.spec.Files.(fstest.MapFS) {

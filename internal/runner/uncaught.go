@@ -1,8 +1,10 @@
 package runner
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // uncaught reads, from a script's stderr, the type and message of the error that
@@ -14,6 +16,25 @@ func uncaught(runtime, stderr string) (thrown string, loading bool) {
 	}
 	return uncaughtInNode(lines)
 }
+
+// loadError returns the error with which an interpreter refused its script, or "".
+func loadError(program, stderr string) string {
+	program = strings.TrimRight(program, "0123456789.")
+	if program == RuntimeNode || program == RuntimePython {
+		if thrown, loading := uncaught(program, stderr); loading {
+			return thrown
+		}
+	}
+	if program == "sh" || program == "bash" || program == "dash" {
+		return strings.TrimSpace(shellSyntaxError().FindString(stderr))
+	}
+	return ""
+}
+
+// shellSyntaxError matches dash's, bash's and BusyBox's, and not an error in arithmetic.
+var shellSyntaxError = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^.+: (line )?\d+: (Syntax error: |syntax error(: unexpected| near unexpected|: unterminated)|unexpected EOF while).*$`)
+})
 
 // Python ends with indented frames, and then the error.
 func uncaughtInPython(lines []string) (string, bool) {
@@ -27,6 +48,10 @@ func uncaughtInPython(lines []string) (string, bool) {
 	}
 	thrown := strings.Join(rest, "\n")
 	kind, _, _ := strings.Cut(thrown, ":")
+	// ast.parse and eval raise SyntaxError too, but about text that is no file.
+	if strings.HasPrefix(lines[frame], `  File "<`) && !strings.HasPrefix(lines[frame], `  File "<frozen`) {
+		return thrown, false
+	}
 	return thrown, slices.Contains([]string{"SyntaxError", "IndentationError", "TabError", "ImportError", "ModuleNotFoundError"}, kind)
 }
 

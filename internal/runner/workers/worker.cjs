@@ -124,6 +124,7 @@ async function attempt(call) {
   let value;
   try {
     const target = await load(call.file, call.export);
+    report('{"event":"loaded"}');
     event = 'threw';
     value = await target(...args);
   } catch (error) {

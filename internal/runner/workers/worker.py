@@ -129,6 +129,7 @@ def attempt(file: str, export: str, args: list[object]) -> bool:
     event = "not-loaded"
     try:
         target = load(file, export)
+        report('{"event":"loaded"}')
         event = "threw"
         value = target(*args)
         if hasattr(type(value), "__await__"):
