@@ -81,7 +81,7 @@ func (rep *report) attach(r *run, name string, file io.Reader) string {
 }
 
 func (rep *report) notKept(name string, why error) string {
-	const most = 10
+	const most = 3
 	if rep.all.notKept++; rep.all.notKept == most+1 {
 		rep.all.opts.Warn("more attachments were not kept")
 	}

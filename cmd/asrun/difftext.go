@@ -150,6 +150,8 @@ func (a *app) printChange(c compare.Change, withSeries, all bool) {
 	a.printf("  %s", strings.TrimSpace(oneLine(c.Title())+"  "+a.out.paint(dim, oneLine(strings.Join(notes, " · ")))))
 	for _, f := range changeFacts(c) {
 		switch {
+		case c.Kind == compare.StillFailing && !f.changed() && !all:
+			// What failed just so before would bury what has changed.
 		case !f.changed():
 			a.printField(f.name, f.after, "", all)
 		case len(f.before)+len(f.after) < 70 && !strings.Contains(f.before+f.after, "\n"):
