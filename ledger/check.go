@@ -55,7 +55,7 @@ func (s *Snapshot) checkRow(summary evidence.Summary, run *evidence.Run, outline
 	_, err := s.one(`SELECT idx, r.id, series_hash, clean_commit, clean_branch, source, summary, keys, outcomes
 		FROM run_index r LEFT JOIN outlines USING (idx) LEFT JOIN test_lists t ON t.id = list WHERE idx = ?`,
 		[]any{summary.Index}, &got.index, &got.id, &got.seriesHash, &got.commit, &got.branch, &got.source, &got.summary, &keys, &outcomes)
-	if err == nil && (got != rowOf(summary, run) || !slices.Equal(keys, packKeys(outline.Keys)) || !slices.Equal(outcomes, recast[byte](outline.Outcomes))) {
+	if err == nil && (got != rowOf(summary, run) || !slices.Equal(keys, packKeys(outline.Keys)) || !slices.Equal(outcomes, packOutcomes(outline.Outcomes))) {
 		return staleIndex("run " + evidence.Short(summary.ID))
 	}
 	return err

@@ -91,7 +91,7 @@ func (w *writer) indexContent(index int64, run *evidence.Run, outline evidence.O
 		w.putRow(rowOf(run.Summary(index), run)),
 		w.exec(`INSERT OR IGNORE INTO series VALUES (?, ?, ?, ?)`, run.Hash(), run.Suite, run.Variant, run.Label),
 		w.exec(`INSERT OR IGNORE INTO test_lists (digest, keys) VALUES (?, coalesce(?, x''))`, list, keys),
-		w.exec(`INSERT INTO outlines SELECT ?, id, coalesce(?, x'') FROM test_lists WHERE digest = ?`, index, recast[byte](outline.Outcomes), list),
+		w.exec(`INSERT INTO outlines SELECT ?, id, coalesce(?, x'') FROM test_lists WHERE digest = ?`, index, packOutcomes(outline.Outcomes), list),
 	)
 }
 

@@ -80,6 +80,24 @@ func TestASnapshotStandsStill(t *testing.T) {
 	}
 }
 
+func TestOutlinesComeBackAsTheyWere(t *testing.T) {
+	log, random := evidencetest.New(t), rand.New(rand.NewPCG(5, 6))
+	for _, tests := range []int{0, 1, 1, 400, 400, 400} {
+		draft := evidencetest.Draft(suite("s"))
+		for n, every := 0, 1+random.IntN(300); n < tests; n++ {
+			evidencetest.Must(0, draft.Add(evidencetest.Judged(fmt.Sprint(n), "1", evidence.Value(fmt.Sprint(min(1, n%every))))))
+		}
+		log.Record(draft)
+	}
+	view := log.View()
+	for _, run := range evidencetest.Must(view.Outlines(evidence.Query{})) {
+		want := evidencetest.Must(evidence.Recount(view, evidencetest.Must(evidence.ReadRun(view, run.ID))))
+		if !slices.Equal(run.Outline.Keys, want.Keys) || !slices.Equal(run.Outline.Outcomes, want.Outcomes) {
+			t.Errorf("run %d has another outline", run.Index)
+		}
+	}
+}
+
 // The queries must answer as the plain index does.
 func TestFindAgreesWithTheIndex(t *testing.T) {
 	log, random := evidencetest.New(t), rand.New(rand.NewPCG(3, 4))

@@ -2,7 +2,6 @@ package ledger
 
 import (
 	"database/sql"
-	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -87,7 +86,7 @@ func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 	var text, hash string
 	var list int64
 	var outcomes sql.RawBytes
-	shared := map[string][]evidence.Outcome{}
+	shared := map[int64]map[string][]evidence.Outcome{}
 	lists := map[int64][]evidence.Key{-1: nil}
 	tail, args := clauses(q)
 	query := `SELECT summary, series_hash, coalesce(list, -1), outcomes FROM run_index LEFT JOIN outlines USING (idx)` + tail
@@ -101,13 +100,16 @@ func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 				return err
 			}
 		}
-		if len(lists[list]) != len(outcomes) {
-			return damaged("the outline of run %s does not fit its test list", evidence.Short(summary.ID))
+		// Most runs end as an earlier one did, and share its outcomes.
+		if shared[list] == nil {
+			shared[list] = map[string][]evidence.Outcome{}
 		}
-		outline := evidence.Outline{Keys: lists[list], Outcomes: shared[string(outcomes)]}
+		outline := evidence.Outline{Keys: lists[list], Outcomes: shared[list][string(outcomes)]}
 		if outline.Outcomes == nil {
-			outline.Outcomes = recast[evidence.Outcome](outcomes)
-			shared[string(outcomes)] = outline.Outcomes
+			if outline.Outcomes, err = unpackOutcomes(outcomes, len(outline.Keys)); err != nil {
+				return err
+			}
+			shared[list][string(outcomes)] = outline.Outcomes
 		}
 		if len(found) == cap(found) {
 			found = slices.Grow(found, len(found)) // append grows a long slice by too little
@@ -116,30 +118,4 @@ func (s *Snapshot) Outlines(q evidence.Query) ([]evidence.OutlinedRun, error) {
 		return nil
 	})
 	return found, err
-}
-
-func (s *Snapshot) testList(id int64) ([]evidence.Key, error) {
-	var packed []byte
-	_, err := s.one(`SELECT keys FROM test_lists WHERE id = ?`, []any{id}, &packed)
-	keys := make([]evidence.Key, len(packed)/8)
-	for i := range keys {
-		keys[i] = evidence.Key(binary.BigEndian.Uint64(packed[8*i:]))
-	}
-	return keys, err
-}
-
-func packKeys(keys []evidence.Key) []byte {
-	packed := make([]byte, 0, 8*len(keys))
-	for _, key := range keys {
-		packed = binary.BigEndian.AppendUint64(packed, uint64(key))
-	}
-	return packed
-}
-
-func recast[To, From ~byte](from []From) []To {
-	to := make([]To, len(from))
-	for i, b := range from {
-		to[i] = To(b)
-	}
-	return to
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -27,15 +28,16 @@ const (
 var errRefuted = project.Refuted.Mark(errors.New("the evidence says no"))
 
 // The collector paces itself by the live heap, and with a small one it would
-// run hundreds of times during a large report. Ballast that is never touched
-// costs no memory, and lets that much garbage gather first.
-const ballastSize = 48 << 20
+// run hundreds of times during a large report. Ballast, which is never touched,
+// lets that much garbage gather first. A short command does better without,
+// since memory costs most when it is first used.
+const ballastSize, ballastAfter = 48 << 20, 250 * time.Millisecond
 
-var ballast []byte //nolint:unused // it only has to stay reachable
+var ballast atomic.Value
 
 func main() {
 	sandbox.Init()
-	ballast = make([]byte, ballastSize)
+	time.AfterFunc(ballastAfter, func() { ballast.Store(make([]byte, ballastSize)) })
 	a := newApp()
 	ctx := interruptible(a)
 	err := a.root().ExecuteContext(ctx)

@@ -33,8 +33,8 @@ CREATE INDEX run_index_source ON run_index (source) WHERE source IS NOT NULL;
 
 CREATE TABLE series (hash TEXT PRIMARY KEY, suite TEXT NOT NULL, variant TEXT NOT NULL, label TEXT NOT NULL) STRICT, WITHOUT ROWID;
 
--- A row for each result would slow every append, so a run's outcomes are one
--- byte each in one row, beside the sorted 8-byte keys that runs share.
+-- A row for each result would slow every append, so a run's outcomes are
+-- packed in one row, beside the sorted 8-byte keys that runs share.
 CREATE TABLE test_lists (id INTEGER PRIMARY KEY, digest TEXT NOT NULL UNIQUE, keys BLOB NOT NULL) STRICT;
 CREATE TABLE outlines (idx INTEGER PRIMARY KEY, list INTEGER NOT NULL, outcomes BLOB NOT NULL) STRICT;
 
