@@ -27,9 +27,6 @@ type Check struct {
 	Detail string
 }
 
-// Broken reports that a guard was promised and did not hold.
-func (c Check) Broken() bool { return c.Promised && !c.Held }
-
 // probeLimits are small, so that going past them is quick.
 var probeLimits = Limits{Time: time.Minute, Memory: 192 << 20, Processes: 32, Scratch: 8 << 20, Output: 64 << 10}
 

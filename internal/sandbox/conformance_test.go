@@ -41,7 +41,7 @@ func conforms(t *testing.T, backend sandbox.Backend, lacks []sandbox.Guard) {
 		t.Errorf("%d checks of %+v", len(checks), g)
 	}
 	for _, c := range checks {
-		if c.Broken() || c.Held && !c.Promised && !heldAlready(c.Guard) {
+		if c.Promised && !c.Held || c.Held && !c.Promised && !heldAlready(c.Guard) {
 			t.Errorf("%+v", c)
 		}
 	}
@@ -76,7 +76,7 @@ func TestProveCatchesAFalsePromise(t *testing.T) {
 	_, checks, err := sandbox.Prove(t.Context(), boastful{Backend: sandboxtest.Backend(t, sandbox.None)})
 	must(t, err)
 	for _, c := range checks {
-		if c.Promised && !c.Broken() {
+		if c.Promised && c.Held {
 			t.Errorf("%s was believed", c.Guard)
 		}
 	}
