@@ -132,6 +132,7 @@ func TestHostNetworkWhenAsked(t *testing.T) {
 }
 
 func TestRelay(t *testing.T) {
+	testenv.Program(t, "busybox")
 	each(t, func(t *testing.T, backend sandbox.Backend) {
 		socket := filepath.Join(t.TempDir(), "s")
 		l, err := net.Listen("unix", socket)
