@@ -169,7 +169,7 @@ func TestRefusals(t *testing.T) {
 		"absent cannot be given":   {Mounts: []sandbox.Mount{{Host: dir + "/absent"}}},
 		"below the root":           {Mounts: []sandbox.Mount{{Host: "/"}}},
 		"needs a place":            {Mounts: []sandbox.Mount{{Host: dir, At: sandbox.Work + "/../x"}}},
-		"must stay out":            {Mounts: []sandbox.Mount{{Host: dir}}, Hide: []string{dir}},
+		"only the parts of it":     {Mounts: []sandbox.Mount{{Host: dir}}, Hide: []string{dir}},
 		"secret must stay out":     {Mounts: []sandbox.Mount{{Host: dir, Access: sandbox.Write}}, Hide: []string{dir + "/secret"}},
 		"cannot relay":             {Relays: []sandbox.Relay{{Socket: "s", Port: 8000}}},
 	} {

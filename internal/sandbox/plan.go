@@ -175,8 +175,11 @@ func checkMount(m Mount, hidden []string) (string, error) {
 		return "", refusef("%s needs a place under the sandbox's work or temporary folder", m.Host)
 	}
 	for _, path := range hidden {
+		if path == source {
+			return "", refusef("%s must stay out of the sandbox: name only the parts of it that are needed", m.Host)
+		}
 		// In a writable folder, a case could rename what is hidden out from under its mask.
-		if path == source || m.Access == Write && within(path, source) {
+		if m.Access == Write && within(path, source) {
 			return "", refusef("%s cannot be given to the sandbox, since %s must stay out of it: name something narrower", m.Host, path)
 		}
 	}
