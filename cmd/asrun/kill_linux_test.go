@@ -131,8 +131,9 @@ func killRepeatedly(c *crashSite, random *rand.Rand, kills int) {
 		c.t.Errorf("an acknowledged run is lost (%d), or one is half recorded:\n%s", i, logged)
 	}
 	c.awaitNothingRunning()
-	c.asrun("run")
-	c.asrun("publish")
+	for _, command := range commands { // each clears what a killed one of its kind left
+		c.asrun(command()...)
+	}
 	if left := slices.Concat(evidencetest.Must(filepath.Glob(c.temp+"/*")), evidencetest.Must(filepath.Glob(c.path(".*stage*")))); len(left) > 0 {
 		c.t.Errorf("left behind for good: %q", left)
 	}

@@ -1,22 +1,21 @@
 package archive
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"maps"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/tempfile"
 )
 
 // A spool is a Store in one temporary file. A stranger's paths are only keys
 // in it, so nothing can be written anywhere else.
 type spool struct {
-	file    *os.File
+	file    tempfile.File
 	mu      sync.Mutex
 	end     int64
 	extents map[string]extent
@@ -25,12 +24,10 @@ type spool struct {
 type extent struct{ offset, size int64 }
 
 func newSpool() (*spool, error) {
-	file, err := os.CreateTemp("", "asrun-spool-")
+	file, err := tempfile.New()
 	if err != nil {
 		return nil, spoolError(err)
 	}
-	// Where an open file can be unlinked, not even SIGKILL leaves it behind.
-	_ = os.Remove(file.Name())
 	return &spool{file: file, extents: map[string]extent{}}, nil
 }
 
@@ -66,10 +63,4 @@ func (s *spool) list() ([]string, error) {
 	return slices.Sorted(maps.Keys(s.extents)), nil
 }
 
-func (s *spool) Close() error {
-	err := s.file.Close()
-	if removeErr := os.Remove(s.file.Name()); !errors.Is(removeErr, fs.ErrNotExist) {
-		return errors.Join(err, removeErr)
-	}
-	return err
-}
+func (s *spool) Close() error { return s.file.Close() }

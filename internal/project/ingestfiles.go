@@ -16,6 +16,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/tempfile"
 )
 
 // reportFiles are the files that the arguments of ingest stand for.
@@ -25,7 +26,7 @@ type reportFiles struct {
 	// paths is the real place of each input that has one, by its name.
 	paths  map[string]string
 	seen   map[string]bool
-	spools []*os.File
+	spools []tempfile.File
 }
 
 // findReports returns files, which must be closed, even with an error.
@@ -130,11 +131,10 @@ func (f *reportFiles) spool(ctx context.Context, name string, open func() (io.Re
 	if f.seen[name] {
 		return nil
 	}
-	file, err := os.CreateTemp("", "asrun-report-")
+	file, err := tempfile.New()
 	if err != nil {
 		return Unfinished.Mark(err)
 	}
-	_ = os.Remove(file.Name()) // where an open file can go, a kill leaves no secrets behind
 	f.spools, f.seen[name] = append(f.spools, file), true
 	var size int64
 	copied := make(chan error, 1)
@@ -164,7 +164,6 @@ func (f *reportFiles) spool(ctx context.Context, name string, open func() (io.Re
 func (f *reportFiles) close() {
 	for _, file := range f.spools {
 		file.Close()
-		os.Remove(file.Name())
 	}
 }
 
