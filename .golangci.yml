@@ -41,7 +41,7 @@ linters:
           deny: [{pkg: github.com/asrun-dev/asrun}]
           allow:
             - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/internal/tempfile
+            - github.com/asrun-dev/asrun/internal/disk/tempfile
         audit:
           list-mode: lax
           files: ["${config-path}/evidence/audit/*.go", "!$test"]

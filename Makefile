@@ -47,7 +47,7 @@ fuzz:
 # Needs Linux, npm, a python3 with pytest, bwrap and cosign. BENCH picks parts: reports, sandbox, exec, verify, ledger.
 bench: build
 	npm install --silent --no-audit --no-fund --ignore-scripts --prefix .bench/peers xunit-viewer@10.6.1 allure@3.18.0
-	PATH="$(CURDIR)/.bench/peers/node_modules/.bin:$$PATH" $(GO) run ./internal/bench bin/asrun .bench $(BENCH)
+	PATH="$(CURDIR)/.bench/peers/node_modules/.bin:$$PATH" $(GO) run ./internal/dev/bench bin/asrun .bench $(BENCH)
 
 # Away from Linux, the docker and vercel sandboxes need a Linux asrun for their guest.
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64

@@ -8,7 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 )
 
 const oneFinding = `{"title":"t","severity":"low","expected":"e","actual":"a","steps":["s"]}` + "\n"

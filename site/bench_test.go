@@ -6,7 +6,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/site"
 )
 

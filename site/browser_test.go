@@ -14,9 +14,9 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/internal/browsertest"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
-	"github.com/asrun-dev/asrun/internal/testenv"
+	"github.com/asrun-dev/asrun/internal/dev/browsertest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 // serve serves a site under a sub-path, and returns its address.

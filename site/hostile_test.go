@@ -10,7 +10,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 )
 
 // An oddity makes records that are well formed and that no honest tool would write.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/asrun-dev/asrun/internal/testenv"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 // A forge is a bare repository and a stand-in for its CI service, which runs the

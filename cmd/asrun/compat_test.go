@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 )
 
 // Each folder under testdata/released holds what one release made. It is never

@@ -11,10 +11,10 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/proxy"
-	"github.com/asrun-dev/asrun/internal/agent/standin"
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/standin"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/project"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // explorerPrelude is what every test's explorer starts with.

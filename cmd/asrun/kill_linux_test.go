@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // A crashSite is a project with a temporary folder of its own, whose fixture

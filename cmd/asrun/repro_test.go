@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/agent/standin"
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/standin"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 const (

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // withSandbox adds a `sandbox:` to the settings that init wrote.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/asrun-dev/asrun/internal/browsertest"
+	"github.com/asrun-dev/asrun/internal/dev/browsertest"
 )
 
 const draftNote = "---\ntitle: Work in hand\ndate: 2027-03-12\ndraft: true\n---\n```evidence\nruns: [cart]\n```\n```claims\n- {say: It passes., run: cart, verdict: passed}\n```\n"

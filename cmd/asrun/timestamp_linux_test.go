@@ -11,8 +11,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
-	"github.com/asrun-dev/asrun/internal/testenv"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 func loopbackUp(t *testing.T) {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
-	"github.com/asrun-dev/asrun/internal/testenv"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 // An auditor has no project and no key of their own, and visits one site as it grows.

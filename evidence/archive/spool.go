@@ -9,7 +9,7 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/tempfile"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
 // A spool is a Store in one temporary file. A stranger's paths are only keys

@@ -11,7 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 )
 
 // The audit's guards are tested on whole sites, by the tamper suite of cmd/asrun.

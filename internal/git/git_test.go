@@ -11,7 +11,7 @@ import (
 	"testing/fstest"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/git/gittest"
+	"github.com/asrun-dev/asrun/internal/dev/gittest"
 )
 
 func open(t *testing.T, dir ...string) *Repo {

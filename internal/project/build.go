@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -133,8 +134,8 @@ func (p *Project) settings() (evidence.Settings, error) {
 	settings := evidence.Settings{Title: config.Title, URL: string(config.URL), Forge: config.Forge}
 	if config.CSS != "" {
 		// One edited line of asrun.yaml must not be able to publish a key.
-		path := realPath(p.Path(config.CSS))
-		if !within(realPath(p.Dir), path) || !strings.HasSuffix(path, ".css") || slices.Contains(keyPaths(), path) {
+		path := disk.RealPath(p.Path(config.CSS))
+		if !disk.IsUnder(disk.RealPath(p.Dir), path) || !strings.HasSuffix(path, ".css") || slices.Contains(keyPaths(), path) {
 			return settings, fmt.Errorf("%s: site.css must name a .css file inside the project, and %s is none", ConfigFile, config.CSS)
 		}
 		css, err := os.ReadFile(path)

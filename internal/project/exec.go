@@ -15,6 +15,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
@@ -92,7 +93,7 @@ func (p *Project) testCommand(ctx context.Context, args []string, opts ExecOptio
 		return nil, nil, err
 	}
 	c := &testcmd.Command{
-		Args: args, Root: realPath(p.Dir), Files: p.without(files), Dir: ".",
+		Args: args, Root: disk.RealPath(p.Dir), Files: p.without(files), Dir: ".",
 		Env: env, Read: read, Write: write, Network: settings.Network, Hide: p.hidden(),
 		Limits: p.limits(p.Config.Limits.Exec, testcmd.DefaultLimits()),
 		Stdout: opts.Stdout, Stderr: opts.Stderr, Warn: func(text string) { p.warnf("%s", text) },
@@ -123,7 +124,7 @@ func (p *Project) reportPattern(pattern string, mounted []string) (string, error
 		return "", fmt.Errorf("--report %s is a folder: name the files in it, such as '%s'", pattern, filepath.Join(pattern, "**/*.xml"))
 	}
 	for _, host := range mounted {
-		if within(host, filepath.Join(realPath(p.Dir), name)) {
+		if disk.IsUnder(host, filepath.Join(disk.RealPath(p.Dir), name)) {
 			return "", fmt.Errorf("--report %s lies in a path that `exec.read` or `exec.write` names, where an old report could pass for a new one: have the command write it elsewhere", pattern)
 		}
 	}
@@ -211,4 +212,4 @@ type Plugin = testcmd.Plugin
 func Plugins() []Plugin { return testcmd.Plugins() }
 
 // WritePlugin saves a plug-in. It replaces no file.
-func WritePlugin(plugin Plugin, path string) error { return createFile(path, plugin.Source(), 0o644) }
+func WritePlugin(plugin Plugin, path string) error { return disk.Create(path, plugin.Source(), 0o644) }

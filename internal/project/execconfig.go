@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -82,7 +83,7 @@ func (p *Project) hostPaths(key string, names []string) ([]string, error) {
 			return nil, fmt.Errorf("%s: %s names %s, which does not exist: create it, or take it off the list", ConfigFile, key, name)
 		}
 		if inProject, inside := p.nameOf(paths[i]); inside {
-			paths[i] = filepath.Join(realPath(p.Dir), inProject)
+			paths[i] = filepath.Join(disk.RealPath(p.Dir), inProject)
 		}
 	}
 	return paths, nil

@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/explore"
 	"github.com/asrun-dev/asrun/internal/agent/proxy"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
@@ -147,7 +148,7 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 	}
 	b.variables = variables
 	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Kind(), &testcmd.Command{
-		Args: settings.Command, Root: realPath(p.Dir), Files: p.without(files, p.Path(NotesDir)), Dir: ".", Env: env, Read: read, Hide: p.hidden(),
+		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: p.without(files, p.Path(NotesDir)), Dir: ".", Env: env, Read: read, Hide: p.hidden(),
 		Limits: p.limits(settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.warnf("%s", text) },
 	})
 	b.bash.Spec.Programs = append(b.bash.Spec.Programs, settings.Programs...)

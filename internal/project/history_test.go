@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
-	"github.com/asrun-dev/asrun/internal/git/gittest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/gittest"
 	"github.com/asrun-dev/asrun/ledger"
 )
 

@@ -16,7 +16,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
-	"github.com/asrun-dev/asrun/internal/tempfile"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
 // reportFiles are the files that the arguments of ingest stand for.

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
@@ -170,7 +171,7 @@ func (done *Initialized) write(name string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	switch err := createFile(target, data, 0o644); {
+	switch err := disk.Create(target, data, 0o644); {
 	case errors.Is(err, fs.ErrExist):
 		done.Kept = append(done.Kept, name)
 	case err != nil:
@@ -203,5 +204,5 @@ func (done *Initialized) ignore(rules ...string) error {
 		return nil
 	}
 	done.Written = append(done.Written, name)
-	return replaceFile(target, text)
+	return disk.Replace(target, text)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/ledger"
 )
 
@@ -75,7 +76,7 @@ func writeKey(path string, text []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	err := createFile(path, text, 0o600)
+	err := disk.Create(path, text, 0o600)
 	if errors.Is(err, fs.ErrExist) {
 		return fmt.Errorf("%s is there already, and a key is never replaced: name another file with --out, or use `asrun key rotate` (%w)", path, fs.ErrExist)
 	}

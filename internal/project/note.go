@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -40,7 +41,7 @@ func (p *Project) NewNote(ctx context.Context, title string, selectors []string)
 	if err := os.MkdirAll(p.Path(NotesDir), 0o755); err != nil {
 		return Note{}, err
 	}
-	err = createFile(note.File, noteSource(title, p.Now(), runs), 0o644)
+	err = disk.Create(note.File, noteSource(title, p.Now(), runs), 0o644)
 	if errors.Is(err, fs.ErrExist) {
 		err = fmt.Errorf("%s/%s is there already: edit it, or choose another title", NotesDir, filepath.Base(note.File))
 	}
@@ -121,7 +122,7 @@ func (p *Project) PinNote(ctx context.Context, name string) (Note, error) {
 	slug := strings.TrimSuffix(filepath.Base(name), ".md")
 	file := filepath.Join(p.Path(NotesDir), slug+".md")
 	source, err := os.ReadFile(file)
-	if errors.Is(err, fs.ErrNotExist) || filepath.Base(name) != name && realPath(name) != realPath(file) && p.Path(name) != file {
+	if errors.Is(err, fs.ErrNotExist) || filepath.Base(name) != name && disk.RealPath(name) != disk.RealPath(file) && p.Path(name) != file {
 		err = fmt.Errorf("%s is not a note: name a .md file in the project's %s folder", name, NotesDir)
 	}
 	if err != nil {
@@ -143,7 +144,7 @@ func (p *Project) PinNote(ctx context.Context, name string) (Note, error) {
 	if note.Runs, err = p.Export(ctx, ids, note.Evidence); err != nil {
 		return Note{}, err
 	}
-	return note, replaceFile(file, pinned)
+	return note, disk.Replace(file, pinned)
 }
 
 func (p *Project) pin(ctx context.Context, slug string, source []byte) (pinned []byte, ids []string, err error) {

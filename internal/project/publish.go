@@ -19,7 +19,8 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
-	"github.com/asrun-dev/asrun/internal/swapdir"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/disk/swapdir"
 )
 
 // PublishOptions say where a site goes.
@@ -89,8 +90,8 @@ func (p *Project) Publish(ctx context.Context, opts PublishOptions) (*Published,
 
 // siteFolder refuses a place where a site would mix with the project's own files.
 func (p *Project) siteFolder(out string) (string, error) {
-	dir, top := realPath(cmp.Or(out, p.Path(SiteDir))), realPath(p.Dir)
-	if within(dir, top) || slices.ContainsFunc([]string{StateDir, NotesDir, FixturesDir, ".git"}, func(own string) bool { return within(filepath.Join(top, own), dir) }) {
+	dir, top := disk.RealPath(cmp.Or(out, p.Path(SiteDir))), disk.RealPath(p.Dir)
+	if disk.IsUnder(dir, top) || slices.ContainsFunc([]string{StateDir, NotesDir, FixturesDir, ".git"}, func(own string) bool { return disk.IsUnder(filepath.Join(top, own), dir) }) {
 		return "", fmt.Errorf("cannot publish into %s, which holds the project's own files: name a folder for the site alone", dir)
 	}
 	return dir, nil

@@ -19,6 +19,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/repro"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
@@ -129,7 +130,7 @@ func (x *reproduction) write(a *repro.Attempt, result *repro.Result) (err error)
 		target := x.project.Path(name)
 		fault := os.MkdirAll(filepath.Dir(target), 0o755)
 		if fault == nil {
-			fault = createFile(target, result.Files[name], 0o644)
+			fault = disk.Create(target, result.Files[name], 0o644)
 		}
 		if err = errors.Join(err, fault); fault == nil {
 			x.Files = append(x.Files, name)

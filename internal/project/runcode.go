@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/git"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
@@ -159,7 +160,7 @@ func gitFiles(ctx context.Context, repo *git.Repo, dir string) ([]string, error)
 		key, name, _ := strings.Cut(line, "=")
 		name = strings.Trim(name, " \t\r\n\"")
 		sub := filepath.Join(dir, name)
-		isBelow := fs.ValidPath(name) && name != "." && realPath(sub) == filepath.Join(realPath(dir), name)
+		isBelow := fs.ValidPath(name) && name != "." && disk.RealPath(sub) == filepath.Join(disk.RealPath(dir), name)
 		if _, err := os.Stat(filepath.Join(sub, ".git")); err != nil || strings.TrimSpace(key) != "path" || !isBelow {
 			continue // another key, or a submodule that is not checked out
 		}

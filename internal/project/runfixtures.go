@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
@@ -125,7 +126,7 @@ func (p *Project) nameOf(file string) (string, bool) {
 	}
 	name, err := filepath.Rel(p.Dir, file)
 	if err != nil || !filepath.IsLocal(name) {
-		name, err = filepath.Rel(realPath(p.Dir), realPath(file))
+		name, err = filepath.Rel(disk.RealPath(p.Dir), disk.RealPath(file))
 	}
 	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }

@@ -19,6 +19,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/templates"
 )
@@ -99,7 +100,7 @@ func (p *Project) inputsStamp(ctx context.Context) (string, error) {
 		add(p.Path(css))
 	}
 	// The build reports a folder that cannot be read.
-	_ = filepath.WalkDir(realPath(p.Path(NotesDir)), func(file string, entry fs.DirEntry, _ error) error {
+	_ = filepath.WalkDir(disk.RealPath(p.Path(NotesDir)), func(file string, entry fs.DirEntry, _ error) error {
 		if entry != nil && !entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") {
 			add(file)
 		}

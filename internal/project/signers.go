@@ -13,6 +13,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -109,7 +110,7 @@ func (p *Project) AddSigner(key *attest.PublicKey, name string) (string, error) 
 	if err != nil || len(edited.Signers) != len(signers)+1 {
 		return "", fmt.Errorf("%s is laid out so that asrun cannot add to `signers:`: list the key's file there yourself", ConfigFile)
 	}
-	if err := errors.Join(replaceFile(p.Path(file), []byte(key.PEM())), replaceFile(p.Path(ConfigFile), config)); err != nil {
+	if err := errors.Join(disk.Replace(p.Path(file), []byte(key.PEM())), disk.Replace(p.Path(ConfigFile), config)); err != nil {
 		return "", err
 	}
 	p.Config = edited
@@ -148,10 +149,10 @@ func (p *Project) replaceSigner(old, next *attest.PublicKey) error {
 	for _, signer := range signers {
 		switch {
 		case !signer.Key.Equal(old):
-		case signer.path == "" || !within(p.Dir, signer.path):
+		case signer.path == "" || !disk.IsUnder(p.Dir, signer.path):
 			p.warnf("remove the retired key %s from `signers:` in %s", evidence.Short(old.ID()), ConfigFile)
 		default:
-			if err := replaceFile(signer.path, []byte(next.PEM())); err != nil {
+			if err := disk.Replace(signer.path, []byte(next.PEM())); err != nil {
 				return err
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/ledger"
 )
 
@@ -51,7 +52,7 @@ func (p *Project) Export(ctx context.Context, selectors []string, file string) (
 	if err := checkChosen(ctx, view, contents.Runs, func(evidence.Summary) error { return nil }); err != nil {
 		return nil, err
 	}
-	return runs, replaceWith(file, 0o644, func(out io.Writer) error {
+	return runs, disk.ReplaceWith(file, 0o644, func(out io.Writer) error {
 		return errors.Join(archive.Export(out, view, contents, keeper.Signer.SignManifest), ctx.Err())
 	})
 }

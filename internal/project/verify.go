@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/disk"
 )
 
 // VerifyOptions are what the verifier brings. All but the switches name files.
@@ -217,5 +218,5 @@ func (v *Verification) remember(src evidence.Source, report *audit.Report, earli
 		return nil
 	}
 	data, err := evidence.EncodeIndented(now)
-	return Unfinished.Mark(errors.Join(err, replaceFile(file, data)))
+	return Unfinished.Mark(errors.Join(err, disk.Replace(file, data)))
 }

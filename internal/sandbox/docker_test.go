@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 func engine(t *testing.T, args ...string) string {

@@ -8,9 +8,9 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // copySelf returns a copy of the test binary with that mode.

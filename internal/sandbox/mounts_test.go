@@ -13,8 +13,8 @@ import (
 	"testing"
 	"testing/fstest"
 
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 var confined = []sandbox.Kind{sandbox.Namespaces, sandbox.Landlock, sandbox.Docker}

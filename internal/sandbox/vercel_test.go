@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/sandbox/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // useMicroVM goes through a box's whole life, and returns its first error.

@@ -11,8 +11,8 @@ import (
 	"testing/synctest"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/agent/standin"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/standin"
 )
 
 // A till is a provider that charges all that it may, whatever becomes of the

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/agent/standin"
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/standin"
 )
 
 // Every test model costs 1000 nano-dollars a token of input, and 5000 of output.

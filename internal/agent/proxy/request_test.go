@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/asrun-dev/asrun/internal/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 )
 
 func modelOf(api API) Model {

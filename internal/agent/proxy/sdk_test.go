@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/agent/standin"
-	"github.com/asrun-dev/asrun/internal/testenv"
+	"github.com/asrun-dev/asrun/internal/dev/standin"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 func TestOfficialSDKsNeedOnlyTheBaseURL(t *testing.T) {

@@ -17,8 +17,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // Backend returns a backend of that kind, or ends the test as testenv.Missing

@@ -19,8 +19,8 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
-	"github.com/asrun-dev/asrun/internal/testenv"
 )
 
 // VercelToken is the only token that the stand-in accepts.

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/asrun-dev/asrun/internal/evidencetest"
-	"github.com/asrun-dev/asrun/internal/tempfile"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
 func TestNewClearsWhatAKillLeftAndNothingElse(t *testing.T) {

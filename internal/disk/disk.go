@@ -1,4 +1,5 @@
-package project
+// Package disk writes files whole or not at all, and compares paths.
+package disk
 
 import (
 	"crypto/rand"
@@ -10,9 +11,9 @@ import (
 	"path/filepath"
 )
 
-// createFile writes a file that must not exist yet, and leaves none if it fails.
-func createFile(path string, data []byte, mode fs.FileMode) error {
-	return createWith(path, mode, bytesTo(data))
+// Create writes a file that must not exist yet, and leaves none if it fails.
+func Create(path string, data []byte, mode fs.FileMode) error {
+	return CreateWith(path, mode, bytesTo(data))
 }
 
 func bytesTo(data []byte) func(io.Writer) error {
@@ -22,7 +23,8 @@ func bytesTo(data []byte) func(io.Writer) error {
 	}
 }
 
-func createWith(path string, mode fs.FileMode, write func(io.Writer) error) error {
+// CreateWith is [Create] for content that write produces.
+func CreateWith(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
@@ -36,10 +38,11 @@ func createWith(path string, mode fs.FileMode, write func(io.Writer) error) erro
 	return nil
 }
 
-// replaceFile writes a file whole or not at all.
-func replaceFile(path string, data []byte) error { return replaceWith(path, 0o644, bytesTo(data)) }
+// Replace writes a file whole or not at all.
+func Replace(path string, data []byte) error { return ReplaceWith(path, 0o644, bytesTo(data)) }
 
-func replaceWith(path string, mode fs.FileMode, write func(io.Writer) error) error {
+// ReplaceWith is [Replace] for content that write produces.
+func ReplaceWith(path string, mode fs.FileMode, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -47,7 +50,7 @@ func replaceWith(path string, mode fs.FileMode, write func(io.Writer) error) err
 		return fmt.Errorf("cannot write %s: it is not a regular file; name one", path)
 	}
 	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()[:8])
-	if err := createWith(temp, mode, write); err != nil {
+	if err := CreateWith(temp, mode, write); err != nil {
 		if fault, ok := errors.AsType[*fs.PathError](err); ok && fault.Path == temp {
 			return fmt.Errorf("cannot write %s: %w", path, fault.Err)
 		}
@@ -59,8 +62,8 @@ func replaceWith(path string, mode fs.FileMode, write func(io.Writer) error) err
 	return nil
 }
 
-// realPath makes a path absolute, and resolves links as far as it exists.
-func realPath(path string) string {
+// RealPath makes a path absolute, and resolves links as far as it exists.
+func RealPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
 		path = abs
 	}
@@ -68,13 +71,14 @@ func realPath(path string) string {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(realPath(parent), filepath.Base(path))
+		return filepath.Join(RealPath(parent), filepath.Base(path))
 	}
 	return path
 }
 
-// within reports whether path is dir or lies under it.
-func within(dir, path string) bool {
+// IsUnder reports whether path is dir or lies under it. It looks only at the
+// names, so both must be absolute, or both relative, and free of links.
+func IsUnder(dir, path string) bool {
 	rel, err := filepath.Rel(dir, path)
 	return err == nil && filepath.IsLocal(rel)
 }
