@@ -13,6 +13,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/asrun-dev/asrun/internal/memfs"
 )
 
 // A Tree is the project's folder as a commit has it: an [fs.FS] that reads from
@@ -27,6 +29,16 @@ type Tree struct {
 	answers  *bufio.Reader
 }
 
+// An entry is a file, link or folder of a [Tree].
+type entry struct {
+	object   string
+	mode     fs.FileMode
+	size     int64
+	children []fs.DirEntry
+}
+
+func (e *entry) info(name string) fs.FileInfo { return memfs.NewInfo(path.Base(name), e.mode, e.size) }
+
 // Tree returns the project's folder at a revision. It is empty where the
 // commit has no such folder.
 func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
@@ -38,7 +50,7 @@ func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tree{entries: map[string]*entry{".": {name: ".", mode: fs.ModeDir | 0o755}}}
+	t := &Tree{entries: map[string]*entry{".": {mode: fs.ModeDir | 0o755}}}
 	modes := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink | 0o777}
 	for _, record := range records(out) {
 		facts, name, _ := strings.Cut(record, "\t")
@@ -63,12 +75,12 @@ func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
 }
 
 func (t *Tree) add(name string, e *entry) {
-	e.name, t.entries[name] = path.Base(name), e
+	t.entries[name] = e
 	dir := path.Dir(name)
 	if t.entries[dir] == nil {
 		t.add(dir, &entry{mode: fs.ModeDir | 0o755})
 	}
-	t.entries[dir].children = append(t.entries[dir].children, fs.FileInfoToDirEntry(e))
+	t.entries[dir].children = append(t.entries[dir].children, fs.FileInfoToDirEntry(e.info(name)))
 }
 
 // Close ends the git process that reads the files.
@@ -78,7 +90,7 @@ func (t *Tree) Close() error { return errors.Join(t.requests.Close(), t.reader.W
 func (t *Tree) Files() []string {
 	var names []string
 	for name, e := range t.entries {
-		if !e.IsDir() {
+		if !e.mode.IsDir() {
 			names = append(names, name)
 		}
 	}
@@ -89,16 +101,17 @@ func (t *Tree) Files() []string {
 // Open implements [fs.FS].
 func (t *Tree) Open(name string) (fs.File, error) {
 	e, err := t.find(name, true)
-	var content string
-	if err == nil && !e.IsDir() {
+	var content []byte
+	if err == nil && !e.mode.IsDir() {
 		content, err = t.read(e)
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: name, Err: err}
 	}
-	shown := *e
-	shown.name = path.Base(name)
-	return &file{entry: &shown, content: strings.NewReader(content)}, nil
+	if e.mode.IsDir() {
+		return memfs.OpenDir(e.info(name), e.children), nil
+	}
+	return memfs.OpenFile(e.info(name), content), nil
 }
 
 // Lstat implements [fs.ReadLinkFS].
@@ -107,7 +120,7 @@ func (t *Tree) Lstat(name string) (fs.FileInfo, error) {
 	if err != nil {
 		return nil, &fs.PathError{Op: "lstat", Path: name, Err: err}
 	}
-	return e, nil
+	return e.info(name), nil
 }
 
 // ReadLink implements [fs.ReadLinkFS].
@@ -119,7 +132,8 @@ func (t *Tree) ReadLink(name string) (string, error) {
 	if err != nil {
 		return "", &fs.PathError{Op: "readlink", Path: name, Err: err}
 	}
-	return t.read(e)
+	target, err := t.read(e)
+	return string(target), err
 }
 
 // find looks a name up through the links in its folders, and through its last
@@ -145,20 +159,21 @@ func (t *Tree) find(name string, follow bool) (*entry, error) {
 		if err != nil {
 			return nil, err
 		}
-		if links++; links > mostLinks || path.IsAbs(target) {
+		links++
+		if links > mostLinks || path.IsAbs(string(target)) {
 			return nil, fs.ErrNotExist
 		}
-		rest = append(strings.Split(target, "/"), rest...)
+		rest = append(strings.Split(string(target), "/"), rest...)
 	}
 	return t.entries[at], nil
 }
 
-func (t *Tree) read(e *entry) (string, error) {
+func (t *Tree) read(e *entry) ([]byte, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if _, err := fmt.Fprintln(t.requests, e.object); err != nil {
-		return "", fmt.Errorf("git cat-file: %w", err)
+		return nil, fmt.Errorf("git cat-file: %w", err)
 	}
 	_, _, content, err := readObject(t.answers)
-	return string(content), err
+	return content, err
 }
