@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 // causes group a run's failures by their message, numbers aside, so that a

@@ -7,7 +7,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/site/internal/note"
+	"github.com/asrun-dev/asrun/internal/note"
 )
 
 // Check checks an archive's notes against its evidence: that each name stands

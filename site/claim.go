@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/site/internal/note"
+	"github.com/asrun-dev/asrun/internal/note"
 )
 
 // A claimChecker reads each run at most once, however many claims name it.

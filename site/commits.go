@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 // drawCommits draws a page for each commit that a run on this site was made on.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
-	"github.com/asrun-dev/asrun/site/internal/text"
+	"github.com/asrun-dev/asrun/internal/text"
 )
 
 type atomFeed struct {

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 // fields makes the fields of one record within the room that they share. The

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 // drawFront draws the front page, and the list of all series that continues it.

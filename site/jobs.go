@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 const costFootnote = "Costs are list prices for the tokens that were reported, and no bill. A call whose usage is not known counts as its worst case."

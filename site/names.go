@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/site/internal/note"
+	"github.com/asrun-dev/asrun/internal/note"
 )
 
 // A resolver looks up the names of one note. Publishing and checking use the

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/note"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/note"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 func (r *renderer) drawNotes() {

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 // shortName is the run's name without its suite, where it has more than that.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 	"github.com/asrun-dev/asrun/templates"
 )
 

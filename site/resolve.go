@@ -12,7 +12,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
-	"github.com/asrun-dev/asrun/site/internal/note"
+	"github.com/asrun-dev/asrun/internal/note"
 )
 
 const (

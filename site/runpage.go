@@ -9,8 +9,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 func (r *renderer) drawRun(run *run) {

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
-	"github.com/asrun-dev/asrun/site/internal/text"
 )
 
 const (
