@@ -3,7 +3,7 @@ export CGO_ENABLED = 0
 
 GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD = $(GO) build -trimpath -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/project.version=$(VERSION)'
+BUILD = $(GO) build -trimpath -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/app/project.version=$(VERSION)'
 EXE = $(shell $(GO) env GOEXE)
 
 .PHONY: build demo test lint generate faults fuzz bench dist clean

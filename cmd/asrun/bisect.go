@@ -7,11 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) bisectCommand() *cobra.Command {
-	var opts project.BisectOptions
+	var opts execute.BisectOptions
 	cmd := &cobra.Command{
 		Use:   "bisect FIXTURE --good REV [--bad REV]",
 		Short: "Find the commit that broke a fixture",
@@ -32,7 +33,7 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 			if !a.json {
 				opts.Each = a.printBisectStep
 			}
-			found, err := p.Bisect(cmd.Context(), args[0], opts)
+			found, err := execute.Bisect(cmd.Context(), p, args[0], opts)
 			if err != nil {
 				return err
 			}
@@ -41,7 +42,7 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 			} else {
 				a.printBisected(found)
 			}
-			if found.FirstBad == "" {
+			if !found.Found() {
 				return cmp.Or(err, errRefuted)
 			}
 			return err
@@ -57,24 +58,24 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 	return cmd
 }
 
-func (a *app) printBisectStep(s project.BisectStep) {
-	look := map[project.BisectResult]style{project.BisectGood: green, project.BisectBad: red, project.BisectSkipped: yellow}[s.Result]
+func (a *app) printBisectStep(s execute.BisectStep) {
+	look := map[execute.BisectResult]style{execute.BisectGood: green, execute.BisectBad: red, execute.BisectSkipped: yellow}[s.Result]
 	note := s.Why
 	if note == "" {
 		note = "run " + evidence.Short(s.Run.ID)
 	}
-	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(project.BisectSkipped)-len(s.Result), "",
+	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(execute.BisectSkipped)-len(s.Result), "",
 		shortCommit(s.Commit), oneLine(s.Subject), a.out.paint(dim, "("+oneLine(note)+")"))
 	_ = a.flush() // a failed write shows again at the end
 }
 
-func (a *app) printBisected(found *project.Bisected) {
-	if found.FirstBad == "" {
+func (a *app) printBisected(found *execute.Bisected) {
+	if !found.Found() {
 		a.printf("\nSome commits could not be tried, so the first bad one is one of these:")
 	} else {
 		a.printf("\nThe first bad commit is")
 	}
-	steps := map[string]project.BisectStep{}
+	steps := map[string]execute.BisectStep{}
 	for _, s := range found.Steps {
 		steps[s.Commit] = s
 	}

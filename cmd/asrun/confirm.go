@@ -7,11 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/modelwork"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) confirmCommand() *cobra.Command {
-	var opts project.ConfirmOptions
+	var opts modelwork.ConfirmOptions
 	cmd := &cobra.Command{
 		Use:   "confirm FINDING FIXTURE",
 		Short: "Tie a finding to a fixture that fails for the stated reason",
@@ -21,7 +22,7 @@ once the same assertions pass. A pass, or another failure, confirms nothing: exi
 		Example: "  asrun confirm 3f9a1c2b7d10-1 cart-total\n  asrun confirm 3f9a-2 user-id --assertion 'missing user' --error TypeError",
 		Args:    takes(2, 2),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			c, err := p.Confirm(cmd.Context(), args[0], args[1], opts)
+			c, err := modelwork.Confirm(cmd.Context(), p, args[0], args[1], opts)
 			if err != nil {
 				return err
 			}
@@ -31,7 +32,7 @@ once the same assertions pass. A pass, or another failure, confirms nothing: exi
 				a.printJudged(c.Run)
 				a.printFindings("", []evidence.TrackedFinding{c.Finding})
 			}
-			if e := c.Run.Expect; err == nil && !e.Met {
+			if e := c.Run.Expect; err == nil && !c.Confirmed() {
 				a.notef("%s", oneLine(fmt.Sprintf("This confirms nothing: %s should fail (%s), but %s.", seriesText(c.Run.Summary), e.Because, e.Unmet)))
 				return errRefuted
 			}
@@ -58,9 +59,9 @@ func (a *app) findingsCommand() *cobra.Command {
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
 			found := make([]evidence.TrackedFinding, 1)
 			if len(args) == 1 {
-				found[0], err = p.Finding(cmd.Context(), args[0])
+				found[0], err = modelwork.Finding(cmd.Context(), p, args[0])
 			} else {
-				found, err = p.Findings(cmd.Context())
+				found, err = modelwork.Findings(cmd.Context(), p)
 			}
 			switch {
 			case err != nil:

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence/compare"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/changes"
 )
 
 // diffFlags are the flags that say how a diff is shown and judged.
@@ -20,15 +18,8 @@ type diffFlags struct {
 	all    bool
 }
 
-// A gatedDiff is a diff, and whether it passes the gate.
-type gatedDiff struct {
-	OK     bool           `json:"ok"`
-	FailOn []compare.Kind `json:"failOn"`
-	*compare.Diff
-}
-
 func (a *app) diffCommand() *cobra.Command {
-	var opts project.DiffOptions
+	var opts changes.DiffOptions
 	var flags diffFlags
 	cmd := &cobra.Command{
 		Use:   "diff {A B | --base [REV] [B]}",
@@ -42,7 +33,7 @@ is recorded, and no key is needed.
 With --base, A is the nearest recorded ancestor of B, or the nearest that B
 shares with REV. B is then, unless given, the runs on the checked-out commit.
 
-Kinds: ` + kindsText(compare.Kinds()[:5]) + ",\n" + kindsText(compare.Kinds()[5:]) + ".",
+Kinds: ` + changes.Gate(compare.Kinds()[:5]).String() + ",\n" + changes.Gate(compare.Kinds()[5:]).String() + ".",
 		Example: `  asrun diff @main @HEAD
   asrun diff old.xml new.xml
   asrun diff --base origin/main --format markdown >> "$GITHUB_STEP_SUMMARY"
@@ -63,17 +54,17 @@ Kinds: ` + kindsText(compare.Kinds()[:5]) + ",\n" + kindsText(compare.Kinds()[5:
 				return err
 			}
 			opts.Sides = args
-			diff, err := project.Diff(cmd.Context(), p, a.host(), opts)
+			diff, err := changes.Diff(cmd.Context(), p, a.host(), opts)
 			if err != nil {
 				return err
 			}
-			return a.showDiff(gatedDiff{diff.Count(gate...) == 0, gate, diff}, flags)
+			return a.showDiff(gate.Judge(diff), flags)
 		},
 	}
 	f := cmd.Flags()
 	f.BoolVar(&opts.Base, "base", false, "take A from the nearest recorded ancestor")
 	f.StringVar(&opts.From, "from", "", "take A from the site or export at `PLACE`: a folder, URL or file")
-	f.StringSliceVar(&flags.failOn, "fail-on", []string{string(compare.Regressed), string(compare.SuiteMissing), string(compare.SuiteError)},
+	f.StringSliceVar(&flags.failOn, "fail-on", changes.DefaultGate(),
 		"exit 1 on these `KINDS` only; or none")
 	f.StringVar(&flags.format, "format", "text", "text, or markdown for a pull request")
 	f.BoolVar(&flags.all, "all", false, "show every change in the text, however many")
@@ -84,29 +75,17 @@ Kinds: ` + kindsText(compare.Kinds()[:5]) + ",\n" + kindsText(compare.Kinds()[5:
 }
 
 // gate checks the flags, and returns the kinds that fail.
-func (f diffFlags) gate(json bool) ([]compare.Kind, error) {
+func (f diffFlags) gate(json bool) (changes.Gate, error) {
 	switch {
 	case f.format != "text" && f.format != "markdown":
 		return nil, fmt.Errorf("there is no format %q: use text or markdown", f.format)
 	case f.format == "markdown" && json:
 		return nil, errors.New("give one of --json and --format markdown")
-	case len(f.failOn) == 0: // such as an unset variable
-		return nil, errors.New("--fail-on is empty: name some kinds, or none")
-	case slices.Equal(f.failOn, []string{"none"}):
-		return nil, nil
 	}
-	var gate []compare.Kind
-	for _, name := range f.failOn {
-		kind := compare.Kind(strings.TrimSpace(name))
-		if !slices.Contains(compare.Kinds(), kind) {
-			return nil, fmt.Errorf("--fail-on: there is no kind %q: use none, or some of %s", name, kindsText(compare.Kinds()))
-		}
-		gate = append(gate, kind)
-	}
-	return gate, nil
+	return changes.ParseGate(f.failOn)
 }
 
-func (a *app) showDiff(d gatedDiff, flags diffFlags) error {
+func (a *app) showDiff(d changes.Gated, flags diffFlags) error {
 	var err error
 	switch {
 	case a.json:
@@ -120,12 +99,4 @@ func (a *app) showDiff(d gatedDiff, flags diffFlags) error {
 		return cmp.Or(err, errRefuted)
 	}
 	return err
-}
-
-func kindsText(kinds []compare.Kind) string {
-	names := make([]string, len(kinds))
-	for i, kind := range kinds {
-		names[i] = string(kind)
-	}
-	return strings.Join(names, ", ")
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/changes"
 )
 
 // A comment on GitHub holds 65,536 characters. What is listed gets most of
@@ -23,14 +24,14 @@ type markdown struct {
 }
 
 // diffMarkdown returns a diff for a pull request, in under 65,000 bytes.
-func diffMarkdown(d gatedDiff) string {
+func diffMarkdown(d changes.Gated) string {
 	m := &markdown{room: markdownLists}
 	verdict := "✅ Passed"
 	if !d.OK {
 		verdict = "❌ Failed"
 	}
-	fmt.Fprintf(m, "### %s the gate: %s\n", verdict, d.tally())
-	for _, s := range d.sections() {
+	fmt.Fprintf(m, "### %s the gate: %s\n", verdict, tally(d))
+	for _, s := range sections(d) {
 		m.list(s.name, len(s.changes), s.gated || s.name == string(compare.ExpectationChanged), func(i int) string {
 			return markdownChange(s.changes[i], len(d.Pairs) > 1, i < mostAssertions)
 		})

@@ -13,10 +13,11 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/changes"
 )
 
 // diffOfText has n changes of every kind, with s in every place that a report can fill.
-func diffOfText(s string, n int) gatedDiff {
+func diffOfText(s string, n int) changes.Gated {
 	series := evidence.Series{Suite: s, Label: s}
 	run := &evidence.Summary{ID: "0123456789ab", Suite: s, Label: s}
 	d := &compare.Diff{Pairs: []compare.Pair{{Before: run, After: run}, {Before: run}}}
@@ -33,7 +34,7 @@ func diffOfText(s string, n int) gatedDiff {
 			d.Changes = append(d.Changes, c)
 		}
 	}
-	return gatedDiff{FailOn: []compare.Kind{compare.Removed}, Diff: d}
+	return changes.Gated{FailOn: []compare.Kind{compare.Removed}, Diff: d}
 }
 
 // outsideCode returns a document's structure and the text that is in no code span.

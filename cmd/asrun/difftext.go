@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/changes"
 )
 
 // A diffSection is the changes of one kind, or the slowdowns.
@@ -18,7 +19,7 @@ type diffSection struct {
 }
 
 // sections returns those that have changes: first the ones that fail the gate.
-func (d gatedDiff) sections() []diffSection {
+func sections(d changes.Gated) []diffSection {
 	var gated, others []diffSection
 	for _, kind := range compare.Kinds() {
 		s := diffSection{name: string(kind), gated: slices.Contains(d.FailOn, kind)}
@@ -34,9 +35,9 @@ func (d gatedDiff) sections() []diffSection {
 }
 
 // tally is the diff in one line.
-func (d gatedDiff) tally() string {
+func tally(d changes.Gated) string {
 	var parts []string
-	for _, s := range d.sections() {
+	for _, s := range sections(d) {
 		parts = append(parts, fmt.Sprintf("%d %s", len(s.changes), s.name))
 	}
 	return strings.Join(append(parts, fmt.Sprintf("%d unchanged", d.Unchanged)), ", ")
@@ -114,13 +115,13 @@ func pairText(p compare.Pair) string {
 	return cmp.Or(strings.Join(slices.Compact(names), " → "), "(only receipts)")
 }
 
-func (a *app) printDiff(d gatedDiff, all bool) {
+func (a *app) printDiff(d changes.Gated, all bool) {
 	var rows [][]string
 	for _, p := range d.Pairs {
 		rows = append(rows, []string{a.out.paint(bold, pairText(p)), sideText(p.Before), "→", sideText(p.After)})
 	}
 	a.printTable("", rows)
-	for _, s := range d.sections() {
+	for _, s := range sections(d) {
 		look := bold
 		if s.gated {
 			look = red
@@ -138,7 +139,7 @@ func (a *app) printDiff(d gatedDiff, all bool) {
 	if !d.OK {
 		verdict = evidence.VerdictFailed
 	}
-	a.printf("\n%s the gate: %s", a.out.verdict(string(verdict)), d.tally())
+	a.printf("\n%s the gate: %s", a.out.verdict(string(verdict)), tally(d))
 }
 
 func (a *app) printChange(c compare.Change, withSeries, all bool) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/setup"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -30,7 +30,7 @@ is broken; 2 when the sandbox that would be used is unavailable; 3 when it fails
 			if err != nil {
 				return err
 			}
-			d, err := p.Doctor(cmd.Context(), sandbox.Kind(kind))
+			d, err := setup.Doctor(cmd.Context(), p, sandbox.Kind(kind))
 			switch {
 			case d.Sandboxes == nil:
 			case a.json:
@@ -47,7 +47,7 @@ is broken; 2 when the sandbox that would be used is unavailable; 3 when it fails
 }
 
 // printGuards prints a row for each guard and a column for each available sandbox.
-func (a *app) printGuards(reports []project.SandboxReport) {
+func (a *app) printGuards(reports []setup.SandboxReport) {
 	rows := [][]string{{a.out.paint(bold, "guard")}}
 	for _, guard := range sandbox.Guards() {
 		rows = append(rows, []string{string(guard)})
@@ -68,7 +68,7 @@ func (a *app) printGuards(reports []project.SandboxReport) {
 	}
 }
 
-func (a *app) probeCell(c project.ProbeResult) string {
+func (a *app) probeCell(c setup.ProbeResult) string {
 	switch {
 	case c.OK:
 		return a.out.paint(green, "held")
@@ -78,7 +78,7 @@ func (a *app) probeCell(c project.ProbeResult) string {
 	return a.out.paint(yellow, "open")
 }
 
-func (a *app) printDiagnosis(d project.Diagnosis) {
+func (a *app) printDiagnosis(d setup.Diagnosis) {
 	for _, r := range d.Sandboxes {
 		if !r.Available {
 			a.printf("%s is unavailable: %s\n  %s\n", a.out.paint(bold, string(r.Name)), plainText(r.Reason), plainText(r.Fix))

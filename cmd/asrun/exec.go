@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) execCommand() *cobra.Command {
-	var opts project.ExecOptions
+	var opts execute.ExecOptions
 	cmd := &cobra.Command{
 		Use:   "exec [flags] -- COMMAND...",
 		Short: "Run a test command in a sandbox, and record its report",
@@ -34,11 +34,11 @@ for the verdict passed.`,
 				stdout.to = os.Stderr
 			}
 			opts.Stdout, opts.Stderr = stdout, stderr
-			observed, err := p.Exec(cmd.Context(), args, opts)
+			observed, err := execute.Exec(cmd.Context(), p, args, opts)
 			if err := errors.Join(err, stdout.Close(), stderr.Close()); err != nil {
 				return err
 			}
-			return a.printObserved(cmd, p, observed)
+			return a.printObserved(observed)
 		}),
 	}
 	flags := cmd.Flags()
@@ -50,26 +50,12 @@ for the verdict passed.`,
 	return cmd
 }
 
-func (a *app) printObserved(cmd *cobra.Command, p *project.Project, observed *project.Observed) error {
-	if err := a.printRecorded(observed.Runs); err != nil {
+func (a *app) printObserved(observed *execute.Observed) error {
+	if err := a.printRecorded(observed.Runs); err != nil || observed.Passed() {
 		return err
 	}
-	if !slices.ContainsFunc(observed.Runs, func(r project.Recorded) bool { return r.Verdict != evidence.VerdictPassed }) {
-		return nil
-	}
-	view, err := p.View(cmd.Context())
-	if err != nil {
-		return err
-	}
-	defer view.Close()
-	for _, recorded := range observed.Runs {
-		run, err := evidence.ReadRun(view, recorded.ID)
-		if err != nil {
-			return err
-		}
-		for _, problem := range run.Problems {
-			a.notef("%s %s", a.err.paint(red, "problem:"), oneLine(problem))
-		}
+	for _, problem := range observed.Problems {
+		a.notef("%s %s", a.err.paint(red, "problem:"), oneLine(problem))
 	}
 	for _, hint := range observed.Hints {
 		a.notef("%s %s", a.err.paint(yellow, "hint:"), oneLine(hint))

@@ -9,11 +9,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/modelwork"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/setup"
 )
 
 func (a *app) exploreCommand() *cobra.Command {
-	var opts project.ExploreOptions
+	var opts modelwork.ExploreOptions
 	var budget string
 	var dryRun bool
 	cmd := &cobra.Command{
@@ -34,7 +36,7 @@ it found; 3 when one did not.`,
 			if err = errors.Join(err, checkExploreFlags(opts)); err != nil {
 				return usageError(cmd, err)
 			}
-			bash, err := p.PlanBugBash(cmd.Context(), opts)
+			bash, err := modelwork.PlanBugBash(cmd.Context(), p, opts)
 			if err != nil {
 				return err
 			}
@@ -63,7 +65,7 @@ it found; 3 when one did not.`,
 
 var efforts = []string{"low", "medium", "high", "xhigh", "max"}
 
-func checkExploreFlags(opts project.ExploreOptions) error {
+func checkExploreFlags(opts modelwork.ExploreOptions) error {
 	switch {
 	case opts.Parallel < 1 || opts.MaxSteps < 1 || opts.MaxSteps > 1000:
 		return errors.New("--parallel must be 1 or more, and --max-steps from 1 to 1000")
@@ -84,7 +86,7 @@ func parseBudget(text string) (evidence.Money, error) {
 	return evidence.ParseMoney(text)
 }
 
-func (a *app) explore(cmd *cobra.Command, bash *project.BugBash, budget evidence.Money) error {
+func (a *app) explore(cmd *cobra.Command, bash *modelwork.BugBash, budget evidence.Money) error {
 	each := a.printExplored
 	if a.json {
 		each = nil
@@ -106,14 +108,14 @@ func (a *app) explore(cmd *cobra.Command, bash *project.BugBash, budget evidence
 		return err
 	}
 	return errors.Join(err, a.printJSON(struct {
-		runList[project.Explored]
-		*project.BugBash
+		runList[modelwork.Explored]
+		*modelwork.BugBash
 		Budget evidence.Money `json:"budgetNanoUsd"`
 		Spent  evidence.Money `json:"spentNanoUsd"`
-	}{runList[project.Explored]{runs}, bash, budget, spent}))
+	}{runList[modelwork.Explored]{runs}, bash, budget, spent}))
 }
 
-func (a *app) printExplored(run project.Explored) {
+func (a *app) printExplored(run modelwork.Explored) {
 	cells := a.out.summaryRow(run.Summary)
 	cells[3] = fmt.Sprintf("%s, %s, %s", count(len(run.Findings), "finding"), count(run.Calls, "call"), run.Model.Cost)
 	if run.Model.StandIn {
@@ -127,20 +129,20 @@ func (a *app) printExplored(run project.Explored) {
 	_ = a.flush() // a failed write shows again at the end
 }
 
-func (a *app) dryRun(cmd *cobra.Command, bash *project.BugBash) error {
+func (a *app) dryRun(cmd *cobra.Command, bash *modelwork.BugBash) error {
 	trials, err := bash.DryRun(cmd.Context())
 	if trials == nil {
 		return err
 	}
 	if a.json {
 		return errors.Join(err, a.printJSON(struct {
-			*project.BugBash
-			Checks []project.Trial `json:"checks"`
+			*modelwork.BugBash
+			Checks []modelwork.Trial `json:"checks"`
 		}{bash, trials}))
 	}
 	rows := make([][]string, len(trials))
 	for i, t := range trials {
-		held := a.probeCell(project.ProbeResult{OK: t.Held, Promised: true})
+		held := a.probeCell(setup.ProbeResult{OK: t.Held, Promised: true})
 		rows[i] = []string{t.Part, t.Name, held, a.out.paint(dim, oneLine(strings.TrimPrefix(t.Detail, "asrun refused the call: ")))}
 	}
 	a.printTable("", rows)

@@ -11,10 +11,10 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/proxy"
+	"github.com/asrun-dev/asrun/internal/app/modelwork"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/standin"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/project"
 )
 
 // explorerPrelude is what every test's explorer starts with.
@@ -39,7 +39,7 @@ func withExplorer(t *testing.T, script, settings string, replies ...standin.Repl
 }
 
 type bugBash struct {
-	Runs  []project.Explored
+	Runs  []modelwork.Explored
 	Spent evidence.Money `json:"spentNanoUsd"`
 }
 
@@ -178,7 +178,7 @@ func TestExploreRefusesBeforeItSpends(t *testing.T) {
 	w.env = append(w.env, "ANTHROPIC_API_KEY=")
 	w.says(2, "explore --budget 9", "set ANTHROPIC_API_KEY")
 
-	checks := decodeJSON[struct{ Checks []project.Trial }](t, w.asrun("explore", "--dry-run", "--json")).Checks
+	checks := decodeJSON[struct{ Checks []modelwork.Trial }](t, w.asrun("explore", "--dry-run", "--json")).Checks
 	if len(checks) < 20 || len(server.Requests()) > 0 || w.exists(".asrun/ledger.db") {
 		t.Errorf("%d checks, %d calls", len(checks), len(server.Requests()))
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -22,7 +23,7 @@ backup of the ledger.`,
 			if out == "" {
 				return usageError(cmd, errors.New("--out is missing"))
 			}
-			runs, err := p.Export(cmd.Context(), args, out)
+			runs, err := transfer.Export(cmd.Context(), p, args, out)
 			if err != nil {
 				return err
 			}

@@ -7,7 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 const suiteFilterUsage = "look only at `SUITE`[/VARIANT][:LABEL]"
@@ -22,7 +23,7 @@ fingerprint, or that passed only on retry, with how often they did.`,
 		Example: "  asrun run --repeat 20; asrun flaky\n  asrun flaky --suite unit:linux --json",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			found, err := p.Flaky(cmd.Context(), suite)
+			found, err := changes.Flaky(cmd.Context(), p, suite)
 			if err != nil {
 				return err
 			}
@@ -40,7 +41,7 @@ fingerprint, or that passed only on retry, with how often they did.`,
 	return cmd
 }
 
-func (a *app) printFlaky(found *project.Flakiness) {
+func (a *app) printFlaky(found *changes.Flakiness) {
 	if len(found.Tests) == 0 {
 		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives fixtures the chance.", count(found.Runs, "run"))
 		return

@@ -7,11 +7,12 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) historyCommand() *cobra.Command {
-	var opts project.HistoryOptions
+	var opts changes.HistoryOptions
 	cmd := &cobra.Command{
 		Use:   "history TEST",
 		Short: "Follow one test along the commit graph",
@@ -21,7 +22,7 @@ out, with its last pass and first failure. TEST is its name, its whole title
 		Example: "  asrun history 'missing user'\n  asrun history parses --suite unit:linux --rev origin/main",
 		Args:    takes(1, 1),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			h, err := p.History(cmd.Context(), args[0], opts)
+			h, err := changes.History(cmd.Context(), p, args[0], opts)
 			if err != nil {
 				return err
 			}
@@ -43,7 +44,7 @@ out, with its last pass and first failure. TEST is its name, its whole title
 	return cmd
 }
 
-func (a *app) printHistory(h *project.SeriesHistory) {
+func (a *app) printHistory(h *changes.SeriesHistory) {
 	const mostStretches = 30
 	rows := a.stretches(h)
 	a.printTable("  ", rows[:min(len(rows), mostStretches)])
@@ -67,7 +68,7 @@ func (a *app) printHistory(h *project.SeriesHistory) {
 }
 
 // stretches returns a row for each stretch of steps in one state, which names the oldest.
-func (a *app) stretches(h *project.SeriesHistory) [][]string {
+func (a *app) stretches(h *changes.SeriesHistory) [][]string {
 	edits := map[string]string{}
 	for _, e := range h.Edits {
 		edits[e.Run] = e.Detail
@@ -90,14 +91,14 @@ func (a *app) stretches(h *project.SeriesHistory) [][]string {
 	return rows
 }
 
-func stepText(h *project.SeriesHistory, s *compare.Step) string {
+func stepText(h *changes.SeriesHistory, s *compare.Step) string {
 	if h.ByLog {
 		return evidence.Short(s.Run)
 	}
 	return shortCommit(s.Commit) + " " + oneLine(fmt.Sprintf("%.72s", h.Subjects[s.Commit]))
 }
 
-func (a *app) printFirstFailure(h *project.SeriesHistory) {
+func (a *app) printFirstFailure(h *changes.SeriesHistory) {
 	row := func(name string, s *compare.Step) []string {
 		if s == nil {
 			return []string{name, "none is recorded"}

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -33,7 +34,7 @@ func (a *app) imagePinCommand() *cobra.Command {
 		Example: "  asrun image pin\n  asrun image pin --pull --push",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			lock, err := p.PinImage(cmd.Context(), opts)
+			lock, err := execute.PinImage(cmd.Context(), p, opts)
 			if err != nil {
 				return err
 			}
@@ -59,7 +60,7 @@ func (a *app) imageCheckCommand() *cobra.Command {
 		Example: "  asrun image check",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(_ *cobra.Command, p *project.Project, _ []string) error {
-			lock, err := p.CheckImage()
+			lock, err := execute.CheckImage(p)
 			if err != nil {
 				return err
 			}

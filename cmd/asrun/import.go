@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
 )
 
 func (a *app) importCommand() *cobra.Command {
@@ -17,7 +18,7 @@ A run that is here already, or was pruned here, is left as it is.`,
 		Example: "  asrun import linux.evidence windows.evidence",
 		Args:    takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			runs, err := p.Import(cmd.Context(), args, keys)
+			runs, err := transfer.Import(cmd.Context(), p, args, keys)
 			if err != nil {
 				return err
 			}

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun"
+	"github.com/asrun-dev/asrun/internal/app/record"
 )
 
 func (a *app) ingestCommand() *cobra.Command {
-	var opts project.IngestOptions
+	var opts asrun.RecordOptions
 	cmd := &cobra.Command{
 		Use:   "ingest FILE...",
 		Short: "Record reports that were made elsewhere",
@@ -24,19 +25,20 @@ verdict.`,
   asrun ingest target/surefire-reports --suite api --label jdk21
   go test -json -count=1 ./... | asrun ingest - --suite go`,
 		Args: takes(1, unlimited),
-		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			opts.Stdin = cmd.InOrStdin()
-			runs, err := p.Ingest(cmd.Context(), args, opts)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			host := a.host()
+			opts.Stdin, opts.Warn, opts.Password = cmd.InOrStdin(), host.Warn, host.Password
+			runs, err := asrun.Record(cmd.Context(), args, opts)
 			if err != nil {
 				return err
 			}
 			return a.printRecorded(runs)
-		}),
+		},
 	}
 	cmd.Flags().StringVar(&opts.Suite, "suite", "", `the name to file the run under (default: the report's own, or "tests")`)
 	cmd.Flags().StringVar(&opts.Commit, "commit", "", "the `REV` that was tested, if it is not the one checked out")
-	cmd.Flags().StringVar(&opts.Format, "format", "", "refuse reports that are not in this format: "+strings.Join(project.ReportFormats(), ", "))
-	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(project.ReportFormats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	cmd.Flags().StringVar(&opts.Format, "format", "", "refuse reports that are not in this format: "+strings.Join(record.ReportFormats(), ", "))
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(record.ReportFormats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
 }

@@ -6,11 +6,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/setup"
 )
 
 func (a *app) initCommand() *cobra.Command {
-	var opts project.InitOptions
+	var opts setup.InitOptions
 	cmd := &cobra.Command{
 		Use:   "init [DIR]",
 		Short: "Start a project, with a key and a starter",
@@ -19,7 +19,7 @@ on it. Make a signing key if you have none. Nothing is overwritten.`,
 		Example: "  asrun init\n  asrun init --bare\n  asrun init demo --example python",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			done, err := project.Init(cmd.Context(), append(args, ".")[0], opts, a.host())
+			done, err := setup.Init(cmd.Context(), append(args, ".")[0], opts, a.host())
 			if err != nil {
 				return err
 			}
@@ -34,12 +34,12 @@ on it. Make a signing key if you have none. Nothing is overwritten.`,
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Bare, "bare", false, "write no starter")
-	cmd.Flags().StringVar(&opts.Example, "example", "", "write this example: "+strings.Join(project.Examples(), ", "))
+	cmd.Flags().StringVar(&opts.Example, "example", "", "write this example: "+strings.Join(setup.Examples(), ", "))
 	cmd.Flags().StringVar(&opts.CI, "ci", "", "write a workflow for this `SERVICE` too: github or gitlab")
 	return cmd
 }
 
-func (a *app) printInitialized(done *project.Initialized, dir []string) {
+func (a *app) printInitialized(done *setup.Initialized, dir []string) {
 	for _, name := range done.Written {
 		a.printf("  %s  %s", a.out.paint(green, "wrote"), name)
 	}

@@ -10,7 +10,9 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) keyCommand() *cobra.Command {
@@ -47,7 +49,7 @@ func (a *app) keyGenerateCommand() *cobra.Command {
 		Example: "  asrun key generate\n  asrun key generate --out ~/ci.key > ci.pub",
 		Args:    takes(0, 0),
 		RunE: func(*cobra.Command, []string) error {
-			key, err := a.host().GenerateKey(out, encrypt)
+			key, err := keys.Generate(a.host(), out, encrypt)
 			if err != nil {
 				return err
 			}
@@ -74,18 +76,18 @@ func (a *app) keyShowCommand() *cobra.Command {
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
 			own, err := ownKey(cmd.Context(), p)
-			if err != nil && (pem || !errors.Is(err, project.ErrNoKey)) {
+			if err != nil && (pem || !errors.Is(err, config.ErrNoKey)) {
 				return err
 			}
 			if pem && !a.json {
 				a.printf("%s", strings.TrimSpace(own.PEM))
 				return nil
 			}
-			keys, err := p.Keys(cmd.Context())
+			known, err := keys.List(cmd.Context(), p)
 			if err != nil {
 				return err
 			}
-			return a.printKeys(own, keys)
+			return a.printKeys(own, known)
 		}),
 	}
 	cmd.Flags().BoolVar(&pem, "pem", false, "print only your public key")
@@ -93,23 +95,23 @@ func (a *app) keyShowCommand() *cobra.Command {
 }
 
 func ownKey(ctx context.Context, p *project.Project) (keyJSON, error) {
-	ref, err := p.KeyRef(ctx)
+	ref, err := keys.Ref(ctx, p)
 	if err != nil {
 		return keyJSON{}, err
 	}
-	signer, err := p.OpenKey(ctx, ref)
+	signer, err := keys.Open(ctx, p.Host, ref)
 	if err != nil {
 		return keyJSON{}, err
 	}
 	return jsonOfKey(ref, signer.Public()), nil
 }
 
-func (a *app) printKeys(own keyJSON, keys []project.KeyStatus) error {
+func (a *app) printKeys(own keyJSON, known []keys.Status) error {
 	if a.json {
 		return a.printJSON(struct {
-			Own     keyJSON             `json:"own,omitzero"`
-			Signers []project.KeyStatus `json:"signers"`
-		}{own, keys})
+			Own     keyJSON       `json:"own,omitzero"`
+			Signers []keys.Status `json:"signers"`
+		}{own, known})
 	}
 	if own.ID == "" {
 		a.printf("You have no signing key: `asrun key generate` makes one.\n")
@@ -117,7 +119,7 @@ func (a *app) printKeys(own keyJSON, keys []project.KeyStatus) error {
 		a.printf("Your key is %s, at %s\n", a.out.paint(bold, evidence.Short(own.ID)), oneLine(own.Key))
 	}
 	var rows [][]string
-	for _, key := range keys {
+	for _, key := range known {
 		notes := []string{"not under signers:"}
 		if key.Listed {
 			notes[0] = "trusted"
@@ -146,7 +148,7 @@ func (a *app) keyAddCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			file, err := p.AddSigner(key, name)
+			file, err := keys.AddSigner(p, key, name)
 			switch {
 			case err != nil:
 				return err
@@ -155,7 +157,7 @@ func (a *app) keyAddCommand() *cobra.Command {
 			case file == "":
 				a.printf("Key %s is a signer already.", evidence.Short(key.ID()))
 			default:
-				a.printf("Added key %s as a signer. Commit %s and %s.", evidence.Short(key.ID()), file, project.ConfigFile)
+				a.printf("Added key %s as a signer. Commit %s and %s.", evidence.Short(key.ID()), file, config.File)
 			}
 			return nil
 		}),
@@ -166,7 +168,7 @@ func (a *app) keyAddCommand() *cobra.Command {
 
 func keyToAdd(ctx context.Context, p *project.Project, args []string) (*attest.PublicKey, error) {
 	if len(args) > 0 {
-		return project.ReadPublicKey(args[0])
+		return keys.ReadPublicKey(args[0])
 	}
 	own, err := ownKey(ctx, p)
 	if err != nil {
@@ -187,7 +189,7 @@ check the site.`,
 		Example: "  asrun key rotate\n  asrun key rotate --to awskms:///alias/asrun",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
-			old, next, err := p.Rotate(cmd.Context(), to, encrypt)
+			old, next, err := keys.Rotate(cmd.Context(), p, to, encrypt)
 			if err != nil {
 				return err
 			}

@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) logCommand() *cobra.Command {

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -25,7 +25,7 @@ const (
 )
 
 // errRefuted ends a command with exit code 1 after it has printed why.
-var errRefuted = project.Refuted.Mark(errors.New("the evidence says no"))
+var errRefuted = fault.Refuted.Mark(errors.New("the evidence says no"))
 
 // The collector paces itself by the live heap, and with a small one it would
 // run hundreds of times during a large report. Ballast, which is never touched,
@@ -73,10 +73,10 @@ func (a *app) finish(ctx context.Context, err error) int {
 	case !errors.Is(err, errRefuted):
 		a.notef("%s %s", a.err.paint(red, "asrun:"), plainText(err.Error()))
 	}
-	switch project.Classify(err) {
-	case project.Refuted:
+	switch fault.Classify(err) {
+	case fault.Refuted:
 		return exitRefuted
-	case project.Unfinished:
+	case fault.Unfinished:
 		return exitUnfinished
 	default:
 		return exitRefused

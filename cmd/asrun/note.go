@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/publish"
 )
 
 func (a *app) noteCommand() *cobra.Command {
@@ -25,7 +26,7 @@ func (a *app) noteNewCommand() *cobra.Command {
 		Example: "  asrun note new \"Null users crash checkout\" user-id/original user-id/candidate\n  asrun note new \"Release 1.4\" @v1.4.0",
 		Args:    takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			note, err := p.NewNote(cmd.Context(), args[0], args[1:])
+			note, err := publish.NewNote(cmd.Context(), p, args[0], args[1:])
 			if err != nil {
 				return err
 			}
@@ -48,7 +49,7 @@ the same from any ledger: publish imports the runs.`,
 		Example: "  asrun note pin notes/exit-0-is-not-a-pass.md",
 		Args:    takes(1, 1),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			note, err := p.PinNote(cmd.Context(), args[0])
+			note, err := publish.PinNote(cmd.Context(), p, args[0])
 			if err != nil {
 				return err
 			}

@@ -9,11 +9,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
-	var opts project.PruneOptions
+	var opts transfer.PruneOptions
 	var age string
 	cmd := &cobra.Command{
 		Use:   "prune [RUN...]",
@@ -28,7 +29,7 @@ receipts stay, so the log is whole. It cannot be undone, not even by an import.`
 			if opts.OlderThan, err = parseAge(age); err != nil {
 				return usageError(cmd, err)
 			}
-			done, err := p.Prune(cmd.Context(), opts)
+			done, err := transfer.Prune(cmd.Context(), p, opts)
 			if err != nil {
 				return err
 			}
@@ -58,7 +59,7 @@ func parseAge(text string) (time.Duration, error) {
 	return age, nil
 }
 
-func (a *app) printPruned(done *project.Pruned, dryRun bool) {
+func (a *app) printPruned(done *transfer.Pruned, dryRun bool) {
 	rows := make([][]string, len(done.Runs))
 	for i, run := range done.Runs {
 		rows[i] = a.out.summaryRow(run)

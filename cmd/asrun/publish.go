@@ -8,11 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/publish"
 )
 
 func (a *app) publishCommand() *cobra.Command {
-	var opts project.PublishOptions
+	var opts publish.Options
 	var check bool
 	cmd := &cobra.Command{
 		Use:   "publish",
@@ -27,7 +28,7 @@ stops, the earlier site stays as it was.`,
 			if check {
 				return a.checkSite(cmd.Context(), p)
 			}
-			done, err := p.Publish(cmd.Context(), opts)
+			done, err := publish.Publish(cmd.Context(), p, opts)
 			if err != nil {
 				return err
 			}
@@ -47,7 +48,7 @@ stops, the earlier site stays as it was.`,
 }
 
 func (a *app) checkSite(ctx context.Context, p *project.Project) error {
-	_, built, err := p.Preview(ctx, false)
+	_, built, err := publish.Preview(ctx, p, false)
 	if err != nil {
 		return err
 	}
@@ -58,7 +59,7 @@ func (a *app) checkSite(ctx context.Context, p *project.Project) error {
 	return nil
 }
 
-func builtText(b project.Built) string {
+func builtText(b publish.Built) string {
 	text := count(b.Notes, "note") + " and " + count(b.Runs, "run")
 	if b.Withheld > 0 {
 		text += fmt.Sprintf(" (%d more withheld)", b.Withheld)

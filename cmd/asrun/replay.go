@@ -8,11 +8,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/execute"
 )
 
 func (a *app) replayCommand() *cobra.Command {
-	var opts project.ReplayOptions
+	var opts execute.ReplayOptions
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
 		Short: "Run a judged run again from its evidence",
@@ -28,7 +28,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 			if err != nil {
 				return err
 			}
-			replayed, err := project.Replay(cmd.Context(), p, args[0], opts, a.host())
+			replayed, err := execute.Replay(cmd.Context(), p, args[0], opts, a.host())
 			if err != nil {
 				return err
 			}
@@ -49,7 +49,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 	return cmd
 }
 
-func (a *app) printReplayed(r *project.Replayed) {
+func (a *app) printReplayed(r *execute.Replayed) {
 	a.printf("%s\n", strings.Join(a.out.summaryRow(r.Run), "  "))
 	different := 0
 	for _, t := range r.Assertions {
@@ -76,7 +76,7 @@ func (a *app) printReplayed(r *project.Replayed) {
 	}
 }
 
-func (a *app) printDifferences(indent string, differences []project.Difference) {
+func (a *app) printDifferences(indent string, differences []execute.Difference) {
 	side := func(text string) string {
 		if short := fmt.Sprintf("%.*s", longestLine, text); short != text {
 			text = short + "…"

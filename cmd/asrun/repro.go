@@ -6,11 +6,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/modelwork"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) reproCommand() *cobra.Command {
-	var opts project.ReproOptions
+	var opts modelwork.ReproOptions
 	var budget string
 	cmd := &cobra.Command{
 		Use:   "repro FILE DESCRIPTION --budget DOLLARS",
@@ -34,7 +35,7 @@ Its runs are private until site.reveal names them. Exit 0 only for "fixed"; 1 fo
 			if !a.json {
 				opts.Each = a.printJudged
 			}
-			r, err := p.Repro(cmd.Context(), args[0], opts)
+			r, err := modelwork.Repro(cmd.Context(), p, args[0], opts)
 			switch {
 			case r == nil:
 				return err
@@ -58,7 +59,7 @@ Its runs are private until site.reveal names them. Exit 0 only for "fixed"; 1 fo
 	return cmd
 }
 
-func (a *app) printReproduction(r *project.Reproduction, finished bool) {
+func (a *app) printReproduction(r *modelwork.Reproduction, finished bool) {
 	for _, name := range r.Files {
 		a.printf("  %s  %s", a.out.paint(green, "wrote"), oneLine(name))
 	}

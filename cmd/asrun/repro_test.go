@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/modelwork"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/standin"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -102,7 +102,7 @@ func TestReproEndings(t *testing.T) {
 			t.Parallel()
 			w, server := withBuggyUser(t, c.replies...)
 			got := w.want(c.code, "asrun", "repro", "src/user.cjs", userBug, "--budget", "1", "--model", "groq/openai/gpt-oss-120b", "--json")
-			r := decodeJSON[project.Reproduction](t, got.stdout)
+			r := decodeJSON[modelwork.Reproduction](t, got.stdout)
 			var runs []string
 			for _, run := range r.Runs {
 				if runs = append(runs, fmt.Sprint(run.Variant, " ", run.Verdict)); !run.Private {

@@ -3,7 +3,8 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
 )
 
 func (a *app) restoreCommand() *cobra.Command {
@@ -17,7 +18,7 @@ receipts only.`,
 		Example: "  asrun restore backup.evidence\n  asrun restore https://example.com/evidence/",
 		Args:    takes(1, 1),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
-			done, err := p.Restore(cmd.Context(), args[0], keys)
+			done, err := transfer.Restore(cmd.Context(), p, args[0], keys)
 			if err != nil {
 				return err
 			}

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 // An app is one invocation: its global flags, its terminal and its project.
@@ -115,12 +115,9 @@ func (a *app) project() (*project.Project, error) {
 }
 
 // optionalProject is project for commands that also work outside one, where it returns nil.
-func (a *app) optionalProject() (*project.Project, error) {
-	p, err := a.project()
-	if errors.Is(err, project.ErrNoProject) {
-		return nil, nil
-	}
-	return p, err
+func (a *app) optionalProject() (p *project.Project, err error) {
+	a.opened, err = project.OpenIfAny(".", a.host())
+	return a.opened, err
 }
 
 // inProject adapts a command that needs a project to cobra's RunE.

@@ -10,12 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
 func (a *app) runCommand() *cobra.Command {
-	var opts project.RunOptions
+	var opts execute.RunOptions
 	var shard string
 	cmd := &cobra.Command{
 		Use:   "run [FIXTURE...]",
@@ -35,9 +36,9 @@ The exit code is 0 when every variant did what its fixture expects of it.`,
 			if !a.json {
 				opts.Each = a.printJudged
 			}
-			runs, err := p.Run(cmd.Context(), args, opts)
+			runs, err := execute.Run(cmd.Context(), p, args, opts)
 			if a.json && (err == nil || len(runs) > 0) {
-				err = errors.Join(err, a.printJSON(runList[project.Judged]{runs}))
+				err = errors.Join(err, a.printJSON(runList[execute.Judged]{runs}))
 			}
 			if err != nil {
 				return err
@@ -60,21 +61,21 @@ func sandboxFlag(cmd *cobra.Command, kind *sandbox.Kind) {
 	cmd.Flags().StringVar((*string)(kind), "sandbox", "", "use this `KIND`: auto, namespaces, docker, landlock, vercel or none")
 }
 
-func parseShard(text string) (project.Shard, error) {
+func parseShard(text string) (execute.Shard, error) {
 	if text == "" {
-		return project.Shard{}, nil
+		return execute.Shard{}, nil
 	}
 	first, second, _ := strings.Cut(text, "/")
 	index, errIndex := strconv.Atoi(first)
 	total, errTotal := strconv.Atoi(second)
 	if errIndex != nil || errTotal != nil || index < 1 || index > total {
-		return project.Shard{}, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", text)
+		return execute.Shard{}, fmt.Errorf("--shard %q is not I/N with I from 1 to N, such as 2/4", text)
 	}
-	return project.Shard{Index: index, Count: total}, nil
+	return execute.Shard{Index: index, Count: total}, nil
 }
 
 // printJudged prints a run as soon as it is recorded: one line, and then its failures.
-func (a *app) printJudged(run project.Judged) {
+func (a *app) printJudged(run execute.Judged) {
 	const mostFailures = 10
 	cells := a.out.summaryRow(run.Summary)
 	switch {
@@ -100,20 +101,18 @@ func (a *app) printJudged(run project.Judged) {
 }
 
 // concludeRun says which variants did not do what was expected of them.
-func (a *app) concludeRun(runs []project.Judged) error {
-	unmet := 0
-	for _, run := range runs {
-		if e := run.Expect; !e.Met {
-			unmet++
-			want := map[evidence.Verdict]string{evidence.VerdictPassed: "pass", evidence.VerdictFailed: "fail"}[e.Verdict]
-			if e.Because != "" {
-				want += " (" + e.Because + ")"
-			}
-			a.notef("%s %s", a.err.paint(red, "✕"), oneLine(fmt.Sprintf("%s should %s, but %s.", seriesText(run.Summary), want, e.Unmet)))
+func (a *app) concludeRun(runs []execute.Judged) error {
+	unexpected := execute.Unexpected(runs)
+	for _, run := range unexpected {
+		e := run.Expect
+		want := map[evidence.Verdict]string{evidence.VerdictPassed: "pass", evidence.VerdictFailed: "fail"}[e.Verdict]
+		if e.Because != "" {
+			want += " (" + e.Because + ")"
 		}
+		a.notef("%s %s", a.err.paint(red, "✕"), oneLine(fmt.Sprintf("%s should %s, but %s.", seriesText(run.Summary), want, e.Unmet)))
 	}
-	if unmet > 0 {
-		a.notef("Recorded %s, %d not as expected.", count(len(runs), "run"), unmet)
+	if len(unexpected) > 0 {
+		a.notef("Recorded %s, %d not as expected.", count(len(runs), "run"), len(unexpected))
 		return errRefuted
 	}
 	if !a.json && len(runs) > 0 {

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/asrun-dev/asrun/internal/app/setup"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -66,12 +66,12 @@ func TestDoctor(t *testing.T) {
 	sandboxtest.Backend(t, sandbox.Namespaces)
 	w := newWorkspace(t)
 	w.asrun("init", "--bare")
-	d := decodeJSON[project.Diagnosis](t, w.asrun("doctor", "--json"))
+	d := decodeJSON[setup.Diagnosis](t, w.asrun("doctor", "--json"))
 	if len(d.Sandboxes) != len(sandbox.Kinds()) || d.Chosen != sandbox.Namespaces {
 		t.Fatalf("got %+v", d)
 	}
 	for _, r := range d.Sandboxes {
-		failed := slices.ContainsFunc(r.Checks, func(c project.ProbeResult) bool { return !c.OK })
+		failed := slices.ContainsFunc(r.Checks, func(c setup.ProbeResult) bool { return !c.OK })
 		if failed != (r.Name == sandbox.None) || r.Available == (r.Fix != "") || r.Available == (len(r.Checks) == 0) {
 			t.Errorf("got %+v", r)
 		}

@@ -6,7 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/publish"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -31,7 +32,7 @@ It needs no key and writes nothing.`,
 			if err := a.announce("http://" + listener.Addr().String() + "/"); err != nil {
 				return err
 			}
-			if err := p.Serve(cmd.Context(), listener, a.reportBuild); err != nil {
+			if err := publish.Serve(cmd.Context(), p, listener, a.reportBuild); err != nil {
 				return err
 			}
 			return cmd.Context().Err()
@@ -50,7 +51,7 @@ func (a *app) announce(url string) error {
 	return a.flush()
 }
 
-func (a *app) reportBuild(built project.Built, err error) {
+func (a *app) reportBuild(built publish.Built, err error) {
 	if err != nil {
 		a.warn("the site does not build: " + err.Error())
 	} else if !a.json {

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/keys"
 )
 
 // runList is the JSON of every command that records or lists runs.
@@ -83,9 +83,9 @@ func (s stream) summaryRow(run evidence.Summary) []string {
 }
 
 // printRecorded prints the runs that a command has put in the ledger.
-func (a *app) printRecorded(runs []project.Recorded) error {
+func (a *app) printRecorded(runs []keys.Recorded) error {
 	if a.json {
-		return a.printJSON(runList[project.Recorded]{runs})
+		return a.printJSON(runList[keys.Recorded]{runs})
 	}
 	rows := make([][]string, len(runs))
 	for i, run := range runs {

@@ -11,8 +11,9 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
-	"github.com/asrun-dev/asrun/internal/project"
 )
 
 const (
@@ -268,7 +269,7 @@ type verification struct {
 	Runs, Withheld, Pruned  int
 	Pages, Timestamp        string
 	Problems                []struct{ Path, Problem, Part string }
-	Since                   project.Changed
+	Since                   verify.Changed
 }
 
 func (v verification) problems() (text string) {
@@ -323,8 +324,8 @@ func TestTampering(t *testing.T) {
 			}
 			for i, change := range changes {
 				change()
-				v, err := project.Verify(t.Context(), nil, f.dir, project.VerifyOptions{Keys: []string{key}}, project.Host{})
-				if err != nil || v.OK || !slices.ContainsFunc(v.Problems, func(p project.Problem) bool { return p.Path == name }) {
+				v, err := verify.Verify(t.Context(), nil, f.dir, verify.Options{Keys: []string{key}}, project.Host{})
+				if err != nil || v.OK() || !slices.ContainsFunc(v.Problems, func(p verify.Problem) bool { return p.Path == name }) {
 					t.Errorf("change %d of %s: %+v, %v", i, name, v, err)
 				}
 				f.write(name, before)

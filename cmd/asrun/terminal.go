@@ -11,7 +11,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 // A terminal is stdout, for results, and stderr, for all else. Text that came
@@ -70,7 +71,7 @@ func (t *terminal) flush() error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.clearBar()
-	return project.Unfinished.Mark(t.stdout.Flush())
+	return fault.Unfinished.Mark(t.stdout.Flush())
 }
 
 // notef prints a line on stderr.

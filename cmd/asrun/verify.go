@@ -7,12 +7,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/asrun-dev/asrun"
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
-	var opts project.VerifyOptions
+	var opts asrun.VerifyOptions
 	cmd := &cobra.Command{
 		Use:   "verify [DIR|URL|FILE]",
 		Short: "Check a site, an export or the ledger",
@@ -26,12 +27,8 @@ the signers of the project that you are in. It never comes from the site.`,
   asrun verify https://example.com/evidence/ --since seen.json`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			place := append(args, "")[0]
-			p, err := a.projectFor(place, opts.Keys)
-			if err != nil {
-				return err
-			}
-			v, err := project.Verify(cmd.Context(), p, place, opts, a.host())
+			opts.Progress = a.progress
+			v, err := asrun.Verify(cmd.Context(), append(args, "")[0], opts)
 			if err != nil {
 				return err
 			}
@@ -40,18 +37,18 @@ the signers of the project that you are in. It never comes from the site.`,
 			} else {
 				a.printVerification(v)
 			}
-			if err == nil && !v.OK {
+			if err == nil && !v.OK() {
 				return errRefuted
 			}
 			return err
 		},
 	}
-	keyFlag(cmd, &opts.Keys)
+	keyFlag(cmd, &opts.KeyFiles)
 	cmd.Flags().StringVar(&opts.Save, "save", "", "if all is well, save what was seen to `STATE`")
 	cmd.Flags().StringVar(&opts.Since, "since", "", "fail unless the log extends the one in `STATE`, or in a bare checkpoint")
 	cmd.Flags().BoolVar(&opts.Strict, "strict", false, "fail if the pages cannot be rebuilt because another version made them")
 	cmd.Flags().BoolVar(&opts.TrustFirstUse, "trust-first-use", false, "with no key to trust, accept the site's own")
-	cmd.Flags().StringVar(&opts.Authority, "timestamp-cert", "", "require a timestamp from the authority whose certificates are in `PEM`")
+	cmd.Flags().StringVar(&opts.TimestampCert, "timestamp-cert", "", "require a timestamp from the authority whose certificates are in `PEM`")
 	return cmd
 }
 
@@ -60,24 +57,16 @@ func keyFlag(cmd *cobra.Command, keys *[]string) {
 	cmd.Flags().StringArrayVar(keys, "key", nil, "trust the public key in `PUB`, and not the project's signers; may be repeated")
 }
 
-// projectFor returns the project whose ledger or signers a check needs, or nil.
-func (a *app) projectFor(place string, keys []string) (*project.Project, error) {
-	if place != "" && len(keys) > 0 {
-		return nil, nil
-	}
-	return a.optionalProject()
-}
-
-func (a *app) printVerification(v *project.Verification) {
-	a.printPart(v, project.PartEvidence, v.Log != nil && !evidenceUnread(v), evidenceText(v))
-	if v.Files > 0 || v.Has(project.PartDigests) {
-		a.printPart(v, project.PartDigests, true, count(v.Files, "file")+" as the manifest lists them")
+func (a *app) printVerification(v *verify.Report) {
+	a.printPart(v, verify.PartEvidence, verify.EvidenceChecked(v), evidenceText(v))
+	if v.Files > 0 || v.Has(verify.PartDigests) {
+		a.printPart(v, verify.PartDigests, true, count(v.Files, "file")+" as the manifest lists them")
 	}
 	switch v.Pages {
-	case project.PagesRebuilt:
-		a.printPart(v, project.PartPages, true, "rebuilt from the evidence, and the same byte for byte")
-	case project.PagesDiffer, project.PagesNotChecked:
-		a.printPart(v, project.PartPages, false, "")
+	case verify.PagesRebuilt:
+		a.printPart(v, verify.PartPages, true, "rebuilt from the evidence, and the same byte for byte")
+	case verify.PagesDiffer, verify.PagesNotChecked:
+		a.printPart(v, verify.PartPages, false, "")
 	}
 	if v.Consistent {
 		a.printSigner(v)
@@ -89,17 +78,7 @@ func (a *app) printVerification(v *project.Verification) {
 	a.printf("\n%s", a.conclusion(v))
 }
 
-// evidenceUnread reports a broken file that the evidence could not be checked without.
-func evidenceUnread(v *project.Verification) bool {
-	for _, problem := range v.Problems {
-		if strings.HasPrefix(problem.Path, "evidence/") {
-			return true
-		}
-	}
-	return false
-}
-
-func evidenceText(v *project.Verification) string {
+func evidenceText(v *verify.Report) string {
 	if v.Log == nil {
 		return ""
 	}
@@ -115,7 +94,7 @@ func (a *app) printMark(look style, mark, name, text string) {
 }
 
 // printPart prints a part's problems, or else good if it was checked in full.
-func (a *app) printPart(v *project.Verification, part string, checked bool, good string) {
+func (a *app) printPart(v *verify.Report, part string, checked bool, good string) {
 	var lines []string
 	for _, problem := range v.Problems {
 		if problem.Part == part {
@@ -128,14 +107,14 @@ func (a *app) printPart(v *project.Verification, part string, checked bool, good
 		a.printf("%s", strings.Join(lines, "\n"))
 	case checked:
 		a.printMark(green, "✓", part, good)
-	case part == project.PartPages && v.Pages == project.PagesDiffer:
+	case part == verify.PartPages && v.Pages == verify.PagesDiffer:
 		a.printMark(red, "✕", part, "not all as the evidence gives them: see the digests")
 	default:
 		a.printMark(yellow, "○", part, "not checked")
 	}
 }
 
-func (a *app) printSigner(v *project.Verification) {
+func (a *app) printSigner(v *verify.Report) {
 	key := "key " + evidence.Short(v.Key)
 	switch {
 	case v.Trusted:
@@ -150,7 +129,7 @@ func (a *app) printSigner(v *project.Verification) {
 	}
 }
 
-func (a *app) printSince(since *project.Changed) {
+func (a *app) printSince(since *verify.Changed) {
 	if since == nil {
 		return
 	}
@@ -166,17 +145,17 @@ func (a *app) printSince(since *project.Changed) {
 	}
 }
 
-func (a *app) conclusion(v *project.Verification) string {
+func (a *app) conclusion(v *verify.Report) string {
 	switch {
 	case !v.Consistent:
 		return a.out.paint(red, "FAILED: "+count(len(v.Problems), "problem")+".")
-	case !v.OK && v.TrustedBy != "":
+	case !v.OK() && v.TrustedBy != "":
 		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Get the key from its holder, and give it with --key."
-	case !v.OK:
+	case !v.OK():
 		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Give the holder's key with --key, or accept this one with --trust-first-use --save STATE."
 	case !v.Trusted:
 		return a.out.paint(yellow, "consistent, signer accepted on first use") + ": keep a state with --save, and give it to --since next time."
-	case v.Pages == project.PagesNotChecked:
+	case v.Pages == verify.PagesNotChecked:
 		return a.out.paint(yellow, "The evidence is verified. The pages are NOT checked.")
 	default:
 		return a.out.paint(green, "Verified.")

@@ -181,9 +181,23 @@ func (a *Archive) logPages() []string {
 	return pages
 }
 
+// impossibleRun is the id of an empty header, which no run has. Package audit
+// asks for it, to find the archive behind a Source that wraps one.
+var impossibleRun = evidence.Digest(nil)
+
+// A selfNamingError has the methods of the archive that returned it.
+type selfNamingError struct {
+	*Archive
+	error
+}
+
+func (e selfNamingError) Unwrap() error { return e.error }
+
 // Run implements [evidence.Source].
 func (a *Archive) Run(id string) (header, bundle []byte, err error) {
 	switch {
+	case id == impossibleRun:
+		return nil, nil, selfNamingError{a, evidence.ErrWithheld}
 	case a.pruned[id]:
 		return nil, nil, evidence.ErrPruned
 	case !a.has(evidence.RunPath(id)):

@@ -27,10 +27,11 @@ type Options struct {
 	Since *attest.Checkpoint
 	// Authority, if set, must have timestamped the checkpoint.
 	Authority []*x509.Certificate
-	// Only, if set, picks the runs whose content is checked.
+	// Only, if set, picks the runs whose content is checked. An archive's other
+	// files, such as its pages, are then left out.
 	Only func(id string) bool
 	// HeadersOnly leaves out each run's blobs, which are checked against their
-	// digests anyway when they are read.
+	// digests anyway when they are read, and an archive's pages and notes.
 	HeadersOnly bool
 }
 
@@ -58,7 +59,7 @@ func Inconclusive(err error) bool {
 // A Report is what an audit found. With any problem, the rest is only what the source says.
 type Report struct {
 	Problems []Problem
-	// Trusted reports whether the checkpoint, and any manifest, was signed by a
+	// Trusted reports that there is no problem, and that the log is kept by a
 	// trusted key, or by one that took over from it by rotations.
 	Trusted bool
 	// LogKeys are the keys that have kept the log, oldest first. The last keeps it now.
@@ -82,7 +83,9 @@ type Run struct {
 
 // An audit is one call of Check.
 type audit struct {
-	src     evidence.Source
+	src evidence.Source
+	// archive is nil for a ledger.
+	archive archive
 	opts    Options
 	signers []*attest.PublicKey
 	// retired is the index of the entry that retired a key, by its id.
@@ -94,17 +97,24 @@ type audit struct {
 }
 
 // Check audits a source and lists every problem that it finds. It returns an
-// error only if it could not finish, as [Inconclusive] has it.
+// error only if it could not finish, as [Inconclusive] has it. Of a site or an
+// export it also checks the manifest's signature and every file's digest, even
+// through a Source that wraps the archive and passes its errors on.
+//
+// It leaves out whether a site's pages are the ones that its evidence gives,
+// whether its notes' claims hold, and whether every file under evidence/ belongs
+// to a run. So a publisher can sign false pages that Check accepts. Verify, in
+// the module's root package, checks all of that.
 func Check(ctx context.Context, src evidence.Source, opts Options) (*Report, error) {
-	a := &audit{src: src, opts: opts, retired: map[string]int64{}}
+	a := &audit{src: src, archive: archiveBehind(src), opts: opts, retired: map[string]int64{}}
 	logKey := a.checkKeyring()
-	manifestSigned := a.checkManifest(logKey)
-	receipts, logSigned := a.checkLog(logKey)
-	a.checkRuns(ctx, receipts)
+	a.checkManifest(logKey)
+	a.checkFiles()
+	a.checkRuns(ctx, a.checkLog(logKey))
 	if err := cmp.Or(ctx.Err(), a.fatal); err != nil {
 		return nil, err
 	}
-	a.report.Trusted = manifestSigned && logSigned && slices.ContainsFunc(a.report.LogKeys, func(key *attest.PublicKey) bool {
+	a.report.Trusted = len(a.report.Problems) == 0 && slices.ContainsFunc(a.report.LogKeys, func(key *attest.PublicKey) bool {
 		return slices.ContainsFunc(opts.Trusted, key.Equal)
 	})
 	slices.SortStableFunc(a.report.Problems, func(x, y Problem) int { return cmp.Compare(x.Path, y.Path) })

@@ -9,12 +9,6 @@ import (
 	"github.com/asrun-dev/asrun/evidence/attest"
 )
 
-// An archive is a source with a signed manifest, and perhaps a timestamp.
-type archive interface {
-	Manifest() (manifest, bundle []byte, err error)
-	Timestamp() ([]byte, error)
-}
-
 // checkKeyring reads the source's keys, and returns the log's, or nil.
 func (a *audit) checkKeyring() *attest.PublicKey {
 	ring, err := a.src.Keyring()
@@ -35,35 +29,18 @@ func (a *audit) checkKeyring() *attest.PublicKey {
 	return key
 }
 
-// checkManifest reports whether the log's key signed the manifest, if there is one.
-func (a *audit) checkManifest(logKey *attest.PublicKey) bool {
-	src, ok := a.src.(archive)
-	if !ok || logKey == nil {
-		return !ok
-	}
-	manifest, bundle, err := src.Manifest()
-	if err == nil {
-		err = attest.VerifyManifest(bundle, manifest, logKey)
-	}
-	if errors.Is(err, attest.ErrOtherSubject) {
-		return !a.failed(evidence.ManifestPath, err)
-	}
-	return !a.failed(evidence.ManifestBundlePath, err)
-}
-
 // A placed receipt knows its index in the log.
 type placed struct {
 	evidence.Receipt
 	index int64
 }
 
-// checkLog checks the checkpoint and every entry, and returns the receipts and
-// whether the log's key signed the checkpoint.
-func (a *audit) checkLog(logKey *attest.PublicKey) ([]placed, bool) {
+// checkLog checks the checkpoint and every entry, and returns the receipts.
+func (a *audit) checkLog(logKey *attest.PublicKey) []placed {
 	head, signed := a.checkCheckpoint(logKey)
 	leaves, err := a.src.Entries()
 	if a.failed(evidence.EntryPath(0), err) {
-		return nil, false
+		return nil
 	}
 	tree := attest.NewTree(head.Origin, leaves)
 	if size := int64(len(leaves)); signed && size != head.Size {
@@ -76,7 +53,7 @@ func (a *audit) checkLog(logKey *attest.PublicKey) ([]placed, bool) {
 	}
 	receipts, keys := a.checkEntries(tree, leaves)
 	if logKey == nil {
-		return receipts, false
+		return receipts
 	}
 	if len(keys) > 0 && !logKey.Equal(keys[len(keys)-1]) {
 		a.failed(evidence.CheckpointPath, fmt.Errorf("is signed by key %s, but the last rotation handed the log to key %s",
@@ -86,7 +63,7 @@ func (a *audit) checkLog(logKey *attest.PublicKey) ([]placed, bool) {
 	if a.report.LogKeys = keys; keys == nil {
 		a.report.LogKeys = []*attest.PublicKey{logKey}
 	}
-	return receipts, signed
+	return receipts
 }
 
 // checkCheckpoint returns what the checkpoint says, and whether the log's key says so.
@@ -108,8 +85,8 @@ func (a *audit) checkCheckpoint(logKey *attest.PublicKey) (attest.Checkpoint, bo
 func (a *audit) checkTimestamp(checkpoint []byte) {
 	var stamp []byte
 	var err error
-	if src, ok := a.src.(archive); ok {
-		stamp, err = src.Timestamp()
+	if a.archive != nil {
+		stamp, err = a.archive.Timestamp()
 	}
 	a.report.Timestamped = stamp != nil
 	switch {

@@ -16,7 +16,8 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/ingest"
-	"github.com/asrun-dev/asrun/internal/project"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
 )
 
 // history makes a project with a commit for every two runs, records the runs
@@ -26,18 +27,18 @@ func (b *bench) history(name string, runs, cases int) (dir string, reportBytes i
 	commits := makeCommits(dir, runs/2)
 	p := must(project.Open(dir, project.Host{}))
 	defer p.Close()
-	var batch []project.Recording
+	var batch []record.Recording
 	for n := range runs {
 		var report bytes.Buffer
 		writeJUnit(&report, cases, uint64(n))
 		reportBytes += report.Len()
 		commit := &evidence.Commit{ID: commits[n/2], Parents: commits[max(0, n/2-1) : n/2], Subject: "change", Branch: "main", Time: commitTime(n / 2)}
-		batch = append(batch, project.Recording{
+		batch = append(batch, record.Recording{
 			Origin: evidence.OriginImported, Series: evidence.Series{Suite: "unit"}, Commit: commit,
 			Inputs: []ingest.Input{{Name: "junit.xml", Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(report.Bytes())), nil }}},
 		})
 		if len(batch) == 10 || n == runs-1 {
-			must(p.Record(context.Background(), batch...))
+			must(record.Record(context.Background(), p, batch...))
 			batch = nil
 		}
 	}

@@ -1,0 +1,234 @@
+package changes
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/project"
+)
+
+// HistoryOptions narrow a history.
+type HistoryOptions struct {
+	// Suite is SUITE[/VARIANT][:LABEL], or "" for every series that has the test.
+	Suite string
+	// Rev is the commit to look back from, or "" for the one that is checked out.
+	Rev string
+}
+
+// A TestHistory is one test in each series that has it.
+type TestHistory struct {
+	TestName
+	Series []SeriesHistory `json:"series"`
+}
+
+// A SeriesHistory is one test in one series.
+type SeriesHistory struct {
+	evidence.Series
+	compare.History
+	// Edits are the steps at which the test passes as another test than before.
+	Edits []Edit `json:"expectationChanged"`
+	// CompareURL is the forge's page of the commits after the last pass, up to the first failure.
+	CompareURL string `json:"compareUrl,omitzero"`
+	// Failure is the assertion at the first failure.
+	Failure *evidence.Assertion `json:"failure,omitzero"`
+	// Subjects has those of the commits at which the state changed, and of the last pass.
+	Subjects map[string]string `json:"subjects"`
+	// Elsewhere counts the runs on commits that are no ancestors.
+	Elsewhere int `json:"elsewhere"`
+}
+
+// An Edit is a change to a test itself.
+type Edit struct {
+	Run    string `json:"run"`
+	Commit string `json:"commit,omitzero"`
+	Detail string `json:"detail"`
+}
+
+// History follows a test, given by its title, its name or a part of either,
+// along the commit graph.
+func History(ctx context.Context, p *project.Project, test string, opts HistoryOptions) (*TestHistory, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	tip := p.RevParse("HEAD")
+	if opts.Rev != "" {
+		if tip, err = evidence.ResolveRev(view, opts.Rev, p.RevParse); err != nil {
+			return nil, err
+		}
+	}
+	var runs []evidence.OutlinedRun
+	var graph compare.Graph
+	var reading errgroup.Group
+	reading.Go(func() (err error) { graph, err = gitGraph(ctx, p, tip); return err })
+	reading.Go(func() (err error) { runs, err = outlinesOf(view, opts.Suite); return err })
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	name, err := findTest(view, runs, test)
+	if err != nil {
+		return nil, err
+	}
+	h := &TestHistory{TestName: name}
+	for _, series := range seriesWith(runs, name.key) {
+		one, err := follow(view, series, name.key, graph, tip, opts.Rev == "")
+		if err != nil {
+			return nil, err
+		}
+		h.Series = append(h.Series, one)
+	}
+	slices.SortFunc(h.Series, func(a, b SeriesHistory) int { return cmp.Compare(a.String(), b.String()) })
+	return h, nil
+}
+
+// outlinesOf returns the runs of the series that a name matches, or all for "".
+func outlinesOf(v *project.View, suite string) ([]evidence.OutlinedRun, error) {
+	if suite == "" {
+		return v.Outlines(evidence.Query{})
+	}
+	hashes, err := evidence.MatchingSeries(v, suite)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := v.Outlines(evidence.Query{SeriesHashes: hashes})
+	if err == nil && len(runs) == 0 {
+		err = fmt.Errorf("%w the suite %q: `asrun log` lists the runs", evidence.ErrNoMatch, suite)
+	}
+	return runs, err
+}
+
+// seriesWith returns the runs of each series that ever had a test. It sorts runs.
+func seriesWith(runs []evidence.OutlinedRun, key evidence.Key) [][]evidence.OutlinedRun {
+	slices.SortFunc(runs, func(a, b evidence.OutlinedRun) int {
+		return cmp.Or(cmp.Compare(a.SeriesHash, b.SeriesHash), cmp.Compare(b.Index, a.Index))
+	})
+	var found [][]evidence.OutlinedRun
+	start, has := 0, false
+	for i := range runs {
+		if !has {
+			_, has = runs[i].Outline.Find(key)
+		}
+		if i+1 == len(runs) || runs[i+1].SeriesHash != runs[i].SeriesHash {
+			if has {
+				found = append(found, runs[start:i+1])
+			}
+			start, has = i+1, false
+		}
+	}
+	return found
+}
+
+// follow returns a test's history in one series. If anyTip is set, a series
+// that has no run behind tip is shown whole.
+func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
+	h := SeriesHistory{Series: runs[slices.IndexFunc(runs, evidence.OutlinedRun.HasContent)].Series(), Subjects: map[string]string{}}
+	if anyTip && isWhole(fromGit) && !slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool { return !r.Dirty && fromGit[r.Commit] != nil }) {
+		tip = ""
+	}
+	graph := fromGit
+	if tip == "" || !isWhole(graph) {
+		graph = maps.Clone(fromGit)
+		for _, r := range runs {
+			if err := addRecorded(graph, v, r.Summary); err != nil {
+				return h, err
+			}
+		}
+	}
+	timeline := compare.NewTimeline(runs, graph, tip)
+	h.History = timeline.History(key)
+	h.Elsewhere = len(runs) - len(timeline.Runs()) - len(h.Unplaced)
+	if err := explainSteps(v, &h, timeline.Runs(), key); err != nil {
+		return h, err
+	}
+	return h, explainFailure(v, &h, key)
+}
+
+// explainSteps reads the few runs at which something changed.
+func explainSteps(v *project.View, h *SeriesHistory, runs []*evidence.OutlinedRun, key evidence.Key) error {
+	byID := make(map[string]*evidence.Summary, len(runs))
+	for _, r := range runs {
+		byID[r.ID] = &r.Summary
+	}
+	var decided *compare.Step
+	for i, s := range slices.Backward(h.Steps) {
+		run, edits := byID[s.Run], len(h.Edits)
+		if s.State == compare.StatePassed && decided != nil && decided.Fingerprint != s.Fingerprint &&
+			(run.Origin == evidence.OriginJudged || decided.State == compare.StateFailed) {
+			if err := noteEdit(v, h, *byID[decided.Run], *run, key); err != nil {
+				return err
+			}
+		}
+		if s.Passed+s.Failed > 0 {
+			decided = &h.Steps[i]
+		}
+		changed := i == len(h.Steps)-1 || h.Steps[i+1].State != s.State || len(h.Edits) > edits
+		if run.HasContent() && s.Commit != "" && (changed || &h.Steps[i] == h.LastPass || &h.Steps[i] == h.FirstFailure) {
+			header, err := evidence.ReadRun(v, s.Run)
+			if err != nil {
+				return err
+			}
+			h.Subjects[s.Commit] = header.Commit.Subject
+		}
+	}
+	slices.Reverse(h.Edits)
+	return nil
+}
+
+// noteEdit looks into a change of fingerprint, which another test may have caused.
+func noteEdit(v *project.View, h *SeriesHistory, before, after evidence.Summary, key evidence.Key) error {
+	sides, err := readSides(v, before, after)
+	if err != nil || sides[0].Run.Scheme != evidence.SchemeFixture && sides[1].Run.Scheme != evidence.SchemeFixture {
+		return err
+	}
+	diff, err := compare.Runs(sides[0], sides[1])
+	if err != nil {
+		return err
+	}
+	for _, c := range diff.Changes {
+		if c.Kind == compare.ExpectationChanged && c.After.Key() == key {
+			h.Edits = append(h.Edits, Edit{Run: after.ID, Commit: after.Commit, Detail: c.Detail})
+		}
+	}
+	return nil
+}
+
+func explainFailure(v *project.View, h *SeriesHistory, key evidence.Key) error {
+	if h.FirstFailure == nil {
+		return nil
+	}
+	run, err := evidence.ReadRun(v, h.FirstFailure.Run)
+	if err != nil {
+		return err
+	}
+	if h.LastPass != nil && !h.ByLog {
+		h.CompareURL = v.Project.Config.Site.Forge.CompareURL(h.LastPass.Commit, run.Commit)
+	}
+	for a, err := range evidence.Assertions(v, run) {
+		if err != nil {
+			return err
+		}
+		if a.Key() == key {
+			h.Failure = a
+		}
+	}
+	return nil
+}
+
+func readSides(src evidence.Source, runs ...evidence.Summary) ([]compare.Side, error) {
+	sides := make([]compare.Side, len(runs))
+	for i, run := range runs {
+		var err error
+		if sides[i], err = compare.Read(src, run); err != nil {
+			return nil, err
+		}
+	}
+	return sides, nil
+}

@@ -1,0 +1,112 @@
+package changes
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+)
+
+// A TestName is an assertion's identity.
+type TestName struct {
+	Name       string   `json:"name"`
+	Path       []string `json:"path,omitempty"`
+	Occurrence int      `json:"occurrence,omitzero"`
+	Title      string   `json:"title"`
+
+	key evidence.Key
+}
+
+// testNames are the names of the tests in the runs that were read.
+type testNames map[evidence.Key]TestName
+
+func (names testNames) read(src evidence.Source, id string) error {
+	run, err := evidence.ReadRun(src, id)
+	if err != nil {
+		return err
+	}
+	for a, err := range evidence.Assertions(src, run) {
+		if err != nil {
+			return err
+		}
+		key := a.Key()
+		names[key] = TestName{a.Name, a.Path, a.Occurrence, a.Title(), key}
+	}
+	return nil
+}
+
+// findTest returns the one test that text names. It reads the newest run of
+// each series, and older runs, for the tests that have gone, only until it
+// finds one whose whole title or name is text.
+func findTest(src evidence.Source, runs []evidence.OutlinedRun, text string) (TestName, error) {
+	var newest, older []*evidence.OutlinedRun
+	series, lists := map[string]bool{}, map[*evidence.Key]bool{}
+	for i := range runs {
+		r := &runs[i]
+		if len(r.Outline.Keys) == 0 || lists[&r.Outline.Keys[0]] {
+			continue
+		}
+		if series[r.SeriesHash] {
+			older = append(older, r)
+		} else {
+			newest = append(newest, r)
+		}
+		series[r.SeriesHash], lists[&r.Outline.Keys[0]] = true, true
+	}
+	names := testNames{}
+	for i, r := range append(newest, older...) {
+		if !slices.ContainsFunc(r.Outline.Keys, func(key evidence.Key) bool { return names[key].Title == "" }) {
+			continue
+		}
+		if i >= len(newest) {
+			if _, whole := names.match(text); whole {
+				break
+			}
+		}
+		if err := names.read(src, r.ID); err != nil {
+			return TestName{}, err
+		}
+	}
+	return names.one(text)
+}
+
+// match returns the tests whose title is text, or else whose name is, or else
+// whose title holds it. In a title, > may stand for the separator.
+func (names testNames) match(text string) (found []TestName, whole bool) {
+	typed := strings.NewReplacer(" > ", " › ").Replace
+	title := typed(text)
+	for i, matches := range []func(TestName) bool{
+		func(n TestName) bool { return n.Title == text || n.Title == title },
+		func(n TestName) bool { return n.Name == text },
+		func(n TestName) bool {
+			return strings.Contains(strings.ToLower(typed(n.Title)), strings.ToLower(title))
+		},
+	} {
+		found = slices.DeleteFunc(slices.Collect(maps.Values(names)), func(n TestName) bool { return !matches(n) })
+		if len(found) > 0 {
+			return found, i < 2
+		}
+	}
+	return nil, false
+}
+
+func (names testNames) one(text string) (TestName, error) {
+	const most = 20
+	found, _ := names.match(text)
+	switch len(found) {
+	case 0:
+		return TestName{}, fmt.Errorf("no recorded test is called %q, or has that in its title: `asrun show RUN --all` lists a run's tests", text)
+	case 1:
+		return found[0], nil
+	}
+	titles := make([]string, len(found))
+	for i, n := range found {
+		titles[i] = n.Title
+	}
+	if slices.Sort(titles); len(titles) > most {
+		titles = append(titles[:most], fmt.Sprintf("… and %d more", len(found)-most))
+	}
+	return TestName{}, fmt.Errorf("%q is %w; name one of:\n  %s", text, evidence.ErrAmbiguous, strings.Join(titles, "\n  "))
+}

@@ -1,0 +1,73 @@
+// Package config parses and edits asrun.yaml, and reads the variables that
+// say where the signing key is.
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/yamlfile"
+)
+
+// Config is asrun.yaml. docs/configuration.md describes each key.
+type Config struct {
+	Signers []Signer `yaml:"signers"`
+	Sandbox Sandbox  `yaml:"sandbox"`
+	Limits  Limits   `yaml:"limits"`
+	Exec    Exec     `yaml:"exec"`
+	Redact  Patterns `yaml:"redact"`
+	Site    Site     `yaml:"site"`
+	Models  Models   `yaml:"models"`
+	Explore Explore  `yaml:"explore"`
+	// Timestamp is the RFC 3161 authority that `publish` asks, if any.
+	Timestamp WebURL `yaml:"timestamp"`
+}
+
+// Limits changes the limits. Zero leaves one at its default.
+type Limits struct {
+	Report     Size  `yaml:"report"`
+	Assertions Count `yaml:"assertions"`
+	Depth      Count `yaml:"depth"`
+	// Output is what an assertion keeps of each stream.
+	Output  Size          `yaml:"output"`
+	Fixture ProcessLimits `yaml:"fixture"`
+	Exec    ProcessLimits `yaml:"exec"`
+}
+
+// ProcessLimits bound a fixture's assertion, or a test command.
+type ProcessLimits struct {
+	Timeout   Duration `yaml:"timeout"`
+	Memory    Size     `yaml:"memory"`
+	Processes Count    `yaml:"processes"`
+	Scratch   Size     `yaml:"scratch"`
+}
+
+// Site says what a site shows.
+type Site struct {
+	Title string `yaml:"title"`
+	URL   WebURL `yaml:"url"`
+	// CSS names a style sheet to add.
+	CSS    string         `yaml:"css"`
+	Forge  evidence.Forge `yaml:"forge"`
+	Keep   Keep           `yaml:"keep"`
+	Hide   []string       `yaml:"hide"`
+	Reveal []string       `yaml:"reveal"`
+}
+
+const defaultKeep = 100
+
+func Parse(data []byte) (Config, error) {
+	config := Config{Site: Site{Keep: defaultKeep}}
+	if err := yamlfile.Decode(File, data, &config); err != nil {
+		return config, err
+	}
+	kinds := []string{"github", "gitlab", "gitea", "bitbucket"}
+	if kind := config.Site.Forge.Kind; kind != "" && !slices.Contains(kinds, kind) {
+		return config, fmt.Errorf("%s: site.forge has the unknown kind %q; %s", File, kind, yamlfile.Suggest(kind, kinds))
+	}
+	return config, nil
+}
+
+// File is the name of a project's settings.
+const File = "asrun.yaml"

@@ -1,0 +1,57 @@
+package config
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/asrun-dev/asrun/internal/yamlfile"
+)
+
+// Signer is an item of `signers:`: a key, or a mapping with a name too.
+type Signer struct {
+	Name string `yaml:"name"`
+	// Key is a public key in PEM, or the path of one.
+	Key string `yaml:"key"`
+
+	Line int
+}
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (c *Signer) UnmarshalYAML(node *yaml.Node) error {
+	type mapping Signer
+	if c.Line = node.Line; node.Kind == yaml.ScalarNode {
+		c.Key = node.Value
+	} else if err := yamlfile.DecodeNode(node, (*mapping)(c)); err != nil {
+		return err
+	}
+	if c.Key == "" {
+		return yamlfile.At(node, "a signer needs `key`: the path of a public key")
+	}
+	return nil
+}
+
+// WithSigner edits the text, since encoding the document anew would lose its layout.
+func WithSigner(config []byte, item string) []byte {
+	var top struct {
+		Signers yaml.Node `yaml:"signers"`
+	}
+	_ = yaml.Unmarshal(config, &top) // the caller reads the result again
+	list, lines := top.Signers, bytes.SplitAfter(config, []byte("\n"))
+	if list.Kind == 0 {
+		return fmt.Appendf(config, "\nsigners:\n  - %s\n", item)
+	}
+	line := []rune(string(lines[list.Line-1]))
+	at := min(list.Column-1, len(line))
+	switch before, after := string(line[:at]), string(line[at:]); {
+	case list.Kind != yaml.SequenceNode:
+		lines[list.Line-1] = []byte(before + " [" + item + "]" + after)
+	case list.Style == yaml.FlowStyle:
+		lines[list.Line-1] = []byte(before + "[" + item + ", " + strings.TrimPrefix(after, "["))
+	default:
+		lines[list.Line-1] = []byte(before + "- " + item + "\n" + string(line))
+	}
+	return bytes.Join(lines, nil)
+}

@@ -1,0 +1,247 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// ExecOptions say how a test command is run and filed.
+type ExecOptions struct {
+	Suite, Label string
+	Private      bool
+	// Reports are patterns, from the working folder, for files that the command writes.
+	Reports []string
+	Sandbox sandbox.Kind
+	// Stdout and Stderr get the command's output as it comes, control characters and all.
+	Stdout, Stderr io.Writer
+}
+
+// Observed is what came of a test command.
+type Observed struct {
+	// Runs has one run, unless a report held several.
+	Runs []keys.Recorded
+	// Problems are what the runs' headers say went wrong.
+	Problems []string
+	// Hints guess at what a command that did not pass was lacking.
+	Hints []string
+}
+
+// Passed reports whether every run has the verdict passed.
+func (o *Observed) Passed() bool {
+	return !slices.ContainsFunc(o.Runs, func(r keys.Recorded) bool { return r.Verdict != evidence.VerdictPassed })
+}
+
+// Exec runs a test command in the working folder, on a copy of the git-listed
+// files, and records it however it ends.
+func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*Observed, error) {
+	series := evidence.Series{Suite: opts.Suite, Label: opts.Label}
+	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, "tests"), Label: opts.Label}).Validate(); err != nil {
+		return nil, err
+	}
+	command, variables, err := testCommand(ctx, p, args, opts)
+	if err == nil {
+		err = keys.Ready(ctx, p)
+	}
+	if err != nil {
+		return nil, err
+	}
+	backend, err := Backend(ctx, p, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	commit, err := p.Head(ctx, command.Stale...)
+	if err != nil {
+		return nil, err
+	}
+	out, err := testcmd.Run(ctx, backend, command)
+	if err != nil {
+		return nil, SandboxError(err)
+	}
+	o := observation{p, out, args, variables, time.Since(out.Started), nil}
+	runs, err := o.record(ctx, record.Recording{
+		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Commit: commit,
+		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), "tests"),
+	})
+	if err != nil {
+		return nil, err
+	}
+	observed := &Observed{Runs: runs}
+	if runs[0].Verdict != evidence.VerdictPassed {
+		observed.Hints = out.Hints(len(out.Reports) > 0 && o.unreadable == nil)
+	}
+	if !observed.Passed() {
+		observed.Problems, err = problemsOf(ctx, p, runs)
+	}
+	return observed, err
+}
+
+// problemsOf reads the problems back from the ledger, where they are redacted.
+func problemsOf(ctx context.Context, p *project.Project, runs []keys.Recorded) ([]string, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	var problems []string
+	for _, recorded := range runs {
+		run, err := evidence.ReadRun(view, recorded.ID)
+		if err != nil {
+			return nil, err
+		}
+		problems = append(problems, run.Problems...)
+	}
+	return problems, nil
+}
+
+// testCommand returns the command with the project's settings, and the names of
+// the variables that those let in.
+func testCommand(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*testcmd.Command, []string, error) {
+	settings := p.Config.Exec
+	env, variables, errEnv := settings.Env.Resolve("exec.env")
+	read, errRead := HostPaths(p, "exec.read", settings.Read)
+	write, errWrite := HostPaths(p, "exec.write", settings.Write)
+	files, errFiles := p.ListedFiles(ctx)
+	if err := cmp.Or(errEnv, errRead, errWrite, errFiles); err != nil {
+		return nil, nil, err
+	}
+	c := &testcmd.Command{
+		Args: args, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnSecrets|project.OwnSites), Dir: ".",
+		Env: env, Read: read, Write: write, Network: settings.Network, Hide: p.OwnPaths(project.OwnSecrets),
+		Limits: Limits(p, p.Config.Limits.Exec, testcmd.DefaultLimits()),
+		Stdout: opts.Stdout, Stderr: opts.Stderr, Warn: func(text string) { p.Warnf("%s", text) },
+	}
+	c.Limits.Collect = cmp.Or(int64(p.Config.Limits.Report), c.Limits.Collect)
+	if dir, inside := p.NameOf("."); inside {
+		c.Dir = dir
+	}
+	for _, pattern := range opts.Reports {
+		name, err := reportPattern(p, pattern, slices.Concat(read, write))
+		if err != nil {
+			return nil, nil, err
+		}
+		c.Reports = append(c.Reports, name)
+	}
+	c.Stale = oldReports(p, c.Reports, c.Files)
+	return c, variables, nil
+}
+
+// reportPattern returns a --report pattern from the project's folder. It refuses
+// one that could match no report, before the tests have taken their time.
+func reportPattern(p *project.Project, pattern string, mounted []string) (string, error) {
+	name, inside := p.NameOf(pattern)
+	if !inside || !doublestar.ValidatePattern(name) {
+		return "", fmt.Errorf("--report %s is not a pattern for files in the project: have the command write its report there", pattern)
+	}
+	if info, err := os.Stat(pattern); err == nil && info.IsDir() || strings.HasSuffix(pattern, "/") {
+		return "", fmt.Errorf("--report %s is a folder: name the files in it, such as '%s'", pattern, filepath.Join(pattern, "**/*.xml"))
+	}
+	for _, host := range mounted {
+		if disk.IsUnder(host, filepath.Join(disk.RealPath(p.Dir), name)) {
+			return "", fmt.Errorf("--report %s lies in a path that `exec.read` or `exec.write` names, where an old report could pass for a new one: have the command write it elsewhere", pattern)
+		}
+	}
+	return name, nil
+}
+
+// oldReports returns the files that a pattern names outright, and the reports
+// that one matches. A wide pattern must not excuse a change to a pom.xml.
+func oldReports(p *project.Project, patterns, files []string) []string {
+	var old []string
+	for _, name := range files {
+		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
+		if slices.Contains(patterns, name) || slices.ContainsFunc(patterns, matches) && project.IsReport(p.Path(name)) {
+			old = append(old, name)
+		}
+	}
+	return old
+}
+
+// An observation is a test command's outcome on its way into the ledger.
+type observation struct {
+	project   *project.Project
+	out       *testcmd.Outcome
+	args      []string
+	variables []string
+	duration  time.Duration
+	// unreadable is why the reports were refused, if they were.
+	unreadable error
+}
+
+// record records the reports, or, where they cannot be read, that fact.
+func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Recorded, error) {
+	for _, report := range o.out.Reports {
+		input := record.InputOf(report.Name, report.Data)
+		input.Attachment = func(name string) (io.ReadCloser, error) { return o.out.Attachment(report.Name, name) }
+		r.Inputs = append(r.Inputs, input)
+	}
+	wasRead := false
+	r.Fill = func(d *evidence.Draft) error {
+		wasRead = true
+		return o.fill(d)
+	}
+	runs, err := record.Record(ctx, o.project, r)
+	if err != nil && !wasRead && ctx.Err() == nil {
+		r.Inputs, o.unreadable = nil, err
+		runs, err = record.Record(ctx, o.project, r)
+	}
+	return runs, fault.Unfinished.Mark(err)
+}
+
+func (o *observation) fill(d *evidence.Draft) error {
+	p, out, run := o.project, o.out, &d.Run
+	run.Command, run.StartedAt, run.DurationMs = o.args, out.Started.UTC().Format(time.RFC3339), new(float64(o.duration.Milliseconds()))
+	// A wrapper that hides the tool's exit code does not undo what its report admits.
+	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
+		run.ExitCode = &code
+	}
+	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
+	box := run.Environment.Sandbox
+	box.Env, box.Read, box.Write = o.variables, p.Config.Exec.Read, p.Config.Exec.Write
+	for _, problem := range out.Problems {
+		d.Problem(problem)
+	}
+	printed := runner.Output(out.Result)
+	switch {
+	case o.unreadable != nil:
+		reason, _, _ := strings.Cut(o.unreadable.Error(), "\n")
+		d.Problem("the command's report cannot be read: " + reason)
+		for _, report := range out.Reports {
+			if !out.ReportOnStdout {
+				run.Attachments = append(run.Attachments, record.KeepFile(p, d, report.Name, report.Data))
+			}
+		}
+	case out.ReportOnStdout && len(out.Reports) > 0:
+		printed.Stdout = nil // it is kept whole, as the raw report
+		delete(printed.Altered, "stdout")
+	}
+	return ingest.AddOutput(d, printed, record.ReadOptions(p, evidence.OriginObserved))
+}
+
+// A Plugin is a file that makes pytest or Vitest write harness JSON.
+type Plugin = testcmd.Plugin
+
+// Plugins returns the plug-ins that [Project.Exec] uses.
+func Plugins() []Plugin { return testcmd.Plugins() }
+
+// WritePlugin saves a plug-in. It replaces no file.
+func WritePlugin(plugin Plugin, path string) error { return disk.Create(path, plugin.Source(), 0o644) }

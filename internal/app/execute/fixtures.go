@@ -1,0 +1,141 @@
+package execute
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/yamlfile"
+)
+
+// Fixtures reads and checks fixtures. Each name is a file or a folder, from the
+// working folder, or else the name of a fixture under fixtures/. No name means
+// all of those.
+func Fixtures(p *project.Project, names []string) ([]*runner.Fixture, error) {
+	var all []*runner.Fixture
+	if len(names) == 0 {
+		names = []string{p.Path(project.FixturesDir)}
+	}
+	for _, name := range names {
+		found, err := fixturesNamed(p, name)
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range found {
+			i := slices.IndexFunc(all, func(other *runner.Fixture) bool { return other.Name == f.Name })
+			if i < 0 {
+				all = append(all, f)
+			} else if all[i].Path != f.Path {
+				return nil, fmt.Errorf("%s and %s are both named %q, so their runs would be mixed: change one's `name`", all[i].Path, f.Path, f.Name)
+			}
+		}
+	}
+	return all, nil
+}
+
+func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
+	info, err := os.Stat(name)
+	if err == nil && !info.IsDir() && runner.HasFixtureExtension(name) {
+		f, err := readFixture(p, name)
+		return []*runner.Fixture{f}, err
+	}
+	// A name goes before a folder, which may well hold the fixture's code.
+	var named []*runner.Fixture
+	var known []string
+	var broken error
+	if !strings.ContainsAny(name, `/\`) {
+		var all []*runner.Fixture
+		all, broken = FixturesIn(p, p.Path(project.FixturesDir))
+		for _, f := range all {
+			if known = append(known, f.Name); f.Name == name {
+				named = append(named, f)
+			}
+		}
+	}
+	switch {
+	case len(named) > 0:
+		return named, nil
+	case err == nil && info.IsDir() || name == p.Path(project.FixturesDir):
+		return FixturesIn(p, name)
+	case err == nil:
+		return nil, fmt.Errorf("%s is no fixture: those end in .yaml, .yml or .json", name)
+	case len(known) == 0 && broken == nil || runner.HasFixtureExtension(name):
+		return nil, fmt.Errorf("there is no fixture %s: give its name, or its path from the working folder", name)
+	}
+	return nil, cmp.Or(broken, fmt.Errorf("no fixture is named %q; %s", name, yamlfile.Suggest(name, known)))
+}
+
+// FixturesIn returns the fixtures under a folder that can be read, and the errors of the others.
+func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
+	var fixtures []*runner.Fixture
+	var faults []error
+	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+		hidden := err == nil && name != "." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules")
+		if hidden && d.IsDir() {
+			return fs.SkipDir
+		}
+		if err != nil || hidden || d.IsDir() || !runner.HasFixtureExtension(name) {
+			return err
+		}
+		file := filepath.Join(dir, name)
+		f, err := readFixture(p, file)
+		if err == nil {
+			fixtures = append(fixtures, f)
+		} else if data, readErr := os.ReadFile(file); readErr != nil || mustBeFixture(p, file) || runner.IsFixture(name, data) {
+			faults = append(faults, err)
+		}
+		return nil
+	})
+	if len(fixtures)+len(faults) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		err = fmt.Errorf("there is no fixture in %s: `asrun init` writes a starter; or record a test suite with `asrun exec`", dir)
+	}
+	return fixtures, errors.Join(append(faults, err)...)
+}
+
+// mustBeFixture reports whether a file lies directly in fixtures/. Elsewhere,
+// YAML and JSON may be a test's data.
+func mustBeFixture(p *project.Project, file string) bool {
+	dir, _ := p.NameOf(filepath.Dir(file))
+	return dir == project.FixturesDir
+}
+
+func readFixture(p *project.Project, file string) (*runner.Fixture, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	name, inside := p.NameOf(file)
+	if !inside {
+		name = filepath.Base(file)
+	}
+	return runner.Parse(name, data)
+}
+
+// A Shard is part Index, counted from 1, of Count. The zero Shard is the whole.
+type Shard struct{ Index, Count int }
+
+// take deals whole fixtures out, the largest first and each to the part with the
+// least so far, and returns this part's in their first order. Every machine with
+// the same fixtures deals alike.
+func (s Shard) take(fixtures []*runner.Fixture, variants func(*runner.Fixture) int) []*runner.Fixture {
+	if s.Count == 0 {
+		return fixtures
+	}
+	weight := func(f *runner.Fixture) int { return f.Len() * variants(f) }
+	loads, ours := make([]int, min(s.Count, len(fixtures))), map[*runner.Fixture]bool{}
+	for _, f := range slices.SortedFunc(slices.Values(fixtures), func(a, b *runner.Fixture) int {
+		return cmp.Or(weight(b)-weight(a), strings.Compare(a.Name, b.Name))
+	}) {
+		least := slices.Index(loads, slices.Min(loads))
+		loads[least] += weight(f)
+		ours[f] = least == s.Index-1
+	}
+	return slices.DeleteFunc(slices.Clone(fixtures), func(f *runner.Fixture) bool { return !ours[f] })
+}

@@ -1,0 +1,148 @@
+package execute
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/runner"
+)
+
+// A ReplayedAssertion compares one assertion of a record with its replay.
+type ReplayedAssertion struct {
+	Name string `json:"name"`
+	// Status is the replay's.
+	Status evidence.Status `json:"status"`
+	Same   bool            `json:"same"`
+	// Differences are in the result: status, reason, value and the kind of error.
+	Differences []Difference `json:"differences"`
+	// Notes name what else differs or could not be compared, and decide nothing.
+	Notes []string `json:"notes"`
+}
+
+// A Difference is one thing as it was recorded and as it was replayed. An empty
+// side had no such thing.
+type Difference struct {
+	Name     string `json:"name"`
+	Recorded string `json:"recorded"`
+	Replayed string `json:"replayed"`
+}
+
+func differences(all ...Difference) []Difference {
+	var found []Difference
+	for _, d := range all {
+		if d.Recorded != d.Replayed {
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// compareReplay pairs assertions by place, which the fingerprint has fixed.
+func compareReplay(run evidence.Summary, environment evidence.Environment, recorded []*evidence.Assertion, out *runner.Outcome) *Replayed {
+	r := &Replayed{Same: true, Run: run, Environment: compareEnvironments(environment, record.WithAsrun(out.Environment))}
+	for i, after := range out.Assertions {
+		a := compareAssertions(recorded[i], after)
+		r.Assertions, r.Same = append(r.Assertions, a), r.Same && a.Same
+		if r.Counts.Total++; after.Status == evidence.StatusPassed {
+			r.Counts.Passed++
+		} else {
+			r.Counts.Failed++
+		}
+	}
+	r.Verdict = evidence.Decide(&evidence.Run{Counts: r.Counts})
+	r.Same = r.Same && r.Verdict == run.Verdict
+	return r
+}
+
+func compareAssertions(before, after *evidence.Assertion) ReplayedAssertion {
+	a := ReplayedAssertion{Name: after.Name, Status: after.Status}
+	a.Differences = differences(Difference{"status", statusText(before), statusText(after)})
+	unaltered := func(field string) bool {
+		_, altered := before.Altered[field]
+		if altered {
+			a.Notes = append(a.Notes, field+" was altered in the record, and not compared")
+		}
+		return !altered
+	}
+	bothPassed := before.Status == evidence.StatusPassed && after.Status == evidence.StatusPassed
+	switch {
+	case !unaltered("actual") || before.Actual == after.Actual || evidence.Equal(before.Actual, after.Actual):
+	case bothPassed || evidence.Within(before.Actual, after.Actual, after.Tolerance):
+		a.Notes = append(a.Notes, "the value differs within the tolerance")
+	default:
+		a.Differences = append(a.Differences, Difference{"actual", string(before.Actual), string(after.Actual)})
+	}
+	// Runtimes reword their messages, so only an error's type is part of the result.
+	if was, now := textOf(before.Thrown), textOf(after.Thrown); unaltered("thrown") && was != now {
+		if typeWas, _, _ := strings.Cut(was, ":"); was != "" && strings.HasPrefix(now, typeWas+":") {
+			a.Notes = append(a.Notes, "the error's message differs")
+		} else {
+			a.Differences = append(a.Differences, Difference{"thrown", was, now})
+		}
+	}
+	for _, d := range differences(
+		Difference{"stdout", textOf(before.Stdout), textOf(after.Stdout)}, Difference{"stderr", textOf(before.Stderr), textOf(after.Stderr)},
+	) {
+		if unaltered(d.Name) {
+			a.Notes = append(a.Notes, d.Name+" differs")
+		}
+	}
+	if a.Same = len(a.Differences) == 0; !a.Same && after.Error != "" && after.Thrown == nil {
+		message, _, _ := strings.Cut(after.Error, "\n")
+		a.Notes = append(a.Notes, message)
+	}
+	return a
+}
+
+func statusText(a *evidence.Assertion) string {
+	switch {
+	case a.NotLoaded:
+		return fmt.Sprintf("%s (not loaded)", a.Status)
+	case a.Reason != "":
+		return fmt.Sprintf("%s (%s)", a.Status, a.Reason)
+	}
+	return string(a.Status)
+}
+
+func textOf(s *string) string {
+	if s == nil {
+		return ""
+	}
+	return *s
+}
+
+func compareEnvironments(before, after evidence.Environment) []Difference {
+	var all []Difference
+	now := environmentFacts(after)
+	for i, fact := range environmentFacts(before) {
+		all = append(all, Difference{fact[0], fact[1], now[i][1]})
+	}
+	return differences(all...)
+}
+
+func environmentFacts(e evidence.Environment) [][2]string {
+	var box evidence.Sandbox
+	if e.Sandbox != nil {
+		box = *e.Sandbox
+	}
+	limit := func(n int64, text string) string {
+		if n == 0 {
+			return ""
+		}
+		return text
+	}
+	size := func(n int64) string { return limit(n, humanize.IBytes(uint64(n))) }
+	l := box.Limits
+	return [][2]string{
+		{"runtime", e.Runtime}, {"os", e.OS}, {"asrun", e.Asrun}, {"sandbox", box.Kind}, {"image", box.Image}, {"network", box.Network},
+		{"not enforced", strings.Join(box.NotEnforced, ", ")},
+		{"time limit", limit(l.TimeoutMs, (time.Duration(l.TimeoutMs) * time.Millisecond).String())},
+		{"memory limit", size(l.MemoryBytes)}, {"process limit", limit(int64(l.Processes), fmt.Sprint(l.Processes))},
+		{"scratch limit", size(l.ScratchBytes)}, {"output limit", size(l.OutputBytes)},
+	}
+}

@@ -1,0 +1,162 @@
+// Package execute runs fixtures and test commands in a sandbox: run, exec,
+// bisect and replay.
+package execute
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// RunOptions say which variants are run, and how.
+type RunOptions struct {
+	// Variants, if any, are the names of the only ones to run.
+	Variants []string
+	Shard    Shard
+	// At is the revision to take the code from, in place of the working tree.
+	// A variant's own `rev` comes first.
+	At      string
+	Sandbox sandbox.Kind
+	// Parallel is how many assertions run at once; zero means one for each processor.
+	Parallel int
+	// Repeat is how many runs each variant gets; zero means one.
+	Repeat  int
+	Label   string
+	Private bool
+	// Fill, if set, adds to each draft before it is sealed.
+	Fill func(*evidence.Draft) error
+	// Each, if set, is given each run as soon as it is on disk.
+	Each func(Judged)
+}
+
+// Judged is the recorded run of a variant.
+type Judged struct {
+	keys.Recorded
+	// Expect says whether the variant did what its fixture expects of it.
+	Expect evidence.Expect `json:"expect"`
+	// Assertions are as they were seen, before redaction.
+	Assertions []*evidence.Assertion `json:"-"`
+}
+
+// Unexpected returns the runs whose variant did not do what its fixture expects.
+// `asrun run` passes only if there is none.
+func Unexpected(runs []Judged) []Judged {
+	return slices.DeleteFunc(slices.Clone(runs), func(run Judged) bool { return run.Expect.Met })
+}
+
+// A Task is a job and the commit that its code belongs to, if any.
+type Task struct {
+	Job    *runner.Job
+	Commit *evidence.Commit
+}
+
+// Run runs fixtures, which are named as for [Project.Fixtures], and records a run
+// for each variant. It checks every fixture, the key and the sandbox first. After
+// an error it still returns the runs that it had recorded.
+func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) ([]Judged, error) {
+	fixtures, err := Fixtures(p, names)
+	if err != nil {
+		return nil, err
+	}
+	tasks, err := Tasks(ctx, p, fixtures, opts)
+	if err != nil {
+		return nil, err
+	}
+	r, err := ReadyRunner(ctx, p, fixtures, opts)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range tasks {
+		if err := r.Check(ctx, t.Job.Fixture); err != nil {
+			return nil, SandboxError(err)
+		}
+	}
+	runs := []Judged{}
+	for _, t := range tasks {
+		for range max(opts.Repeat, 1) {
+			run, err := RunTask(ctx, p, r, t, opts)
+			if err != nil && len(runs) > 0 {
+				err = fault.Unfinished.Mark(err) // too late for a refusal
+			}
+			if err != nil {
+				return runs, err
+			}
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}
+
+// ReadyRunner returns a runner, once it is sure that its runs can be recorded.
+func ReadyRunner(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, opts RunOptions) (*runner.Runner, error) {
+	for _, f := range fixtures {
+		if err := (evidence.Series{Suite: f.Name, Label: opts.Label}).Validate(); err != nil {
+			return nil, err
+		}
+	}
+	if err := keys.Ready(ctx, p); err != nil {
+		return nil, err
+	}
+	return NewRunner(ctx, p, opts.Sandbox, opts.Parallel)
+}
+
+// NewRunner returns a runner with the project's sandbox and limits.
+func NewRunner(ctx context.Context, p *project.Project, kind sandbox.Kind, parallel int) (*runner.Runner, error) {
+	backend, err := Backend(ctx, p, kind)
+	if err != nil {
+		return nil, err
+	}
+	r := &runner.Runner{
+		Backend: backend, Limits: Limits(p, p.Config.Limits.Fixture, sandbox.DefaultLimits()),
+		Parallel: cmp.Or(parallel, runtime.GOMAXPROCS(0)), Dir: p.Dir, Hide: p.OwnPaths(project.OwnSecrets),
+	}
+	if p.Progress != nil {
+		r.Progress = func(job *runner.Job, done int) {
+			p.Progress(job.Fixture.Name+"/"+job.Variant.Name, int64(done), int64(job.Fixture.Len()))
+		}
+	}
+	return r, nil
+}
+
+// RunTask runs one task and records it.
+func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, opts RunOptions) (Judged, error) {
+	out, err := r.Run(ctx, t.Job)
+	if err != nil {
+		return Judged{}, SandboxError(err)
+	}
+	f := t.Job.Fixture
+	recorded, err := record.Record(ctx, p, record.Recording{
+		Inputs: []ingest.Input{record.InputOf("harness.json", out.Report)}, Origin: evidence.OriginJudged,
+		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Commit: t.Commit,
+		Fill: func(d *evidence.Draft) error {
+			d.Run.Environment, d.Run.Expect = record.WithAsrun(out.Environment), out.Expect
+			d.Run.Fixture = new(record.KeepFile(p, d, f.Path, f.Source))
+			for _, file := range t.Job.Code {
+				d.Run.Code = append(d.Run.Code, record.KeepFile(p, d, file.Name, file.Data))
+			}
+			if opts.Fill == nil {
+				return nil
+			}
+			return opts.Fill(d)
+		},
+	})
+	if err != nil {
+		return Judged{}, err
+	}
+	// Sealing has withdrawn out.Expect.Met if the verdict is not the expected one.
+	run := Judged{recorded[0], *out.Expect, out.Assertions}
+	if opts.Each != nil {
+		opts.Each(run)
+	}
+	return run, nil
+}

@@ -1,0 +1,110 @@
+package execute
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// localImageVariable is the one switch that allows an image that is not pinned.
+const localImageVariable = "ASRUN_LOCAL_IMAGE"
+
+// SandboxConfig returns the project's settings for that kind, or for its own if
+// that is "". A nil Project has the defaults.
+func SandboxConfig(p *project.Project, kind sandbox.Kind) sandbox.Config {
+	if p == nil {
+		return sandbox.Config{Kind: cmp.Or(kind, sandbox.Auto)}
+	}
+	c := p.Config.Sandbox
+	cfg := sandbox.Config{
+		Kind: cmp.Or(kind, sandbox.Kind(c.Kind), sandbox.Auto),
+		Docker: sandbox.DockerConfig{
+			Dir: p.Dir, Image: c.Image, Dockerfile: c.Dockerfile, Inputs: c.Inputs, Engine: c.Engine, Runtime: c.Runtime,
+			LocalBuild: os.Getenv(localImageVariable) == "1",
+		},
+		Vercel: sandbox.VercelConfig{
+			Image: c.Vercel.Image, Region: c.Vercel.Region, VCPUs: int(c.Vercel.VCPUs), Lifetime: time.Duration(c.Vercel.Lifetime),
+		},
+	}
+	for _, forbidden := range c.Forbid {
+		cfg.Forbid = append(cfg.Forbid, sandbox.Kind(forbidden))
+	}
+	return cfg
+}
+
+// Backend returns the sandbox of the given kind, or the one that asrun.yaml names if that is "".
+func Backend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
+	return chooseBackend(ctx, p, SandboxConfig(p, kind))
+}
+
+// PinnedBackend is Backend for work that a model drives, which never accepts an
+// image that is not pinned.
+func PinnedBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
+	cfg := SandboxConfig(p, kind)
+	asked := cfg.Docker.LocalBuild
+	cfg.Docker.LocalBuild = false
+	backend, err := chooseBackend(ctx, p, cfg)
+	if asked && errors.Is(err, sandbox.ErrNotPinned) {
+		err = fmt.Errorf("%w\n%s does not apply to work that a model drives", err, localImageVariable)
+	}
+	return backend, err
+}
+
+func chooseBackend(ctx context.Context, p *project.Project, cfg sandbox.Config) (sandbox.Backend, error) {
+	if err := config.CheckSandbox(cfg.Kind); err != nil {
+		return nil, err
+	}
+	backend, err := sandbox.Choose(ctx, cfg)
+	if err == nil && sandbox.IsLocalBuild(backend) {
+		p.Warnf("%s is set, so the sandbox uses a local image that is not pinned; its runs are marked so", localImageVariable)
+	}
+	return backend, SandboxError(err)
+}
+
+// SandboxError marks an error from package sandbox: a sandbox that fails is never a failed test.
+func SandboxError(err error) error {
+	if sandbox.IsRefusal(err) {
+		return fault.Refused.Mark(err)
+	}
+	return fault.Unfinished.Mark(err)
+}
+
+// HostPaths returns the absolute form of the paths under one key of asrun.yaml.
+func HostPaths(p *project.Project, key string, names []string) ([]string, error) {
+	paths := make([]string, len(names))
+	for i, name := range names {
+		if paths[i] = p.Path(name); strings.HasPrefix(name, "~/") {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return nil, err
+			}
+			paths[i] = filepath.Join(home, name[2:])
+		}
+		if _, err := os.Stat(paths[i]); err != nil {
+			return nil, fmt.Errorf("%s: %s names %s, which does not exist: create it, or take it off the list", config.File, key, name)
+		}
+		if inProject, inside := p.NameOf(paths[i]); inside {
+			paths[i] = filepath.Join(disk.RealPath(p.Dir), inProject)
+		}
+	}
+	return paths, nil
+}
+
+// Limits returns the defaults, changed as asrun.yaml says.
+func Limits(p *project.Project, set config.ProcessLimits, l sandbox.Limits) sandbox.Limits {
+	l.Time, l.Memory = cmp.Or(time.Duration(set.Timeout), l.Time), cmp.Or(int64(set.Memory), l.Memory)
+	l.Processes, l.Scratch = cmp.Or(int(set.Processes), l.Processes), cmp.Or(int64(set.Scratch), l.Scratch)
+	l.Output = cmp.Or(int64(p.Config.Limits.Output), l.Output)
+	return l
+}

@@ -1,0 +1,140 @@
+package keys
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
+)
+
+// A Signer is a key that the project trusts.
+type Signer struct {
+	Name string
+	Key  *attest.PublicKey
+	// path is "" for a key that is written in asrun.yaml itself.
+	path string
+}
+
+func Public(signers []Signer) []*attest.PublicKey {
+	keys := make([]*attest.PublicKey, len(signers))
+	for i, signer := range signers {
+		keys[i] = signer.Key
+	}
+	return keys
+}
+
+// Signers reads the keys under `signers:`. A nil Project has none.
+func Signers(p *project.Project) ([]Signer, error) {
+	if p == nil {
+		return nil, nil
+	}
+	var signers []Signer
+	for _, c := range p.Config.Signers {
+		signer := Signer{Name: c.Name}
+		var err error
+		if strings.Contains(c.Key, "-----BEGIN") {
+			signer.Key, err = attest.ParsePublicKey(c.Key)
+		} else {
+			signer.path = p.Path(c.Key)
+			signer.Key, err = ReadPublicKey(signer.path)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s:%d: %w", config.File, c.Line, err)
+		}
+		signers = append(signers, signer)
+	}
+	return signers, nil
+}
+
+// ReadPublicKey reads a public key from a file.
+func ReadPublicKey(path string) (*attest.PublicKey, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the public key %s: %w", path, errors.Unwrap(err))
+	}
+	key, err := attest.ParsePublicKey(string(text))
+	if err != nil {
+		return nil, fmt.Errorf("%s is %w: give a file such as asrun.pub, or what `asrun key show --pem` prints", path, err)
+	}
+	return key, nil
+}
+
+// AddSigner writes a public key into the project and lists it under
+// `signers:`. It returns the file's name, or "" if the key was listed already.
+func AddSigner(p *project.Project, key *attest.PublicKey, name string) (string, error) {
+	signers, err := Signers(p)
+	if err != nil || slices.ContainsFunc(Public(signers), key.Equal) {
+		return "", err
+	}
+	file := "asrun-" + evidence.Short(key.ID()) + ".pub"
+	text, err := os.ReadFile(p.Path(config.File))
+	if err != nil {
+		return "", err
+	}
+	item := fmt.Sprintf("{name: %s, key: %s}", evidence.StringValue(cmp.Or(name, evidence.Short(key.ID()))), file)
+	text = config.WithSigner(text, item)
+	edited, err := config.Parse(text)
+	if err != nil || len(edited.Signers) != len(signers)+1 {
+		return "", fmt.Errorf("%s is laid out so that asrun cannot add to `signers:`: list the key's file there yourself", config.File)
+	}
+	if err := errors.Join(disk.Replace(p.Path(file), []byte(key.PEM())), disk.Replace(p.Path(config.File), text)); err != nil {
+		return "", err
+	}
+	p.Config = edited
+	return file, nil
+}
+
+// A Status is what a project knows of one key.
+type Status struct {
+	ID   string `json:"id"`
+	Name string `json:"name,omitzero"`
+	PEM  string `json:"publicKey"`
+	// Listed reports whether the key is under `signers:`.
+	Listed   bool `json:"listed"`
+	KeepsLog bool `json:"keepsLog"`
+	Retired  bool `json:"retired"`
+}
+
+// List returns the keys under `signers:`, and then the ledger's others.
+func List(ctx context.Context, p *project.Project) ([]Status, error) {
+	signers, err := Signers(p)
+	if err != nil {
+		return nil, err
+	}
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	ring, errRing := view.Keyring()
+	entries, errLog := evidence.ReadLog(view)
+	if err := errors.Join(errRing, errLog); err != nil {
+		return nil, err
+	}
+	listed := len(signers)
+	for _, signer := range ring.Signers {
+		key, err := attest.ParsePublicKey(signer.Key)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.ContainsFunc(Public(signers), key.Equal) {
+			signers = append(signers, Signer{Name: signer.Name, Key: key})
+		}
+	}
+	keys := make([]Status, len(signers))
+	for i, s := range signers {
+		pem := s.Key.PEM()
+		retired := slices.ContainsFunc(entries, func(e evidence.Entry) bool { return e.Rotation != nil && e.Rotation.From == pem })
+		keys[i] = Status{ID: s.Key.ID(), Name: s.Name, PEM: pem, Listed: i < listed, KeepsLog: pem == ring.LogKey, Retired: retired}
+	}
+	return keys, nil
+}

@@ -1,0 +1,171 @@
+package publish
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/site"
+)
+
+// Built is what went into a site.
+type Built struct {
+	Runs     int `json:"runs"`
+	Withheld int `json:"withheld"`
+	Notes    int `json:"notes"`
+}
+
+// A notesFunc gives a site's notes, and the runs that they cite.
+type notesFunc func(site.ResolveOptions) (files map[string][]byte, cited []string, err error)
+
+// ownNotes resolves the project's notes folder.
+func ownNotes(p *project.Project, drafts bool) notesFunc {
+	return func(opts site.ResolveOptions) (map[string][]byte, []string, error) {
+		opts.Drafts = drafts
+		opts.LeftOut = func(file string, why error) {
+			p.Warnf("the draft %s is left out, since a run of it cannot be shown: %v", file, why)
+		}
+		return site.Resolve(os.DirFS(p.Path(project.NotesDir)), opts)
+	}
+}
+
+// plan chooses the runs of a site, to go with its notes.
+func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, notesOf notesFunc) (c archive.Contents, built Built, err error) {
+	shown, err := readVisibility(p)
+	if err != nil {
+		return c, built, err
+	}
+	notes, cited, err := notesOf(site.ResolveOptions{Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable})
+	if err != nil {
+		return c, built, err
+	}
+	all, err := src.Find(evidence.Query{})
+	if err != nil {
+		return c, built, err
+	}
+	for _, text := range shown.unmatchedHides(all) {
+		p.Warnf("%s: site.hide has %q, which matches no run", config.File, text)
+	}
+	warnOvertaken(p, all)
+	c = archive.Contents{Notes: notes, Runs: shown.choose(all, cited, int(p.Config.Site.Keep)), Pruned: prunedOf(all)}
+	if c.Settings, err = siteSettings(p); err != nil {
+		return c, built, err
+	}
+	built = Built{Runs: len(c.Runs), Withheld: len(all) - len(c.Runs), Notes: countNotes(notes)}
+	return c, built, verify.Outgoing(ctx, src, c.Runs, shown.publishable)
+}
+
+// warnOvertaken points out a series whose last run in the log was imported
+// after a later-made one with another verdict. all is newest first.
+func warnOvertaken(p *project.Project, all []evidence.Summary) {
+	last, warned := map[string]*evidence.Summary{}, map[string]bool{}
+	for i, s := range all {
+		switch newest := last[s.SeriesHash]; {
+		case newest == nil:
+			last[s.SeriesHash] = &all[i]
+		case newest.HasContent() && s.RecordedAt.After(newest.RecordedAt) && s.Verdict != newest.Verdict && !warned[s.SeriesHash]:
+			warned[s.SeriesHash] = true
+			p.Warnf("the newest run of %s in the log is %s (%s), but %s (%s) was made later: record the series again, so that names and badges show how it stands",
+				newest.Series(), evidence.Short(newest.ID), newest.Verdict, evidence.Short(s.ID), s.Verdict)
+		}
+	}
+}
+
+func prunedOf(all []evidence.Summary) []string {
+	var ids []string
+	for _, s := range all {
+		if s.Pruned {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+func countNotes(files map[string][]byte) (n int) {
+	for name := range files {
+		if strings.HasSuffix(name, ".md") {
+			n++
+		}
+	}
+	return n
+}
+
+func siteSettings(p *project.Project) (evidence.Settings, error) {
+	set := p.Config.Site
+	settings := evidence.Settings{Title: set.Title, URL: string(set.URL), Forge: set.Forge}
+	if set.CSS != "" {
+		// One edited line of asrun.yaml must not be able to publish a key.
+		path := disk.RealPath(p.Path(set.CSS))
+		if !disk.IsUnder(disk.RealPath(p.Dir), path) || !strings.HasSuffix(path, ".css") || p.IsOwn(path, project.OwnSecrets) {
+			return settings, fmt.Errorf("%s: site.css must name a .css file inside the project, and %s is none", config.File, set.CSS)
+		}
+		css, err := os.ReadFile(path)
+		if err != nil {
+			return settings, fmt.Errorf("%s: site.css names a file that cannot be read: %w", config.File, err)
+		}
+		// The manifest is JSON, and pages must be drawn from what a reader gets back.
+		settings.CSS, _ = evidence.StringValue(string(css)).Text()
+	}
+	return settings, nil
+}
+
+// build writes the archive, checks the claims, draws the pages from the archive
+// alone, and signs the manifest.
+func build(ctx context.Context, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error)) error {
+	w := archive.NewWriter(store)
+	a, err := w.Evidence(src, c)
+	if err != nil {
+		return err
+	}
+	if err := site.Check(a); err != nil {
+		return err
+	}
+	err = site.Render(a, func(path string, data []byte) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return w.Page(path, data)
+	})
+	if err != nil {
+		return err
+	}
+	return w.Finish(site.Version, sign)
+}
+
+// Preview builds the site in memory as `publish` would, with the notes' pinned
+// runs. It needs no key and writes nothing; what must be signed gets a
+// throw-away key, so the result does not verify.
+func Preview(ctx context.Context, p *project.Project, drafts bool) (*archive.Memory, Built, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	defer view.Close()
+	key, err := attest.GenerateKey(nil)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	signer, err := attest.ParseSigner(key, nil)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	src, err := transfer.WithPinned(ctx, p, view, signer)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	contents, built, err := plan(ctx, p, src, ownNotes(p, drafts))
+	if err != nil {
+		return nil, Built{}, err
+	}
+	files := new(archive.Memory)
+	return files, built, build(ctx, files, src, contents, signer.SignManifest)
+}

@@ -1,0 +1,106 @@
+package publish
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/site"
+)
+
+// keptNotes gives the earlier site's notes. They will be signed
+// again, so this key must have signed them before.
+func keptNotes(ctx context.Context, p *project.Project, earlier earlierSite) notesFunc {
+	return func(opts site.ResolveOptions) (map[string][]byte, []string, error) {
+		if earlier.Archive == nil {
+			return nil, nil, nil
+		}
+		keeper, err := keys.Keeper(ctx, p)
+		if err != nil {
+			return nil, nil, err
+		}
+		manifest, bundle, err := earlier.Manifest()
+		if err == nil {
+			err = attest.VerifyManifest(bundle, manifest, keeper.Signer.Public())
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot keep the notes of a site that this key did not sign: %w\nLeave out --keep-notes", err)
+		}
+		files, cited, err := site.ResolvePublished(earlier.Archive, opts)
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot keep the earlier site's notes: %w\nMend the notes, and leave out --keep-notes", err)
+		}
+		return files, cited, nil
+	}
+}
+
+// An earlierSite is the site that is being replaced. Its archive is nil if there is none.
+type earlierSite struct{ *archive.Archive }
+
+func (e earlierSite) owns(path string) bool { return e.Archive != nil && e.Owns(path) }
+
+func (e earlierSite) close() {
+	if e.Archive != nil {
+		e.Close()
+	}
+}
+
+func openEarlier(dir string, view *project.View, newLog bool) (earlierSite, error) {
+	a, err := archive.OpenFolder(dir)
+	switch {
+	case errors.Is(err, archive.ErrNotArchive):
+		return earlierSite{}, nil
+	case verify.IsFault(err):
+		return earlierSite{}, fmt.Errorf("the site in %s is damaged, so asrun cannot tell which files are its own: %w\nMove the folder aside, or name another with --out", dir, err)
+	case err != nil || newLog:
+		return earlierSite{a}, err
+	}
+	if err := extends(view, a); err != nil {
+		return earlierSite{}, errors.Join(fmt.Errorf("will not replace the site in %s: %w\n"+
+			"Its auditors would see a rewritten history. `asrun restore %[1]s` adopts its log, if this ledger is empty or behind; --new-log replaces it anyway", dir, err), a.Close())
+	}
+	return earlierSite{a}, nil
+}
+
+func extends(src, earlier evidence.Source) error {
+	signed, err := earlier.Checkpoint()
+	if err != nil {
+		return err
+	}
+	before, err := attest.ParseCheckpoint(signed)
+	if err != nil || before.Size == 0 {
+		return err
+	}
+	if signed, err = src.Checkpoint(); err != nil {
+		return err
+	}
+	now, errHead := attest.ParseCheckpoint(signed)
+	leaves, errLeaves := src.Entries()
+	if err := errors.Join(errHead, errLeaves); err != nil {
+		return err
+	}
+	return attest.NewTree(now.Origin, leaves).Extends(before)
+}
+
+// signing keeps the earlier bundle of an unchanged manifest. ECDSA signs
+// differently each time, and nothing should change when nothing has.
+func (e earlierSite) signing(signer *attest.Signer) func([]byte) ([]byte, error) {
+	return func(manifest []byte) ([]byte, error) {
+		if e.Archive != nil {
+			before, bundle, err := e.Manifest()
+			if err == nil && bytes.Equal(before, manifest) && attest.VerifyManifest(bundle, manifest, signer.Public()) == nil {
+				return bundle, nil
+			}
+		}
+		bundle, err := signer.SignManifest(manifest)
+		return bundle, fault.Unfinished.Mark(err)
+	}
+}

@@ -1,0 +1,177 @@
+// Package publish builds a site, swaps it in or previews it, and starts and pins notes.
+package publish
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/gofrs/flock"
+
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/disk/swapdir"
+)
+
+// Options say where a site goes.
+type Options struct {
+	// Out is "" for the project's public folder.
+	Out string
+	// NewLog allows replacing a site whose log the ledger's does not extend.
+	NewLog bool
+	// KeepNotes takes the notes from the earlier site, with the runs that they showed there.
+	KeepNotes bool
+}
+
+// Published is what [Project.Publish] did.
+type Published struct {
+	Dir string `json:"dir"`
+	Built
+	// Files counts the site's files. Written and Removed count what changed.
+	Files   int   `json:"files"`
+	Bytes   int64 `json:"bytes"`
+	Written int   `json:"written"`
+	Removed int   `json:"removed"`
+}
+
+// Publish builds the site from one snapshot of the ledger, and swaps it in.
+// If it fails, the earlier site stays as it was.
+func Publish(ctx context.Context, p *project.Project, opts Options) (*Published, error) {
+	dir, err := siteFolder(p, opts.Out)
+	if err != nil {
+		return nil, err
+	}
+	if err := transfer.ImportPins(ctx, p); err != nil {
+		return nil, err
+	}
+	// The snapshot is taken under the lock, so that a slower publisher cannot put back an older log.
+	lock := flock.New(p.Path(project.StateDir + "/publish.lock"))
+	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
+		return nil, fault.Unfinished.Mark(err)
+	}
+	defer lock.Close()
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	earlier, err := openEarlier(dir, view, opts.NewLog)
+	if err != nil {
+		return nil, err
+	}
+	defer earlier.close()
+	notes := ownNotes(p, false)
+	if opts.KeepNotes {
+		notes = keptNotes(ctx, p, earlier)
+	}
+	contents, built, err := plan(ctx, p, view, notes)
+	if err != nil {
+		return nil, err
+	}
+	if contents.Timestamp, err = checkpointTimestamp(ctx, p, view, earlier); err != nil {
+		return nil, err
+	}
+	done := &Published{Dir: dir, Built: built}
+	if err := swapIn(ctx, p, view, contents, earlier, done); err != nil {
+		return nil, explainSwap(dir, err)
+	}
+	return done, p.AddSitePlace(dir)
+}
+
+// siteFolder refuses a place where a site would mix with the project's own files.
+func siteFolder(p *project.Project, out string) (string, error) {
+	dir, top := disk.RealPath(cmp.Or(out, p.Path(project.SiteDir))), disk.RealPath(p.Dir)
+	if disk.IsUnder(dir, top) || disk.IsUnder(filepath.Join(top, project.FixturesDir), dir) || p.IsOwn(dir, project.OwnSecrets|project.OwnNotes) {
+		return "", fmt.Errorf("cannot publish into %s, which holds the project's own files: name a folder for the site alone", dir)
+	}
+	return dir, nil
+}
+
+// checkpointTimestamp keeps the earlier site's timestamp of the same checkpoint, since the earliest proves most.
+func checkpointTimestamp(ctx context.Context, p *project.Project, view *project.View, earlier earlierSite) ([]byte, error) {
+	checkpoint, err := view.Checkpoint()
+	if err != nil || p.Config.Timestamp == "" {
+		return nil, err
+	}
+	if earlier.Archive != nil {
+		if stamp, err := earlier.Timestamp(); err == nil && attest.MatchTimestamp(stamp, checkpoint) == nil {
+			return stamp, nil
+		}
+	}
+	stamp, err := attest.Timestamp(ctx, string(p.Config.Timestamp), checkpoint)
+	if err != nil {
+		return nil, fault.Unfinished.Mark(fmt.Errorf("the timestamp authority in %s gave no timestamp: %w\nThe site is as it was; try again", config.File, err))
+	}
+	return stamp, nil
+}
+
+// The sizes past which GitHub, the commonest host, refuses a file and a site.
+const (
+	largestHostedFile = 100_000_000
+	largestHostedSite = 1_000_000_000
+)
+
+// A measuredStore adds up a site, and warns of a file that nears a host's limit.
+type measuredStore struct {
+	*swapdir.Stage
+	host  project.Host
+	bytes atomic.Int64
+}
+
+func (m *measuredStore) Put(path string, data []byte) error {
+	if m.bytes.Add(int64(len(data))); len(data) > largestHostedFile*9/10 {
+		m.host.Warnf("%s is %s, and hosts such as GitHub refuse files over 100 MB", path, humanize.Bytes(uint64(len(data))))
+	}
+	return m.Stage.Put(path, data)
+}
+
+func swapIn(ctx context.Context, p *project.Project, view *project.View, contents archive.Contents, earlier earlierSite, done *Published) error {
+	keeper, err := keys.Keeper(ctx, p)
+	if err != nil {
+		return err
+	}
+	stage, err := swapdir.New(done.Dir, earlier.owns)
+	if err != nil {
+		return err
+	}
+	defer stage.Close()
+	store := &measuredStore{Stage: stage, host: p.Host}
+	if err := errors.Join(build(ctx, store, view, contents, earlier.signing(keeper.Signer)), ctx.Err()); err != nil {
+		return err
+	}
+	if done.Bytes = store.bytes.Load(); done.Bytes > largestHostedSite*9/10 {
+		p.Warnf("the site is %s, and hosts such as GitHub Pages refuse sites over 1 GB: lower site.keep in %s", humanize.Bytes(uint64(done.Bytes)), config.File)
+	}
+	earlier.close() // Windows cannot replace what is open
+	changes, err := stage.Commit()
+	done.Files, done.Written, done.Removed = len(changes.Written)+len(changes.Unchanged), len(changes.Written), len(changes.Removed)
+	foreign := slices.DeleteFunc(changes.Foreign, func(name string) bool { return name == "CNAME" || name == ".git" || strings.HasPrefix(name, ".git/") })
+	if len(foreign) > 0 && err == nil {
+		p.Warnf("kept %s in %s, which asrun did not write; `asrun verify` will report it as added", strings.Join(foreign[:min(len(foreign), 5)], ", "), done.Dir)
+	}
+	return err
+}
+
+func explainSwap(dir string, err error) error {
+	switch {
+	case errors.Is(err, swapdir.ErrForeign):
+		return fmt.Errorf("%w: move it away, or name another folder with --out", err)
+	case errors.Is(err, fs.ErrPermission) || fault.Classify(err) == fault.Unfinished:
+		return fault.Unfinished.Mark(fmt.Errorf("cannot write the site to %s: %w\nCheck that you may write there and that the disk has room", dir, err))
+	}
+	return err
+}

@@ -1,0 +1,155 @@
+// Package record is the one way that a new run enters the ledger: it reads,
+// redacts, signs and appends.
+package record
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/ledger"
+)
+
+// A Recording is raw reports, and what the command knows about them.
+type Recording struct {
+	// Inputs make one run, or several if a file holds several. With none, the
+	// run has no assertions.
+	Inputs []ingest.Input
+	// Format is "" for detection.
+	Format string
+	Origin evidence.Origin
+	// Series overrides what the report says, in each field that is set.
+	Series evidence.Series
+	// DefaultSuite names a run whose report and Series do not.
+	DefaultSuite string
+	Private      bool
+	// Commit is nil where there is none; see [Project.Head].
+	Commit *evidence.Commit
+	// Fill, if set, adds to each draft before it is sealed.
+	Fill func(*evidence.Draft) error
+}
+
+// Record is the one way into the ledger: it reads, redacts, signs and appends.
+// It records all of the runs or none, and they are on disk when it returns.
+func Record(ctx context.Context, p *project.Project, recordings ...Recording) ([]keys.Recorded, error) {
+	keeper, err := keys.Keeper(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	var records []ledger.Record
+	for _, r := range recordings {
+		drafts, err := Read(ctx, p, r)
+		if err != nil {
+			return nil, err
+		}
+		for _, draft := range drafts {
+			sealed, err := Seal(p, draft, r)
+			if err != nil {
+				return nil, err
+			}
+			record, err := keeper.Sign(sealed)
+			if err != nil {
+				return nil, fault.Unfinished.Mark(err)
+			}
+			record.Once = r.Origin == evidence.OriginImported
+			records = append(records, record)
+		}
+	}
+	if _, err := os.Stat(p.LedgerPath()); err != nil {
+		transfer.PinsFirst(ctx, p)
+	}
+	return keys.Append(ctx, p, keeper, func(yield func(ledger.Record, error) bool) {
+		for record := range slices.Values(records) {
+			if !yield(record, nil) {
+				return
+			}
+		}
+	})
+}
+
+// ReadOptions returns the project's redactor and limits for reading reports.
+func ReadOptions(p *project.Project, origin evidence.Origin) ingest.Options {
+	limits := p.Config.Limits
+	return ingest.Options{Origin: origin, Dir: p.Dir, Redactor: p.Redactor, Warn: p.Warn, Limits: ingest.Limits{
+		ReportBytes: int64(limits.Report), Assertions: int(limits.Assertions), Depth: int(limits.Depth), StreamBytes: int(limits.Output),
+	}}
+}
+
+func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Draft, error) {
+	if len(r.Inputs) == 0 {
+		return []*evidence.Draft{{Run: evidence.Run{Origin: r.Origin}}}, nil
+	}
+	options := ReadOptions(p, r.Origin)
+	options.Format = r.Format
+	return ingest.Read(ctx, r.Inputs, options)
+}
+
+func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed, error) {
+	run := &d.Run
+	run.Suite = cmp.Or(r.Series.Suite, run.Suite, r.DefaultSuite)
+	run.Variant, run.Label = cmp.Or(r.Series.Variant, run.Variant), cmp.Or(r.Series.Label, run.Label)
+	if err := run.Validate(); err != nil {
+		return nil, err
+	}
+	run.Private, run.CI, run.Environment.Asrun = r.Private, git.CI(os.Getenv), project.Version()
+	if r.Commit != nil {
+		run.Commit = new(*r.Commit)
+	}
+	if r.Fill != nil {
+		if err := r.Fill(d); err != nil {
+			return nil, err
+		}
+	}
+	redactHeader(p, run)
+	return d.Seal(p.Now())
+}
+
+// redactHeader covers the free text that did not come from a report.
+func redactHeader(p *project.Project, run *evidence.Run) {
+	run.Command = slices.Clone(run.Command)
+	var texts []*string
+	for i := range run.Command {
+		texts = append(texts, &run.Command[i])
+	}
+	for i := range run.Problems {
+		texts = append(texts, &run.Problems[i])
+	}
+	if run.Commit != nil {
+		texts = append(texts, &run.Commit.Subject, &run.Commit.Branch)
+	}
+	if run.Expect != nil {
+		texts = append(texts, &run.Expect.Because, &run.Expect.Unmet)
+	}
+	for _, text := range texts {
+		var n int
+		*text, n = p.Redactor.Text(*text)
+		run.Redactions += n
+	}
+}
+
+// KeepFile redacts a fixture, a source file or the like, gives it to the
+// draft, and returns what the header calls it.
+func KeepFile(p *project.Project, d *evidence.Draft, name string, data []byte) evidence.File {
+	text, n := p.Redactor.Text(string(data))
+	d.Run.Redactions += n
+	return evidence.File{Name: name, Blob: d.Keep(evidence.Pack([]byte(text))), Redacted: n}
+}
+
+func WithAsrun(e evidence.Environment) evidence.Environment {
+	e.Asrun = project.Version()
+	return e
+}
+
+func InputOf(name string, data []byte) ingest.Input {
+	return ingest.Input{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
+}

@@ -1,0 +1,185 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
+)
+
+// reportFiles are the files that the arguments of ingest stand for.
+type reportFiles struct {
+	project *project.Project
+	Inputs  []ingest.Input
+	// paths is the real place of each input that has one, by its name.
+	Paths  map[string]string
+	seen   map[string]bool
+	spools []tempfile.File
+}
+
+// FindReports returns files, which must be closed, even with an error.
+func FindReports(ctx context.Context, p *project.Project, args []string, stdin io.Reader) (*reportFiles, error) {
+	files := &reportFiles{project: p, Paths: map[string]string{}, seen: map[string]bool{}}
+	for _, arg := range args {
+		var err error
+		if arg == "-" {
+			err = files.spool(ctx, "stdin", func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+		} else {
+			err = files.addArgument(ctx, arg)
+		}
+		if err != nil {
+			return files, err
+		}
+	}
+	return files, nil
+}
+
+func (f *reportFiles) addArgument(ctx context.Context, arg string) error {
+	matches := []string{arg}
+	if _, err := os.Stat(arg); err != nil && strings.ContainsAny(arg, "*?[{") {
+		if matches, err = doublestar.FilepathGlob(arg, doublestar.WithNoFollow()); err != nil || len(matches) == 0 {
+			return fmt.Errorf("no file matches %s: check the pattern, and that the tests wrote their reports", arg)
+		}
+		slices.Sort(matches)
+	}
+	for _, name := range matches {
+		info, err := os.Stat(name)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("%s: no such file or folder: check the path, and that the tests wrote their report", name)
+		case err != nil:
+		case info.IsDir():
+			err = f.addFolder(ctx, name, len(matches) == 1)
+		case info.Mode().IsRegular():
+			err = f.addFile(name)
+		default:
+			err = f.spool(ctx, name, func() (io.ReadCloser, error) { return os.Open(name) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addFolder takes every file that is named or begins as a report. Those that
+// are only named so are then refused or passed over aloud.
+func (f *reportFiles) addFolder(ctx context.Context, dir string, required bool) error {
+	found := false
+	// The separator has a link to a folder followed.
+	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		if err = cmp.Or(ctx.Err(), err); err != nil {
+			return err
+		}
+		if entry.IsDir() {
+			if filepath.Clean(path) != filepath.Clean(dir) && project.IsGeneratedFolder(path) {
+				return fs.SkipDir
+			}
+			return nil
+		}
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || !ingest.NamedAsReport(path) && !project.IsReport(path) {
+			return nil
+		}
+		found = true
+		return f.addFile(path)
+	})
+	if err == nil && required && !found {
+		return fmt.Errorf("%s: the folder holds no report: check that the tests wrote theirs there", dir)
+	}
+	return err
+}
+
+func existingPath(name string) (string, error) {
+	path, err := filepath.Abs(name)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(path)
+}
+
+func (f *reportFiles) addFile(name string) error {
+	path, err := existingPath(name)
+	if err != nil || f.seen[path] {
+		return err
+	}
+	input := project.FileInput(name, path)
+	input.Attachment = attachmentsOf(f.project, filepath.Dir(path))
+	f.Inputs, f.Paths[name], f.seen[path] = append(f.Inputs, input), path, true
+	return nil
+}
+
+// spool copies what can be read only once, such as a pipe, to a file. It stops
+// one byte past the limit, which reading then reports.
+func (f *reportFiles) spool(ctx context.Context, name string, open func() (io.ReadCloser, error)) error {
+	if f.seen[name] {
+		return nil
+	}
+	file, err := tempfile.New()
+	if err != nil {
+		return fault.Unfinished.Mark(err)
+	}
+	f.spools, f.seen[name] = append(f.spools, file), true
+	var size int64
+	copied := make(chan error, 1)
+	go func() {
+		from, err := open()
+		if err == nil {
+			size, err = io.Copy(file, io.LimitReader(from, cmp.Or(int64(f.project.Config.Limits.Report), ingest.DefaultReportBytes)+1))
+			from.Close()
+		}
+		copied <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err = <-copied:
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	f.Inputs = append(f.Inputs, ingest.Input{
+		Name: name, Attachment: attachmentsOf(f.project, f.project.Dir),
+		Open: func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(file, 0, size)), nil },
+	})
+	return nil
+}
+
+func (f *reportFiles) Close() {
+	for _, file := range f.spools {
+		file.Close()
+	}
+}
+
+// rename names a run's reports from the project's folder, or by the file alone,
+// so that the record does not show this machine's folders. It returns their places.
+func (f *reportFiles) rename(reports []evidence.Report) []string {
+	paths := []string{}
+	project, _ := existingPath(f.project.Dir) // without it, every report is outside
+	for i := range reports {
+		path, ok := f.Paths[reports[i].Name]
+		if !ok {
+			continue
+		}
+		name, inside := below(project, path)
+		if !inside {
+			name = filepath.Base(path)
+		}
+		reports[i].Name, _ = f.project.Redactor.Text(filepath.ToSlash(name))
+		paths = append(paths, path)
+	}
+	return paths
+}

@@ -1,0 +1,131 @@
+package setup
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// A SetupCheck is one thing beside the sandboxes that commands need.
+type SetupCheck struct {
+	Name   string `json:"name"`
+	OK     bool   `json:"ok"`
+	Detail string `json:"detail"`
+	// Broken tells what is there and does not work from what is merely absent.
+	Broken bool `json:"broken,omitzero"`
+}
+
+// newSetupCheck takes err for a fault unless it is absent.
+func newSetupCheck(name, detail string, err, absent error) SetupCheck {
+	if err != nil {
+		return SetupCheck{Name: name, Detail: err.Error(), Broken: !errors.Is(err, absent)}
+	}
+	return SetupCheck{Name: name, OK: true, Detail: detail}
+}
+
+func brokenSetup(checks []SetupCheck) error {
+	for _, c := range checks {
+		if c.Broken {
+			return fault.Refuted.Mark(fmt.Errorf("the check of %s failed: %s", c.Name, c.Detail))
+		}
+	}
+	return nil
+}
+
+func checkSetup(ctx context.Context, p *project.Project, chosen sandbox.Kind) []SetupCheck {
+	var checks []SetupCheck
+	if chosen != "" {
+		checks = checkRuntimes(ctx, p, chosen)
+	}
+	if p == nil {
+		return append(checks, SetupCheck{Name: "project", Detail: "there is no " + config.File + " here or above: `asrun init` makes one"})
+	}
+	key, err := describeKey(ctx, p)
+	checks = append(checks, newSetupCheck("key", key, err, config.ErrNoKey))
+	head, err := describeHead(ctx, p)
+	checks = append(checks, newSetupCheck("git", head, err, git.ErrNoCommit))
+	ledger, err := describeLedger(ctx, p)
+	return append(checks, newSetupCheck("ledger", ledger, err, nil))
+}
+
+// checkRuntimes starts each runtime inside the sandbox, where it has to work.
+func checkRuntimes(ctx context.Context, p *project.Project, kind sandbox.Kind) []SetupCheck {
+	backend, err := sandbox.Choose(ctx, execute.SandboxConfig(p, kind))
+	var checks []SetupCheck
+	// Real code, since --version starts no interpreter.
+	for _, args := range [][]string{{"node", "-p", "process.version"}, {"python3", "-c", "import sys; print(sys.version.split()[0])"}} {
+		version, failure := "", err
+		if err == nil {
+			version, failure = versionInside(ctx, p, backend, args)
+		}
+		checks = append(checks, newSetupCheck(args[0], version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
+	}
+	return checks
+}
+
+func versionInside(ctx context.Context, p *project.Project, backend sandbox.Backend, args []string) (version string, err error) {
+	spec := sandbox.Spec{Programs: args[:1]}
+	if p != nil {
+		spec.Dir = p.Dir
+	}
+	box, err := backend.Open(ctx, spec)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, box.Close()) }()
+	for r, runErr := range box.Run(ctx, []sandbox.Case{{Args: args}}) {
+		if version, err = strings.TrimSpace(string(r.Stdout.Head)), runErr; err == nil && r.ExitCode != 0 {
+			err = fmt.Errorf("it does not start inside %s: %.300s", backend.Kind(), strings.TrimSpace(r.StartError+string(r.Stderr.Head)))
+		}
+	}
+	return version, err
+}
+
+func describeKey(ctx context.Context, p *project.Project) (string, error) {
+	keeper, err := keys.Keeper(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	ref, err := keys.Ref(ctx, p)
+	return evidence.Short(keeper.Signer.Public().ID()) + ", at " + ref, err
+}
+
+func describeHead(ctx context.Context, p *project.Project) (string, error) {
+	repo, err := p.Repo()
+	if err != nil {
+		return "", err
+	}
+	if _, err := repo.Head(ctx, nil, nil); err != nil {
+		return "", err
+	}
+	commit, err := p.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	if commit.Dirty {
+		return "at " + evidence.Short(commit.ID) + ", with changes that are not committed", nil
+	}
+	return "at " + evidence.Short(commit.ID), nil
+}
+
+func describeLedger(ctx context.Context, p *project.Project) (string, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer view.Close()
+	if _, err := view.Keyring(); err != nil {
+		return "", err
+	}
+	return "it opens; `asrun verify` checks every signature in it", nil
+}

@@ -1,0 +1,212 @@
+// Package setup starts a project and checks a machine: init, its workflows, and doctor.
+package setup
+
+import (
+	"bytes"
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/yamlfile"
+)
+
+// Each folder of starters but "common" is an example that `init` can write.
+//
+//go:embed all:starters
+var starters embed.FS
+
+const publicKeyFile = "asrun.pub"
+
+// InitOptions say what [Init] writes beside the settings.
+type InitOptions struct {
+	Bare bool
+	// Example is one of [Examples], or "" for the starter that can run here.
+	Example string
+	// CI is github or gitlab, to write its workflow too.
+	CI string
+}
+
+// Initialized says what [Init] did.
+type Initialized struct {
+	Dir     string `json:"dir"`
+	Example string `json:"example,omitzero"`
+	// Written and Kept are files, named from Dir. Those in Kept were there already.
+	Written []string `json:"written"`
+	Kept    []string `json:"kept"`
+	Key     string   `json:"key"`
+	KeyID   string   `json:"keyId"`
+	NewKey  bool     `json:"newKey"`
+}
+
+// Examples returns the names of the examples.
+func Examples() []string {
+	entries, _ := starters.ReadDir("starters") // it is embedded
+	var names []string
+	for _, entry := range entries {
+		if entry.IsDir() && entry.Name() != "common" {
+			names = append(names, entry.Name())
+		}
+	}
+	return names
+}
+
+// Init makes dir a project, and makes a key if there is none. It overwrites nothing.
+func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) (*Initialized, error) {
+	dir, err := filepath.Abs(dir)
+	if err != nil {
+		return nil, err
+	}
+	done := &Initialized{Dir: dir}
+	// A project that only asks for a workflow has its own fixtures.
+	if _, err := os.Stat(filepath.Join(dir, config.File)); err == nil && opts.CI != "" && opts.Example == "" {
+		opts.Bare = true
+	}
+	if done.Example, err = chooseExample(ctx, dir, opts); err != nil {
+		return nil, err
+	}
+	files, err := starterFiles(done.Example)
+	if err == nil && opts.CI != "" {
+		err = addWorkflow(ctx, files, dir, opts.CI)
+	}
+	if err != nil {
+		return nil, err
+	}
+	key, err := done.findKey(ctx, host)
+	if err != nil {
+		return nil, err
+	}
+	public := key.Signer.Public()
+	done.Key, done.KeyID, files[publicKeyFile] = key.Ref, public.ID(), []byte(public.PEM())
+	fill := strings.NewReplacer("{{title}}", string(evidence.StringValue(filepath.Base(dir))), "{{date}}", time.Now().Format(time.DateOnly))
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		if err := done.write(name, []byte(fill.Replace(string(files[name])))); err != nil {
+			return nil, err
+		}
+	}
+	if err := done.ignore(project.StateDir+"/", project.SiteDir+"/"); err != nil {
+		return nil, err
+	}
+	if listed, err := keys.ReadPublicKey(filepath.Join(dir, publicKeyFile)); err != nil || !listed.Equal(public) {
+		host.Warnf("%s holds another key than yours, %s: `asrun key add` lists yours as a signer too", publicKeyFile, evidence.Short(public.ID()))
+	}
+	return done, nil
+}
+
+func chooseExample(ctx context.Context, dir string, opts InitOptions) (string, error) {
+	switch {
+	case opts.Bare && opts.Example != "":
+		return "", errors.New("--bare writes no example: leave out one of --bare and --example")
+	case opts.Example != "" && !slices.Contains(Examples(), opts.Example):
+		return "", fmt.Errorf("unknown example %q; %s", opts.Example, yamlfile.Suggest(opts.Example, Examples()))
+	case opts.Bare || opts.Example != "":
+		return opts.Example, nil
+	}
+	if _, err := os.Stat(dir); err != nil {
+		dir = "."
+	}
+	for _, starter := range [][2]string{{"node", "node"}, {"python", "python3"}} {
+		if _, err := sandbox.FindProgram(ctx, starter[1], dir); err == nil {
+			return starter[0], nil
+		}
+	}
+	return "sh", nil
+}
+
+func (done *Initialized) findKey(ctx context.Context, host project.Host) (key keys.Key, err error) {
+	key.Ref, err = config.DefaultKey()
+	if p, openErr := project.Open(done.Dir, host); openErr == nil && p.Dir == done.Dir {
+		key.Ref, err = keys.Ref(ctx, p)
+	}
+	if err != nil {
+		return keys.Key{}, err
+	}
+	if _, statErr := os.Stat(key.Ref); config.IsKeyPath(key.Ref) && errors.Is(statErr, fs.ErrNotExist) {
+		// Another init may make the key first, and then that one serves.
+		if made, err := keys.Generate(host, key.Ref, false); !errors.Is(err, fs.ErrExist) {
+			done.NewKey = true
+			return made, err
+		}
+	}
+	key.Signer, err = keys.Open(ctx, host, key.Ref)
+	return key, err
+}
+
+// starterFiles returns an example's files. It gets the common settings unless
+// it has its own, and the common note if it has the fixture that the note is about.
+func starterFiles(example string) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, dir := range []string{"starters/common", "starters/" + example} {
+		if dir == "starters/" {
+			break
+		}
+		err := fs.WalkDir(starters, dir, func(name string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				files[strings.TrimPrefix(name, dir+"/")], err = starters.ReadFile(name)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if files[path.Join(project.FixturesDir, "user-id.yaml")] == nil {
+		delete(files, path.Join(project.NotesDir, "exit-0-is-not-a-pass.md"))
+	}
+	return files, nil
+}
+
+func (done *Initialized) write(name string, data []byte) error {
+	target := filepath.Join(done.Dir, filepath.FromSlash(name))
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	switch err := disk.Create(target, data, 0o644); {
+	case errors.Is(err, fs.ErrExist):
+		done.Kept = append(done.Kept, name)
+	case err != nil:
+		return err
+	default:
+		done.Written = append(done.Written, name)
+	}
+	return nil
+}
+
+// ignore appends to .gitignore the rules that it lacks.
+func (done *Initialized) ignore(rules ...string) error {
+	const name = ".gitignore"
+	target := filepath.Join(done.Dir, name)
+	before, err := os.ReadFile(target)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	text, present := bytes.Clone(before), strings.Fields(string(before))
+	for _, rule := range rules {
+		if !slices.ContainsFunc(present, func(line string) bool { return strings.Trim(line, "/") == strings.Trim(rule, "/") }) {
+			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
+				text = append(text, '\n')
+			}
+			text = fmt.Appendf(text, "/%s\n", rule)
+		}
+	}
+	if bytes.Equal(text, before) {
+		done.Kept = append(done.Kept, name)
+		return nil
+	}
+	done.Written = append(done.Written, name)
+	return disk.Replace(target, text)
+}

@@ -1,0 +1,102 @@
+package transfer
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/ledger"
+)
+
+// importSources have been verified whole, and all their signers are known.
+type importSources []*verify.Source
+
+func openForImport(ctx context.Context, p *project.Project, places, keyFiles []string) (importSources, error) {
+	keys, err := verify.TrustedKeys(p, keyFiles)
+	if err != nil {
+		return nil, err
+	}
+	var sources importSources
+	for _, place := range places {
+		src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: keys, Content: true})
+		if err == nil {
+			sources = append(sources, src)
+			err = checkSigners(place, src.Report, keys)
+		}
+		if err != nil {
+			sources.close()
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// checkSigners asks more than verify does. There the log's key vouches for its
+// signers; here this project's key would come to vouch for them.
+func checkSigners(place string, report *audit.Report, keys []*attest.PublicKey) error {
+	known := slices.Concat(keys, report.LogKeys)
+	for _, run := range report.Runs {
+		if !slices.ContainsFunc(known, run.Signer.Equal) {
+			return fault.Refuted.Mark(fmt.Errorf("%s has run %s from an unknown signer: key %s\nIf you trust that key, list it with `asrun key add`",
+				place, evidence.Short(run.ID), evidence.Short(run.Signer.ID())))
+		}
+	}
+	return nil
+}
+
+func (s importSources) close() {
+	for _, src := range s {
+		src.Close()
+	}
+}
+
+func (s importSources) records(yield func(ledger.Record, error) bool) {
+	for _, src := range s {
+		for _, run := range src.Report.Runs {
+			if !yield(ledger.ReadRecord(src, run.ID)) {
+				return
+			}
+		}
+	}
+}
+
+// Import verifies sites, exports or other ledgers, and appends the runs of
+// theirs that this log lacks: all of them, or none.
+func Import(ctx context.Context, p *project.Project, places, keyFiles []string) ([]keys.Recorded, error) {
+	PinsFirst(ctx, p)
+	return importFrom(ctx, p, places, keyFiles)
+}
+
+func importFrom(ctx context.Context, p *project.Project, places, keyFiles []string) ([]keys.Recorded, error) {
+	keeper, err := keys.Keeper(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	signers, err := keys.Signers(p)
+	if err != nil {
+		return nil, err
+	}
+	sources, err := openForImport(ctx, p, places, keyFiles)
+	if err != nil {
+		return nil, err
+	}
+	defer sources.close()
+	return keys.Append(ctx, p, keeper, func(yield func(ledger.Record, error) bool) {
+		for record, err := range sources.records {
+			// A signer's name here is this project's to give, not the source's.
+			if i := slices.IndexFunc(keys.Public(signers), func(key *attest.PublicKey) bool { return key.Equal(record.Signer) }); i >= 0 {
+				record.SignerName = signers[i].Name
+			}
+			if !yield(record, err) {
+				return
+			}
+		}
+	})
+}

@@ -1,0 +1,45 @@
+package transfer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+)
+
+// Restored is what [Project.Restore] did.
+type Restored struct {
+	// Runs gained their content.
+	Runs []evidence.Summary `json:"runs"`
+	// Entries is the size of the log, and Withheld the number of runs of which the source had only a receipt.
+	Entries  int64 `json:"entries"`
+	Withheld int   `json:"withheld"`
+}
+
+// Restore verifies a site or an export and adopts its log whole. It needs no
+// key, and changes nothing unless it succeeds.
+func Restore(ctx context.Context, p *project.Project, place string, keyFiles []string) (*Restored, error) {
+	keys, err := verify.TrustedKeys(p, keyFiles)
+	if err != nil {
+		return nil, err
+	}
+	src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: keys, Content: true})
+	if err != nil {
+		return nil, err
+	}
+	defer src.Close()
+	l, err := p.Writable(ctx)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := l.Restore(ctx, src)
+	if errors.Is(err, attest.ErrNotExtended) {
+		return nil, fmt.Errorf("will not restore from %s, because this ledger has entries that it lacks: %w\n"+
+			"`asrun import` appends its runs to this log instead. To adopt its log, `asrun export` your runs, move %s aside, restore, and import them", place, err, project.StateDir)
+	}
+	return &Restored{runs, src.Report.Checkpoint.Size, src.Report.Withheld}, err
+}

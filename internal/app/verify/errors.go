@@ -1,0 +1,55 @@
+package verify
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+)
+
+// RefutedUnlessInconclusive marks an error from reading evidence as a failed
+// verification, unless it says nothing about the evidence.
+func RefutedUnlessInconclusive(err error) error {
+	if audit.Inconclusive(err) || fault.Classify(err) == fault.Unfinished {
+		return err
+	}
+	return fault.Refuted.Mark(err)
+}
+
+// IsFault tells an archive that is there and broken from one that could not be opened at all.
+func IsFault(err error) bool {
+	return err != nil && !audit.Inconclusive(err) && !errors.Is(err, archive.ErrNotArchive) && audit.ProblemOf("", err).Path != ""
+}
+
+// DamagedArchive returns the error of opening place, as a failed verification
+// if the archive is there and broken.
+func DamagedArchive(place string, err error) error {
+	if IsFault(err) {
+		return problemsError(place, []Problem{{Problem: audit.ProblemOf("", err)}})
+	}
+	return err
+}
+
+func problemsError(place string, problems []Problem) error {
+	const most = 5
+	text := placeName(place) + " does not verify:"
+	for _, problem := range problems[:min(len(problems), most)] {
+		text += "\n  " + problem.Path + ": " + problem.Problem.Problem
+	}
+	if len(problems) > most {
+		text += fmt.Sprintf("\n  and %d more: `asrun verify` lists them all", len(problems)-most)
+	}
+	return fault.Refuted.Mark(errors.New(text))
+}
+
+func unknownSigner(place string, report *audit.Report) error {
+	return fault.Refuted.Mark(fmt.Errorf("%s is consistent, but its signer is unknown: key %s\n"+
+		"If you trust that key, get it from its holder and give it with --key, or list it with `asrun key add`",
+		placeName(place), evidence.Short(report.LogKeys[len(report.LogKeys)-1].ID())))
+}
+
+func placeName(place string) string { return cmp.Or(place, "the ledger") }

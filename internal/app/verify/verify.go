@@ -1,0 +1,138 @@
+// Package verify is the one way to open a site, an export or a ledger and check it.
+package verify
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
+)
+
+// Options are what the verifier brings. All but the switches name files.
+type Options struct {
+	Keys        []string
+	Since, Save string
+	// Authority holds the certificates that must vouch for the checkpoint's timestamp.
+	Authority string
+	// Strict fails pages that could not be checked.
+	Strict bool
+	// TrustFirstUse accepts the source's own key, where no key or state is given.
+	TrustFirstUse bool
+}
+
+// Verify checks a site's folder or address, an export, a ledger's file, or for
+// "" the project's own ledger. An error means that it could not tell. p may be nil.
+func Verify(ctx context.Context, p *project.Project, place string, opts Options, host project.Host) (*Report, error) {
+	v := &Report{Pages: PagesNotChecked}
+	// A state that the log contradicts is the only proof of that, and must not be saved over.
+	if saved, err := os.Stat(opts.Save); opts.Since == "" && err == nil && saved.Size() > 0 {
+		opts.Since = opts.Save
+	}
+	earlier, err := readState(opts.Since)
+	if err != nil {
+		return nil, err
+	}
+	trust, err := chooseTrust(p, opts.Keys, earlier)
+	if err != nil {
+		return nil, err
+	}
+	options := audit.Options{Trusted: trust.keys}
+	if options.Authority, err = readAuthority(opts.Authority); err != nil {
+		return nil, err
+	}
+	if earlier != nil {
+		options.Since = &earlier.head
+	}
+	v.TrustedBy = trust.from
+	src, err := openPlace(ctx, p, place)
+	if IsFault(err) {
+		v.addError(PartDigests, "", err)
+		return v, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	defer src.Close()
+	var report *audit.Report
+	if a, ok := src.(*archive.Archive); ok {
+		report, err = v.checkArchive(ctx, a, options, host)
+	} else {
+		report, err = v.checkLedger(ctx, src.(*project.View), options)
+	}
+	if err != nil {
+		return nil, err
+	}
+	v.Trusted = report.Trusted || len(report.Problems) > 0 && logIsTrusted(ctx, src, trust)
+	v.conclude(report, opts)
+	v.Accepted = v.Consistent && (v.Trusted || opts.TrustFirstUse && !trust.given)
+	if !v.Consistent || opts.Since == "" && opts.Save == "" {
+		return v, nil
+	}
+	return v, v.remember(src, report, earlier, opts.Save)
+}
+
+func (v *Report) checkLedger(ctx context.Context, view *project.View, options audit.Options) (*audit.Report, error) {
+	v.Pages = PagesNone
+	report, err := v.checkEvidence(ctx, view, options, project.Host{})
+	if err != nil {
+		return nil, err
+	}
+	for i, problem := range v.Problems {
+		// A ledger has no such files, but their names tell the parts apart.
+		v.Problems[i].Path = "ledger: " + strings.TrimPrefix(strings.Replace(problem.Path, evidence.ManifestPath, "keys", 1), "evidence/")
+	}
+	if len(report.Problems) > 0 {
+		return report, nil
+	}
+	if err = view.CheckStore(ctx); err != nil && !audit.Inconclusive(err) && fault.Classify(err) != fault.Unfinished {
+		v.add(Problem{Problem: audit.Problem{Path: "ledger", Problem: err.Error()}, Part: PartEvidence})
+		return report, nil
+	}
+	return report, err
+}
+
+// logIsTrusted reports whether a trusted key signed the log of a source whose runs may be damaged.
+func logIsTrusted(ctx context.Context, src evidence.Source, t trust) bool {
+	report, err := audit.Check(ctx, src, audit.Options{Trusted: t.keys, Only: func(string) bool { return false }})
+	return err == nil && report.Trusted
+}
+
+func (v *Report) conclude(report *audit.Report, opts Options) {
+	v.Runs, v.Withheld, v.Pruned, v.Timestamp = len(report.Runs), report.Withheld, report.Pruned, report.ExistedBy
+	if len(report.LogKeys) > 0 {
+		v.Key = report.LogKeys[len(report.LogKeys)-1].ID()
+	}
+	if head := report.Checkpoint; head.Origin != "" {
+		v.Log = &LogHead{head.Origin, head.Size, head.Root[:]}
+	}
+	if report.Timestamped && opts.Authority == "" {
+		v.Limits = append(v.Limits, "The checkpoint has a timestamp, which was not checked: give its authority's certificate with --timestamp-cert.")
+	}
+	if opts.Strict && v.Pages == PagesNotChecked && len(v.Problems) == 0 {
+		v.addError(PartPages, evidence.ManifestPath, errors.New("the pages could not be checked, which --strict does not allow"))
+	}
+	v.Consistent = len(v.Problems) == 0
+}
+
+// remember compares with the earlier state, and saves the present one if all is well.
+func (v *Report) remember(src evidence.Source, report *audit.Report, earlier *state, file string) error {
+	now, err := stateOf(src, report)
+	if err != nil {
+		return err
+	}
+	if earlier != nil {
+		v.Since = now.changedSince(earlier)
+	}
+	if file == "" || !v.OK() {
+		return nil
+	}
+	data, err := evidence.EncodeIndented(now)
+	return fault.Unfinished.Mark(errors.Join(err, disk.Replace(file, data)))
+}
