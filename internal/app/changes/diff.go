@@ -50,10 +50,10 @@ type differ struct {
 type diffSide struct {
 	text string
 	runs []compare.Side
-	// whole is set where a series that is not among runs is missing, and not
-	// just left out of the question.
+	// whole is set if the side should have every series, so that one which it
+	// lacks counts as missing.
 	whole bool
-	// files is set for exports and reports, and report for those alone, whose
+	// files is set for exports and reports. report is set only for reports, whose
 	// runs are recorded nowhere.
 	files, report bool
 }
@@ -62,6 +62,10 @@ type diffSide struct {
 func (s diffSide) nameAtRev() (string, bool) {
 	name, _, ok := strings.Cut(s.text, "@")
 	return name, ok && name != "latest" && !s.files
+}
+
+func (s diffSide) has(series evidence.Summary) bool {
+	return slices.ContainsFunc(s.runs, func(r compare.Side) bool { return r.Summary.SeriesHash == series.SeriesHash })
 }
 
 // Diff compares two sides. It records nothing and needs no key, and p may be nil.
@@ -138,7 +142,7 @@ func (d *differ) typedSides(ctx context.Context) (before, after diffSide, err er
 	return before, after, nil
 }
 
-// warnOfOtherLegs speaks up where B is whichever leg of a matrix came last.
+// warnOfOtherLegs warns when A has several legs of a matrix, and B is only the newest one.
 func (d *differ) warnOfOtherLegs(before, after diffSide) {
 	if after.whole || after.files || strings.Contains(after.text, ":") {
 		return
@@ -177,10 +181,6 @@ func (d *differ) namesOtherSeries(b diffSide) bool {
 	}
 	a, err := evidence.Select(d.earlier, d.opts.Sides[0], d.RevParse)
 	return err == nil && b.text != "latest" && !slices.ContainsFunc(a, b.has)
-}
-
-func (s diffSide) has(series evidence.Summary) bool {
-	return slices.ContainsFunc(s.runs, func(r compare.Side) bool { return r.Summary.SeriesHash == series.SeriesHash })
 }
 
 // isPinned reports whether a run is of a variant with a `rev`. Its runs all

@@ -52,5 +52,5 @@ type Gated struct {
 	*compare.Diff
 }
 
-// Judge holds a diff against the gate.
+// Judge passes a diff unless it has a change of one of the gate's kinds.
 func (g Gate) Judge(diff *compare.Diff) Gated { return Gated{diff.Count(g...) == 0, g, diff} }

@@ -10,14 +10,14 @@ import (
 )
 
 // gitGraph returns what git has of some commits and their ancestors, which may
-// be nothing. A nil Project has no git.
+// be nothing. p may be nil.
 func gitGraph(ctx context.Context, p *project.Project, tips ...string) (compare.Graph, error) {
 	graph := compare.Graph{}
 	for _, tip := range tips {
 		if graph[tip] != nil || p.RevParse(tip) == "" {
 			continue
 		}
-		repo, _ := p.Repo() // it has just answered
+		repo, _ := p.Repo() // RevParse has just used it
 		commits, err := repo.Ancestry(ctx, tip)
 		if err != nil {
 			return nil, fault.Unfinished.Mark(err)

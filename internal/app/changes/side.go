@@ -19,8 +19,9 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/verify"
 )
 
-// side reads one argument: runs of a store, or else files. A file goes before a
-// run of the same name, and a folder after it, as a suite is often named for one.
+// side reads one argument, as runs of a store or as files. If a file and a run have
+// the same name, the file wins. If a folder and a run do, the run wins, since a
+// suite is often named after its folder.
 func (d *differ) side(ctx context.Context, from store, text string) (diffSide, error) {
 	info, statErr := os.Stat(text)
 	if statErr == nil && !info.IsDir() {
@@ -104,10 +105,10 @@ func exported(runs []evidence.Summary) []evidence.Summary {
 func (d *differ) reportSide(ctx context.Context, text string) (diffSide, error) {
 	side := diffSide{text: text, files: true, report: true}
 	files, err := record.FindReports(ctx, d.Project, []string{text}, nil)
-	defer files.Close()
 	if err != nil {
 		return side, err
 	}
+	defer files.Close()
 	for i := range files.Inputs {
 		files.Inputs[i].Attachment = nil
 	}
@@ -144,12 +145,12 @@ func (u unrecorded) Open(evidence.Blob) (io.Reader, error) { return u.assertions
 // openFrom opens the site or export that has A. Where the user trusts any key,
 // one of those must vouch for it: a forged past would let any failure through.
 func (d *differ) openFrom(ctx context.Context) (store, error) {
-	keys, err := verify.TrustedKeys(d.Project, d.opts.Keys)
+	trusted, err := verify.TrustedKeys(d.Project, d.opts.Keys)
 	if err != nil {
 		return store{}, err
 	}
-	from, err := d.open(ctx, d.opts.From, verify.Checks{Trusted: keys, AnySigner: len(keys) == 0})
-	if err == nil && len(keys) == 0 {
+	from, err := d.open(ctx, d.opts.From, verify.Checks{Trusted: trusted, AnySigner: len(trusted) == 0})
+	if err == nil && len(trusted) == 0 {
 		d.Warnf("%s is consistent, but its signer is unconfirmed: give its public key with --key", d.opts.From)
 	}
 	return from, err

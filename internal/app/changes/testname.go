@@ -105,7 +105,8 @@ func (names testNames) one(text string) (TestName, error) {
 	for i, n := range found {
 		titles[i] = n.Title
 	}
-	if slices.Sort(titles); len(titles) > most {
+	slices.Sort(titles)
+	if len(titles) > most {
 		titles = append(titles[:most], fmt.Sprintf("… and %d more", len(found)-most))
 	}
 	return TestName{}, fmt.Errorf("%q is %w; name one of:\n  %s", text, evidence.ErrAmbiguous, strings.Join(titles, "\n  "))

@@ -10,6 +10,9 @@ import (
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
+// File is the name of a project's settings.
+const File = "asrun.yaml"
+
 // Config is asrun.yaml. docs/configuration.md describes each key.
 type Config struct {
 	Signers []Signer `yaml:"signers"`
@@ -57,6 +60,7 @@ type Site struct {
 
 const defaultKeep = 100
 
+// Parse reads the text of asrun.yaml. It refuses unknown keys, and its errors give the line.
 func Parse(data []byte) (Config, error) {
 	config := Config{Site: Site{Keep: defaultKeep}}
 	if err := yamlfile.Decode(File, data, &config); err != nil {
@@ -68,6 +72,3 @@ func Parse(data []byte) (Config, error) {
 	}
 	return config, nil
 }
-
-// File is the name of a project's settings.
-const File = "asrun.yaml"

@@ -43,12 +43,13 @@ func (v *Variables) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// Given returns the variables whose values stand in asrun.yaml.
+// Given returns the entries whose values are written in asrun.yaml.
 func (v Variables) Given() []string {
 	return slices.DeleteFunc(slices.Clone(v), func(entry string) bool { return !strings.Contains(entry, "=") })
 }
 
 // Resolve returns the variables that have a value, as NAME=value, and their names.
+// It refuses to pass on the signing key or its password. key names the setting in errors.
 func (v Variables) Resolve(key string) (pairs, names []string, err error) {
 	keyHolder, _ := strings.CutPrefix(os.Getenv(KeyVariable), "env://")
 	for _, entry := range v {

@@ -24,6 +24,18 @@ type Explore struct {
 	Personas map[string]string `yaml:"personas"`
 }
 
+// Cast returns the built-in targets and personas, with the project's own added.
+func (c Explore) Cast() explore.Cast {
+	cast := explore.DefaultCast()
+	for name, target := range c.Targets {
+		cast.Targets[name] = explore.Target(target)
+	}
+	for name, manner := range c.Personas {
+		cast.Personas[name] = strings.TrimSpace(manner)
+	}
+	return cast
+}
+
 // App describes the app under exploration.
 type App struct {
 	Command []string  `yaml:"command"`
@@ -43,11 +55,13 @@ const (
 	AppAuto AppMode = "auto"
 )
 
+// Known reports whether m is one of the modes.
 func (m AppMode) Known() bool { return slices.Contains([]AppMode{AppReal, AppMock, AppAuto}, m) }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (m *AppMode) UnmarshalYAML(node *yaml.Node) error {
-	if *m = AppMode(node.Value); !m.Known() {
+	*m = AppMode(node.Value)
+	if !m.Known() {
 		return yamlfile.At(node, "the app's mode is %q: use real, mock or auto", node.Value)
 	}
 	return nil
@@ -76,15 +90,4 @@ func (t *target) UnmarshalYAML(node *yaml.Node) error {
 		}
 	}
 	return nil
-}
-
-func (c Explore) Cast() explore.Cast {
-	cast := explore.DefaultCast()
-	for name, target := range c.Targets {
-		cast.Targets[name] = explore.Target(target)
-	}
-	for name, manner := range c.Personas {
-		cast.Personas[name] = strings.TrimSpace(manner)
-	}
-	return cast
 }

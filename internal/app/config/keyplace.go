@@ -8,6 +8,7 @@ import (
 	"strings"
 )
 
+// The environment variables that say where the signing key is, and how to decrypt it.
 const (
 	KeyVariable      = "ASRUN_KEY"
 	PasswordVariable = "ASRUN_KEY_PASSWORD"
@@ -16,7 +17,7 @@ const (
 // ErrNoKey reports that there is no signing key where one was looked for.
 var ErrNoKey = errors.New("no signing key")
 
-// KeyFolder holds the user's default key, and the keys that rotations made.
+// KeyFolder returns the folder of the user's default key, and of the keys that rotations made.
 func KeyFolder() (string, error) {
 	dir, err := os.UserConfigDir()
 	if err != nil {
@@ -34,6 +35,7 @@ func DefaultKey() (string, error) {
 	return filepath.Join(dir, "asrun.key"), err
 }
 
+// IsKeyPath reports whether a key reference names a file, and not a variable or a KMS key.
 func IsKeyPath(ref string) bool {
 	return !strings.Contains(ref, "://") && !strings.Contains(ref, "-----BEGIN")
 }

@@ -20,6 +20,7 @@ type Models struct {
 	Prices    prices    `yaml:"prices"`
 }
 
+// Find returns the model with this name, or the default model for "".
 func (c Models) Find(name string) (proxy.Model, error) {
 	catalog := proxy.Catalog{Prices: c.Prices, MaxTokens: int64(c.MaxTokens), Getenv: os.Getenv}
 	return catalog.Find(cmp.Or(name, string(c.Default), "anthropic/claude-sonnet-5-5"))
@@ -39,7 +40,8 @@ func (n *modelName) UnmarshalYAML(node *yaml.Node) error {
 
 type prices map[string]evidence.Price
 
-// UnmarshalYAML gives the cache its dearest usual prices, where they are left out.
+// UnmarshalYAML fills in cache prices that are left out with the highest usual
+// ones: the input price for a read, and twice that for a write.
 func (p *prices) UnmarshalYAML(node *yaml.Node) error {
 	if node.Kind != yaml.MappingNode {
 		return yamlfile.At(node, "`prices` must be a mapping, such as {groq/some-model: {input: 0.15, output: 0.60}}")

@@ -57,6 +57,7 @@ func (k *sandboxKind) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// CheckSandbox returns an error, with a suggestion, unless kind is a sandbox or auto.
 func CheckSandbox(kind sandbox.Kind) error {
 	known := []string{string(sandbox.Auto)}
 	for _, k := range sandbox.Kinds() {

@@ -70,6 +70,11 @@ func (w *WebURL) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// IsURL reports whether a place is an http or https address, and not a path.
+func IsURL(place string) bool {
+	return strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://")
+}
+
 // Patterns are regular expressions.
 type Patterns []pattern
 
@@ -86,14 +91,11 @@ func (p *pattern) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
+// Texts returns the patterns as plain strings.
 func (p Patterns) Texts() []string {
 	texts := make([]string, len(p))
 	for i, text := range p {
 		texts[i] = string(text)
 	}
 	return texts
-}
-
-func IsURL(place string) bool {
-	return strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://")
 }

@@ -16,13 +16,15 @@ type Signer struct {
 	// Key is a public key in PEM, or the path of one.
 	Key string `yaml:"key"`
 
-	Line int
+	// Line is where the item stands in asrun.yaml. It is not a setting.
+	Line int `yaml:"-"`
 }
 
 // UnmarshalYAML implements [yaml.Unmarshaler].
 func (c *Signer) UnmarshalYAML(node *yaml.Node) error {
 	type mapping Signer
-	if c.Line = node.Line; node.Kind == yaml.ScalarNode {
+	c.Line = node.Line
+	if node.Kind == yaml.ScalarNode {
 		c.Key = node.Value
 	} else if err := yamlfile.DecodeNode(node, (*mapping)(c)); err != nil {
 		return err
@@ -33,7 +35,9 @@ func (c *Signer) UnmarshalYAML(node *yaml.Node) error {
 	return nil
 }
 
-// WithSigner edits the text, since encoding the document anew would lose its layout.
+// WithSigner returns the text of asrun.yaml with item first under `signers:`. It
+// edits the text in place to keep comments and layout, so the caller must parse
+// the result to check it.
 func WithSigner(config []byte, item string) []byte {
 	var top struct {
 		Signers yaml.Node `yaml:"signers"`

@@ -133,7 +133,8 @@ func (b *bisector) choose(name string) error {
 	var chosen []runner.Variant
 	for _, v := range b.fixture.Variants {
 		usual := len(b.fixture.Variants) == 1 || v.Rev == "" && v.Expect == evidence.VerdictPassed
-		if names = append(names, v.Name); v.Name == b.opts.Variant || b.opts.Variant == "" && usual {
+		names = append(names, v.Name)
+		if v.Name == b.opts.Variant || b.opts.Variant == "" && usual {
 			chosen = append(chosen, v)
 		}
 	}
@@ -214,7 +215,8 @@ func (b *bisector) try(ctx context.Context, id string) (BisectStep, error) {
 		if err != nil {
 			return step, err
 		}
-		if step.take(run); step.Why != "" || b.isBad(step) {
+		step.take(run)
+		if step.Why != "" || b.isBad(step) {
 			break
 		}
 	}
@@ -253,7 +255,8 @@ func (b *bisector) note(step BisectStep) BisectResult {
 	default:
 		step.Result = BisectGood
 	}
-	if b.Steps = append(b.Steps, step); b.opts.Each != nil {
+	b.Steps = append(b.Steps, step)
+	if b.opts.Each != nil {
 		b.opts.Each(step)
 	}
 	return step.Result

@@ -15,10 +15,10 @@ import (
 )
 
 // hiddenFromFixtures is what a variant's code never sees. Sites and notes show expected values.
-const hiddenFromFixtures = project.OwnSecrets | project.OwnSites | project.OwnNotes
+const hiddenFromFixtures = project.OwnAll
 
-// code is a tree to take variants from, and its commit, if any. It must be closed.
-type code struct {
+// Code is a tree to take variants from, and its commit, if any. It must be closed.
+type Code struct {
 	Tree   runner.Tree
 	Commit *evidence.Commit
 	io.Closer
@@ -31,7 +31,7 @@ func Tasks(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, 
 		return nil, err
 	}
 	fixtures = opts.Shard.take(fixtures, func(f *runner.Fixture) int { return len(chosen[f]) })
-	byRev := map[string]*code{}
+	byRev := map[string]*Code{}
 	var tasks []Task
 	for _, f := range fixtures {
 		for _, v := range chosen[f] {
@@ -66,7 +66,8 @@ func chooseVariants(fixtures []*runner.Fixture, names []string) (map[*runner.Fix
 	var known []string
 	for _, f := range fixtures {
 		for _, v := range f.Variants {
-			if known = append(known, v.Name); len(names) == 0 || slices.Contains(names, v.Name) {
+			known = append(known, v.Name)
+			if len(names) == 0 || slices.Contains(names, v.Name) {
 				chosen[f] = append(chosen[f], v)
 			}
 		}
@@ -81,8 +82,7 @@ func chooseVariants(fixtures []*runner.Fixture, names []string) (map[*runner.Fix
 }
 
 // codeAt returns the project's folder at a revision, or the working tree for "".
-// That one's files are listed only on request, which without git means a walk.
-func codeAt(ctx context.Context, p *project.Project, rev string, list bool) (*code, error) {
+func codeAt(ctx context.Context, p *project.Project, rev string, list bool) (*Code, error) {
 	if rev == "" {
 		return WorkingCode(ctx, p, list)
 	}
@@ -98,10 +98,12 @@ func codeAt(ctx context.Context, p *project.Project, rev string, list bool) (*co
 	if err != nil {
 		return nil, err
 	}
-	return &code{runner.Tree{FS: tree, Files: p.Without(tree.Files(), hiddenFromFixtures), Past: true}, commit, tree}, nil
+	return &Code{runner.Tree{FS: tree, Files: p.Without(tree.Files(), hiddenFromFixtures), Past: true}, commit, tree}, nil
 }
 
-func WorkingCode(ctx context.Context, p *project.Project, list bool) (*code, error) {
+// WorkingCode returns the working tree. It lists the files only if list is set,
+// since without git that means walking the folder.
+func WorkingCode(ctx context.Context, p *project.Project, list bool) (*Code, error) {
 	commit, err := p.Head(ctx)
 	var files []string
 	if err == nil && list {
@@ -114,5 +116,5 @@ func WorkingCode(ctx context.Context, p *project.Project, list bool) (*code, err
 	if err != nil {
 		return nil, err
 	}
-	return &code{runner.Tree{FS: root.FS(), Files: p.Without(files, hiddenFromFixtures)}, commit, root}, nil
+	return &Code{runner.Tree{FS: root.FS(), Files: p.Without(files, hiddenFromFixtures)}, commit, root}, nil
 }

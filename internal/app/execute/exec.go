@@ -55,7 +55,7 @@ func (o *Observed) Passed() bool {
 // files, and records it however it ends.
 func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*Observed, error) {
 	series := evidence.Series{Suite: opts.Suite, Label: opts.Label}
-	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, "tests"), Label: opts.Label}).Validate(); err != nil {
+	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, record.DefaultSuite), Label: opts.Label}).Validate(); err != nil {
 		return nil, err
 	}
 	command, variables, err := testCommand(ctx, p, args, opts)
@@ -80,7 +80,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	o := observation{p, out, args, variables, time.Since(out.Started), nil}
 	runs, err := o.record(ctx, record.Recording{
 		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Commit: commit,
-		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), "tests"),
+		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), record.DefaultSuite),
 	})
 	if err != nil {
 		return nil, err
@@ -240,7 +240,7 @@ func (o *observation) fill(d *evidence.Draft) error {
 // A Plugin is a file that makes pytest or Vitest write harness JSON.
 type Plugin = testcmd.Plugin
 
-// Plugins returns the plug-ins that [Project.Exec] uses.
+// Plugins returns the plug-ins that [Exec] uses.
 func Plugins() []Plugin { return testcmd.Plugins() }
 
 // WritePlugin saves a plug-in. It replaces no file.

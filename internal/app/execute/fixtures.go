@@ -54,7 +54,8 @@ func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
 		var all []*runner.Fixture
 		all, broken = FixturesIn(p, p.Path(project.FixturesDir))
 		for _, f := range all {
-			if known = append(known, f.Name); f.Name == name {
+			known = append(known, f.Name)
+			if f.Name == name {
 				named = append(named, f)
 			}
 		}
@@ -121,9 +122,9 @@ func readFixture(p *project.Project, file string) (*runner.Fixture, error) {
 // A Shard is part Index, counted from 1, of Count. The zero Shard is the whole.
 type Shard struct{ Index, Count int }
 
-// take deals whole fixtures out, the largest first and each to the part with the
-// least so far, and returns this part's in their first order. Every machine with
-// the same fixtures deals alike.
+// take returns this shard's fixtures, in their original order. It assigns the
+// largest first, each to the shard with the least work so far, so every machine
+// with the same fixtures splits them the same way.
 func (s Shard) take(fixtures []*runner.Fixture, variants func(*runner.Fixture) int) []*runner.Fixture {
 	if s.Count == 0 {
 		return fixtures

@@ -80,17 +80,17 @@ func Replay(ctx context.Context, p *project.Project, selector string, opts Repla
 // runForeign runs a stranger's job under the project's settings, or the defaults if p is nil.
 func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind sandbox.Kind, host project.Host) (*runner.Outcome, error) {
 	if p == nil {
-		dir, err := filepath.Abs(".")
-		if err != nil {
+		var err error
+		if p, err = project.Default(host); err != nil {
 			return nil, err
 		}
-		p = &project.Project{Dir: dir, Host: host}
 	}
 	r, err := NewRunner(ctx, p, kind, 0)
 	if err != nil {
 		return nil, err
 	}
-	if r.Foreign = true; r.Backend.Kind() == sandbox.None {
+	r.Foreign = true
+	if r.Backend.Kind() == sandbox.None {
 		p.Warnf("the recorded code runs with no sandbox")
 	}
 	out, err := r.Run(ctx, job)
@@ -125,7 +125,8 @@ func recordedFiles(src evidence.Source, list []evidence.File) (fstest.MapFS, err
 	const most = 256 << 20
 	files, room := fstest.MapFS{}, int64(most)
 	for _, file := range list {
-		switch room -= file.Size; {
+		room -= file.Size
+		switch {
 		case file.Redacted > 0:
 			return nil, fmt.Errorf("a secret was redacted from %s, so the record does not hold what ran", file.Name)
 		case !fs.ValidPath(file.Name) || !filepath.IsLocal(file.Name) || files[file.Name] != nil:

@@ -48,7 +48,8 @@ func compareReplay(run evidence.Summary, environment evidence.Environment, recor
 	for i, after := range out.Assertions {
 		a := compareAssertions(recorded[i], after)
 		r.Assertions, r.Same = append(r.Assertions, a), r.Same && a.Same
-		if r.Counts.Total++; after.Status == evidence.StatusPassed {
+		r.Counts.Total++
+		if after.Status == evidence.StatusPassed {
 			r.Counts.Passed++
 		} else {
 			r.Counts.Failed++
@@ -92,7 +93,8 @@ func compareAssertions(before, after *evidence.Assertion) ReplayedAssertion {
 			a.Notes = append(a.Notes, d.Name+" differs")
 		}
 	}
-	if a.Same = len(a.Differences) == 0; !a.Same && after.Error != "" && after.Thrown == nil {
+	a.Same = len(a.Differences) == 0
+	if !a.Same && after.Error != "" && after.Thrown == nil {
 		message, _, _ := strings.Cut(after.Error, "\n")
 		a.Notes = append(a.Notes, message)
 	}

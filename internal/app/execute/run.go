@@ -60,7 +60,7 @@ type Task struct {
 	Commit *evidence.Commit
 }
 
-// Run runs fixtures, which are named as for [Project.Fixtures], and records a run
+// Run runs fixtures, which are named as for [Fixtures], and records a run
 // for each variant. It checks every fixture, the key and the sandbox first. After
 // an error it still returns the runs that it had recorded.
 func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) ([]Judged, error) {

@@ -21,7 +21,7 @@ import (
 const localImageVariable = "ASRUN_LOCAL_IMAGE"
 
 // SandboxConfig returns the project's settings for that kind, or for its own if
-// that is "". A nil Project has the defaults.
+// that is "". If p is nil it returns the defaults.
 func SandboxConfig(p *project.Project, kind sandbox.Kind) sandbox.Config {
 	if p == nil {
 		return sandbox.Config{Kind: cmp.Or(kind, sandbox.Auto)}
@@ -84,7 +84,8 @@ func SandboxError(err error) error {
 func HostPaths(p *project.Project, key string, names []string) ([]string, error) {
 	paths := make([]string, len(names))
 	for i, name := range names {
-		if paths[i] = p.Path(name); strings.HasPrefix(name, "~/") {
+		paths[i] = p.Path(name)
+		if strings.HasPrefix(name, "~/") {
 			home, err := os.UserHomeDir()
 			if err != nil {
 				return nil, err

@@ -32,11 +32,11 @@ type classified struct {
 func (c classified) Unwrap() error { return c.error }
 
 // Mark returns err as an error of this kind. It returns nil for nil.
-func (f Kind) Mark(err error) error {
+func (k Kind) Mark(err error) error {
 	if err == nil {
 		return nil
 	}
-	return classified{err, f}
+	return classified{err, k}
 }
 
 // Classify returns the kind of an error: what it was marked as, or else what
@@ -45,8 +45,8 @@ func Classify(err error) Kind {
 	if marked, ok := errors.AsType[classified](err); ok {
 		return marked.kind
 	}
-	faults := []error{ledger.ErrStorage, evidence.ErrUnreachable, syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EIO, syscall.EFBIG}
-	if slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) }) {
+	machineErrors := []error{ledger.ErrStorage, evidence.ErrUnreachable, syscall.ENOSPC, syscall.EDQUOT, syscall.EROFS, syscall.EIO, syscall.EFBIG}
+	if slices.ContainsFunc(machineErrors, func(target error) bool { return errors.Is(err, target) }) {
 		return Unfinished
 	}
 	if _, ok := errors.AsType[*site.RefutedError](err); ok {

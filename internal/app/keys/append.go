@@ -32,6 +32,8 @@ func Ready(ctx context.Context, p *project.Project) error {
 	return addKeyHint(view.CheckKeeper(keeper.Signer.Public()))
 }
 
+// Append adds signed records to the ledger's log: all of them, or none. With nil
+// records it only starts the log.
 func Append(ctx context.Context, p *project.Project, keeper ledger.Keeper, records func(func(ledger.Record, error) bool)) ([]Recorded, error) {
 	l, err := p.Writable(ctx)
 	if err != nil {

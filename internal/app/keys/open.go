@@ -19,52 +19,6 @@ import (
 	"github.com/asrun-dev/asrun/ledger"
 )
 
-// rotatedKeyPath is where a key that a rotation made is kept. The default key
-// serves all of a user's projects, so one project's rotation leaves it alone.
-func rotatedKeyPath(key *attest.PublicKey) (string, error) {
-	dir, err := config.KeyFolder()
-	return filepath.Join(dir, "rotated", evidence.Short(key.ID())+".key"), err
-}
-
-// Ref returns where the project's signing key is: a path, env://NAME or a KMS URI.
-func Ref(ctx context.Context, p *project.Project) (string, error) {
-	dir, err := config.KeyFolder()
-	if _, statErr := os.Stat(filepath.Join(dir, "rotated")); err != nil || statErr != nil || os.Getenv(config.KeyVariable) != "" {
-		return config.DefaultKey()
-	}
-	signers, err := Signers(p)
-	if err != nil {
-		return "", err
-	}
-	candidates := Public(signers)
-	if logKey, err := logKey(ctx, p); err != nil {
-		return "", err
-	} else if logKey != nil {
-		candidates = []*attest.PublicKey{logKey}
-	}
-	for _, key := range candidates {
-		path, _ := rotatedKeyPath(key) // the folder was found above
-		if _, err := os.Stat(path); err == nil {
-			return path, nil
-		}
-	}
-	return config.DefaultKey()
-}
-
-// logKey returns the key that keeps the ledger's log, or nil before its first entry.
-func logKey(ctx context.Context, p *project.Project) (*attest.PublicKey, error) {
-	view, err := p.View(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Close()
-	ring, err := view.Keyring()
-	if err != nil || ring.LogKey == "" {
-		return nil, err
-	}
-	return attest.ParsePublicKey(ring.LogKey)
-}
-
 // Keeper returns the signing key, under its name in `signers:`. It opens the key once.
 func Keeper(ctx context.Context, p *project.Project) (ledger.Keeper, error) {
 	return p.KeeperOnce(func() (ledger.Keeper, error) { return openKeeper(ctx, p) })
@@ -93,6 +47,54 @@ func openKeeper(ctx context.Context, p *project.Project) (ledger.Keeper, error) 
 	return keeper, nil
 }
 
+// Ref returns where the project's signing key is: a path, env://NAME or a KMS URI.
+func Ref(ctx context.Context, p *project.Project) (string, error) {
+	dir, err := config.KeyFolder()
+	if _, statErr := os.Stat(filepath.Join(dir, "rotated")); err != nil || statErr != nil || os.Getenv(config.KeyVariable) != "" {
+		return config.DefaultKey()
+	}
+	signers, err := Signers(p)
+	if err != nil {
+		return "", err
+	}
+	candidates := Public(signers)
+	current, err := logKey(ctx, p)
+	if err != nil {
+		return "", err
+	}
+	if current != nil {
+		candidates = []*attest.PublicKey{current}
+	}
+	for _, key := range candidates {
+		path, _ := rotatedKeyPath(key) // the folder was found above
+		if _, err := os.Stat(path); err == nil {
+			return path, nil
+		}
+	}
+	return config.DefaultKey()
+}
+
+// rotatedKeyPath is where a key that a rotation made is kept. The default key
+// serves all of a user's projects, so one project's rotation leaves it alone.
+func rotatedKeyPath(key *attest.PublicKey) (string, error) {
+	dir, err := config.KeyFolder()
+	return filepath.Join(dir, "rotated", evidence.Short(key.ID())+".key"), err
+}
+
+// logKey returns the key that keeps the ledger's log, or nil before its first entry.
+func logKey(ctx context.Context, p *project.Project) (*attest.PublicKey, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	ring, err := view.Keyring()
+	if err != nil || ring.LogKey == "" {
+		return nil, err
+	}
+	return attest.ParsePublicKey(ring.LogKey)
+}
+
 // Open opens the private key at a path, env://NAME or a KMS URI.
 func Open(ctx context.Context, h project.Host, ref string) (*attest.Signer, error) {
 	var text []byte
@@ -101,7 +103,8 @@ func Open(ctx context.Context, h project.Host, ref string) (*attest.Signer, erro
 	case strings.Contains(ref, "-----BEGIN"):
 		return nil, fmt.Errorf("%s holds a key, where it should say where one is: put the key in another variable, and set %[1]s=env://THAT_NAME", config.KeyVariable)
 	case inVariable:
-		if text = []byte(os.Getenv(name)); len(text) == 0 {
+		text = []byte(os.Getenv(name))
+		if len(text) == 0 {
 			return nil, fmt.Errorf("%w: the variable %s is empty or not set (CI gives a fork's jobs no secrets)", config.ErrNoKey, name)
 		}
 	case !config.IsKeyPath(ref):

@@ -46,8 +46,8 @@ func Rotate(ctx context.Context, p *project.Project, ref string, encrypt bool) (
 	return old, next, nil
 }
 
-// nextKey has a new key on disk before the log is handed to it: beside the one
-// that ASRUN_KEY names, or else in the config folder.
+// nextKey opens the key at ref, or makes one. A new key is saved before the log
+// is handed to it: beside the one that ASRUN_KEY names, or else in the config folder.
 func nextKey(ctx context.Context, p *project.Project, ref string, encrypt bool) (Key, error) {
 	if ref != "" {
 		signer, err := Open(ctx, p.Host, ref)
@@ -75,7 +75,8 @@ func nextKey(ctx context.Context, p *project.Project, ref string, encrypt bool) 
 	return Key{path, signer}, writeKey(path, text)
 }
 
-// replaceSigner stops trusting a retired key, which a thief could fork the log with.
+// replaceSigner lists next in place of old. A retired key must not stay trusted,
+// since whoever steals it could fork the log.
 func replaceSigner(p *project.Project, old, next *attest.PublicKey) error {
 	signers, err := Signers(p)
 	if err != nil {

@@ -24,15 +24,7 @@ type Signer struct {
 	path string
 }
 
-func Public(signers []Signer) []*attest.PublicKey {
-	keys := make([]*attest.PublicKey, len(signers))
-	for i, signer := range signers {
-		keys[i] = signer.Key
-	}
-	return keys
-}
-
-// Signers reads the keys under `signers:`. A nil Project has none.
+// Signers reads the keys under `signers:`. If p is nil there are none.
 func Signers(p *project.Project) ([]Signer, error) {
 	if p == nil {
 		return nil, nil
@@ -53,6 +45,15 @@ func Signers(p *project.Project) ([]Signer, error) {
 		signers = append(signers, signer)
 	}
 	return signers, nil
+}
+
+// Public returns the signers' public keys, in the same order.
+func Public(signers []Signer) []*attest.PublicKey {
+	keys := make([]*attest.PublicKey, len(signers))
+	for i, signer := range signers {
+		keys[i] = signer.Key
+	}
+	return keys
 }
 
 // ReadPublicKey reads a public key from a file.
@@ -130,11 +131,11 @@ func List(ctx context.Context, p *project.Project) ([]Status, error) {
 			signers = append(signers, Signer{Name: signer.Name, Key: key})
 		}
 	}
-	keys := make([]Status, len(signers))
+	statuses := make([]Status, len(signers))
 	for i, s := range signers {
 		pem := s.Key.PEM()
 		retired := slices.ContainsFunc(entries, func(e evidence.Entry) bool { return e.Rotation != nil && e.Rotation.From == pem })
-		keys[i] = Status{ID: s.Key.ID(), Name: s.Name, PEM: pem, Listed: i < listed, KeepsLog: pem == ring.LogKey, Retired: retired}
+		statuses[i] = Status{ID: s.Key.ID(), Name: s.Name, PEM: pem, Listed: i < listed, KeepsLog: pem == ring.LogKey, Retired: retired}
 	}
-	return keys, nil
+	return statuses, nil
 }

@@ -90,7 +90,7 @@ func checkBudget(budget, estimate evidence.Money, otherwise string) error {
 		budget, strings.TrimPrefix(estimate.String(), "$"), otherwise)
 }
 
-// warnOfStandIn tells the user before the evidence does.
+// warnOfStandIn warns that runs will be marked as answered by a stand-in, if they will.
 func warnOfStandIn(h project.Host, m proxy.Model) {
 	if m.StandIn() {
 		h.Warnf("%s is not the provider's own address, so runs with %s are marked as answered by a stand-in", m.URLVariable(), m)

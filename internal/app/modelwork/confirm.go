@@ -128,7 +128,8 @@ func failingVariant(f *runner.Fixture, opts ConfirmOptions) (v runner.Variant, e
 		}
 		return v, fmt.Errorf("%s: say which variant has the bug, with --variant and one of %s", f.Path, strings.Join(names, ", "))
 	}
-	if v = candidates[0]; opts.Assertion != "" && !slices.Contains(f.Names(), opts.Assertion) {
+	v = candidates[0]
+	if opts.Assertion != "" && !slices.Contains(f.Names(), opts.Assertion) {
 		return v, fmt.Errorf("%s has no assertion %q; %.300s", f.Path, opts.Assertion, yamlfile.Suggest(opts.Assertion, f.Names()))
 	}
 	if cmp.Or(opts.Assertion, opts.Error, opts.Actual) != "" {
@@ -139,7 +140,7 @@ func failingVariant(f *runner.Fixture, opts ConfirmOptions) (v runner.Variant, e
 			return v, errors.New(`--actual is not JSON: write a text with its quotes, as in --actual '"text"'`)
 		}
 	}
-	// The name of an assertion, or that it gave some other value, fits any bug there.
+	// Any bug would fail the assertion, so the reason must name an error, a value, a timeout or a kill.
 	if b := v.Because; b == nil || b.Error == "" && !b.Actual.Present() && b.Reason != evidence.ReasonTimeout && b.Reason != evidence.ReasonKilled {
 		return v, fmt.Errorf("%s:%d: say how %s should fail: pass --error TEXT or --actual JSON, or put one of them in its `because`", f.Path, v.Line, v.Name)
 	}

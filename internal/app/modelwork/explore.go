@@ -95,8 +95,8 @@ func (x *exploration) runJobs(ctx context.Context) error {
 				return err
 			}
 			// What a job spent is signed even after Ctrl-C.
-			if fault := x.record(context.WithoutCancel(ctx), job, out); fault != nil {
-				x.bash.Budget.Halt(fault)
+			if recordErr := x.record(context.WithoutCancel(ctx), job, out); recordErr != nil {
+				x.bash.Budget.Halt(recordErr)
 			}
 			return err
 		})
@@ -136,7 +136,8 @@ func (x *exploration) record(ctx context.Context, job explore.Job, out *explore.
 	for i, f := range out.Findings {
 		run.Findings = append(run.Findings, f.Unconfirmed(evidence.FindingID{Run: run.ID, Number: i + 1}))
 	}
-	if x.runs = append(x.runs, run); x.each != nil {
+	x.runs = append(x.runs, run)
+	if x.each != nil {
 		x.each(run)
 	}
 	return nil
@@ -151,11 +152,11 @@ func (x *exploration) fillJob(d *evidence.Draft, job explore.Job, out *explore.O
 			d.Run.Redactions += n
 		}
 	}
-	record := &evidence.Job{Bash: x.journal.id, Budget: x.opts.Budget, Charter: job.Charter, MaxSteps: x.opts.MaxSteps, Effort: x.opts.Effort}
-	redact(&record.Charter.Goal, &record.Charter.Manner)
+	header := &evidence.Job{Bash: x.journal.id, Budget: x.opts.Budget, Charter: job.Charter, MaxSteps: x.opts.MaxSteps, Effort: x.opts.Effort}
+	redact(&header.Charter.Goal, &header.Charter.Manner)
 	if app := x.bash.App; app.Model != nil {
 		m := app.Model
-		record.App = &evidence.AppModel{Provider: m.Provider, Name: m.Name, Mock: app.Mock, StandIn: app.Mock || m.StandIn(), Price: m.Price}
+		header.App = &evidence.AppModel{Provider: m.Provider, Name: m.Name, Mock: app.Mock, StandIn: app.Mock || m.StandIn(), Price: m.Price}
 	}
 	for i := range out.Findings {
 		f := &out.Findings[i]
@@ -170,8 +171,8 @@ func (x *exploration) fillJob(d *evidence.Draft, job explore.Job, out *explore.O
 		redact(&f.Path)
 		d.Run.Attachments = append(d.Run.Attachments, keepAttachment(x.project, d, f.Path, f.Data))
 	}
-	d.Run.Model.Job = record
-	record.Findings, err = keepLines(d, out.Findings)
+	d.Run.Model.Job = header
+	header.Findings, err = keepLines(d, out.Findings)
 	return err
 }
 
@@ -196,7 +197,8 @@ func (x *exploration) fillProcess(d *evidence.Draft, out *explore.Outcome) error
 	if out.Result == nil {
 		return nil
 	}
-	if run.DurationMs = new(float64(out.Result.Duration.Milliseconds())); out.Result.ExitCode >= 0 {
+	run.DurationMs = new(float64(out.Result.Duration.Milliseconds()))
+	if out.Result.ExitCode >= 0 {
 		run.ExitCode = &out.Result.ExitCode
 	}
 	return ingest.AddOutput(d, runner.Output(*out.Result), record.ReadOptions(p, evidence.OriginObserved))

@@ -136,8 +136,8 @@ func (b *BugBash) planApp() error {
 	return err
 }
 
-// planBox gives a job what `exec` gives a test command, less the notes, and
-// with none of exec's ways out.
+// planBox gives a job the sandbox that `exec` gives a test command, but without the
+// notes, the network or writable host paths.
 func (b *BugBash) planBox(ctx context.Context) (err error) {
 	p, settings := b.project, b.project.Config.Explore
 	if b.bash.Backend, err = exploreBackend(ctx, p, b.opts.Sandbox); err != nil {
@@ -151,7 +151,8 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 	}
 	b.variables = variables
 	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Kind(), &testcmd.Command{
-		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnSecrets|project.OwnSites|project.OwnNotes), Dir: ".", Env: env, Read: read, Hide: p.OwnPaths(project.OwnSecrets),
+		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnAll), Dir: ".",
+		Env: env, Read: read, Hide: p.OwnPaths(project.OwnSecrets),
 		Limits: execute.Limits(p, settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.Warnf("%s", text) },
 	})
 	b.bash.Spec.Programs = append(b.bash.Spec.Programs, settings.Programs...)

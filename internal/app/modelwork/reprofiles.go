@@ -41,7 +41,8 @@ func (x *reproduction) readCode(ctx context.Context, file string) (*repro.Attemp
 		return nil, err
 	}
 	defer code.Close()
-	if x.commit = code.Commit; x.commit != nil {
+	x.commit = code.Commit
+	if x.commit != nil {
 		x.commit.Dirty = true // the commit holds neither the test nor the patch
 	}
 	names, err := matchInputs(code.Tree.Files, name, x.opts.Inputs)
@@ -107,7 +108,8 @@ func (x *reproduction) chooseName(a *repro.Attempt) error {
 				return err == nil
 			})
 	}
-	if a.Name = x.opts.Name; a.Name != "" {
+	a.Name = x.opts.Name
+	if a.Name != "" {
 		if len(a.Name) > 60 || strings.Trim(a.Name, reproNameLetters) != "" || strings.Trim(a.Name, "-") != a.Name || taken() {
 			return fmt.Errorf("--name %q is taken, or is not up to 60 of a-z, 0-9 and inner hyphens: choose another", a.Name)
 		}
@@ -131,11 +133,12 @@ func (x *reproduction) write(a *repro.Attempt, result *repro.Result) (err error)
 	}
 	for _, name := range slices.Sorted(maps.Keys(result.Files)) {
 		target := x.project.Path(name)
-		fault := os.MkdirAll(filepath.Dir(target), 0o755)
-		if fault == nil {
-			fault = disk.Create(target, result.Files[name], 0o644)
+		writeErr := os.MkdirAll(filepath.Dir(target), 0o755)
+		if writeErr == nil {
+			writeErr = disk.Create(target, result.Files[name], 0o644)
 		}
-		if err = errors.Join(err, fault); fault == nil {
+		err = errors.Join(err, writeErr)
+		if writeErr == nil {
 			x.Files = append(x.Files, name)
 		}
 	}
@@ -153,7 +156,8 @@ func (x *reproduction) draftNote(a *repro.Attempt) []byte {
 	claims := fmt.Sprintf("- {say: The original fails the test., run: %s, verdict: failed}\n", runs)
 	if len(x.Runs) > 1 && x.Runs[1].Origin == evidence.OriginJudged {
 		patched := evidence.StringValue(x.Runs[1].ID)
-		if runs += ", " + patched; x.Fixed() {
+		runs += ", " + patched
+		if x.Fixed() {
 			claims += fmt.Sprintf("- {say: The same test passes with the patch., fixed: [%s]}\n", runs)
 		} else {
 			claims += fmt.Sprintf("- {say: The patch does not pass it., run: %s, verdict: %s}\n", patched, x.Runs[1].Verdict)

@@ -22,13 +22,13 @@ func (p *Project) RevParse(rev string) string {
 }
 
 // Head returns the commit that a run made now belongs to. Where there is none
-// it warns why, and returns nil. Neither reports, nor any other untracked file
-// that is a report, make the tree dirty.
+// it warns why, and returns nil. The tree does not count as dirty because of
+// asrun's own files, the given reports, or any other untracked report.
 func (p *Project) Head(ctx context.Context, reports ...string) (*evidence.Commit, error) {
 	repo, err := p.Repo()
 	var commit *evidence.Commit
 	if err == nil {
-		commit, err = repo.Head(ctx, append(p.OwnPaths(OwnSecrets|OwnSites|OwnNotes), reports...), IsReport)
+		commit, err = repo.Head(ctx, append(p.OwnPaths(OwnAll), reports...), IsReport)
 	}
 	if errors.Is(err, git.ErrNoCommit) {
 		p.Warnf("runs are recorded with no commit: %v", err)

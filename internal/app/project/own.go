@@ -16,27 +16,37 @@ type Own uint
 
 // The kinds.
 const (
-	// OwnSecrets are the signing keys, the ledger's folder and git's.
-	OwnSecrets Own = 1 << iota
+	// OwnKeys are the signing keys.
+	OwnKeys Own = 1 << iota
+	// ownStores are the ledger's folder and git's.
+	ownStores
 	// OwnSites are the folders that hold a published site.
 	OwnSites
 	// OwnNotes are the notes, with their images and pins.
 	OwnNotes
+
+	// OwnSecrets are the signing keys, the ledger's folder and git's.
+	OwnSecrets = OwnKeys | ownStores
+	// OwnAll is every kind.
+	OwnAll = OwnSecrets | OwnSites | OwnNotes
 )
 
 // OwnPaths returns the absolute paths of the files and folders of these kinds.
 // It is the one definition of what is asrun's own.
 func (p *Project) OwnPaths(kinds Own) []string {
 	var paths []string
-	if kinds&OwnSecrets != 0 {
-		paths = append(config.KeyPaths(), p.Path(StateDir))
+	if kinds&OwnKeys != 0 {
+		paths = config.KeyPaths()
+	}
+	if kinds&ownStores != 0 {
+		paths = append(paths, p.Path(StateDir))
 		// The repository may begin above the project.
 		for dir := p.Dir; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 			paths = append(paths, filepath.Join(dir, ".git"))
 		}
 	}
 	if kinds&OwnSites != 0 {
-		// Many projects have a folder of the default's name that is no site.
+		// Many projects have a public/ folder of their own, which is not a site.
 		paths = append(paths, slices.DeleteFunc(p.SitePlaces(), func(dir string) bool { return !isSite(dir) })...)
 	}
 	if kinds&OwnNotes != 0 {
@@ -48,10 +58,20 @@ func (p *Project) OwnPaths(kinds Own) []string {
 // IsOwn reports whether a path is or lies under one of [Project.OwnPaths], links resolved.
 func (p *Project) IsOwn(path string, kinds Own) bool {
 	path = disk.RealPath(path)
-	return slices.ContainsFunc(p.OwnPaths(kinds), func(own string) bool { return disk.IsUnder(disk.RealPath(own), path) })
+	return slices.ContainsFunc(p.OwnPaths(kinds), func(own string) bool {
+		return disk.IsUnder(disk.RealPath(own), path) || isSameFile(own, path)
+	})
 }
 
-// Without returns files, which are named from the project's folder, less asrun's own of these kinds.
+// isSameFile catches another name for a file, such as a hard link.
+func isSameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// Without returns the files that are not asrun's own of these kinds. Their names
+// are relative to the project's folder.
 func (p *Project) Without(files []string, kinds Own) []string {
 	files = slices.Clone(files)
 	for _, path := range p.OwnPaths(kinds) {
@@ -85,7 +105,8 @@ func inSite(dir string) bool {
 // sitesFile lists the folders, other than the default, that were published to.
 const sitesFile = StateDir + "/sites"
 
-// SitePlaces returns the default folder of the site, and the others that hold one of this project's.
+// SitePlaces returns the site's default folder, and any other folder that the
+// project published to and that still holds a site.
 func (p *Project) SitePlaces() []string {
 	text, _ := os.ReadFile(p.Path(sitesFile)) // most projects have none
 	others := slices.DeleteFunc(strings.Split(string(text), "\n"), func(dir string) bool { return dir == "" || !isSite(dir) })

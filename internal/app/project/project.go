@@ -35,9 +35,10 @@ type Project struct {
 	Config config.Config
 	Host
 	Now func() time.Time
+	// Redactor removes the secrets of the environment and of `redact:`.
+	Redactor *ingest.Redactor
 
 	openRepo func() (*git.Repo, error)
-	Redactor *ingest.Redactor
 
 	mu     sync.Mutex
 	ledger *ledger.Ledger
@@ -78,20 +79,63 @@ func OpenIfAny(dir string, host Host) (*Project, error) {
 	return p, err
 }
 
+// Default returns the working folder as a project with the default settings.
+func Default(host Host) (*Project, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return nil, err
+	}
+	return load(dir, []byte("{}"), host)
+}
+
 func load(dir string, settings []byte, host Host) (p *Project, err error) {
 	p = &Project{Dir: dir, Host: host, Now: time.Now}
 	if p.Config, err = config.Parse(settings); err != nil {
 		return nil, err
 	}
-	if p.Redactor, err = ingest.NewRedactor(slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given()), p.Config.Redact.Texts()); err != nil {
+	env := slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given())
+	if p.Redactor, err = ingest.NewRedactor(env, p.Config.Redact.Texts()); err != nil {
 		return nil, fmt.Errorf("%s: %w", config.File, err)
 	}
 	p.openRepo = sync.OnceValues(func() (*git.Repo, error) { return git.Open(dir) })
 	return p, nil
 }
 
+// Close closes the ledger, if it was opened. A nil Project is fine.
+func (p *Project) Close() error {
+	if p == nil || p.ledger == nil {
+		return nil
+	}
+	return p.ledger.Close()
+}
+
 // Repo returns the repository that the project lies in.
 func (p *Project) Repo() (*git.Repo, error) { return p.openRepo() }
+
+// Path returns the place of a file that asrun.yaml or a fixture names.
+func (p *Project) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(p.Dir, filepath.FromSlash(name))
+}
+
+// NameOf returns a path relative to the project's folder, with forward slashes,
+// and whether it lies inside that folder.
+func (p *Project) NameOf(file string) (string, bool) {
+	file, err := filepath.Abs(file)
+	if err != nil {
+		return "", false
+	}
+	name, err := filepath.Rel(p.Dir, file)
+	if err != nil || !filepath.IsLocal(name) {
+		name, err = filepath.Rel(disk.RealPath(p.Dir), disk.RealPath(file))
+	}
+	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+}
+
+// LedgerPath returns the place of the ledger's main file.
+func (p *Project) LedgerPath() string { return filepath.Join(p.Dir, StateDir, "ledger.db") }
 
 // KeeperOnce returns the project's signing key, which open must provide the
 // first time. Opening an encrypted key is slow, and may ask for a password.
@@ -106,45 +150,4 @@ func (p *Project) KeeperOnce(open func() (ledger.Keeper, error)) (ledger.Keeper,
 		p.keeper = &keeper
 	}
 	return *p.keeper, nil
-}
-
-// Close closes the ledger, if it was opened. A nil Project is fine.
-func (p *Project) Close() error {
-	if p == nil || p.ledger == nil {
-		return nil
-	}
-	return p.ledger.Close()
-}
-
-// Path returns the place of a file that asrun.yaml or a fixture names.
-func (p *Project) Path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(p.Dir, filepath.FromSlash(name))
-}
-
-// LedgerPath returns the place of the ledger's main file.
-func (p *Project) LedgerPath() string { return filepath.Join(p.Dir, StateDir, "ledger.db") }
-
-// Default returns the working folder as a project with the default settings.
-func Default(host Host) (*Project, error) {
-	dir, err := os.Getwd()
-	if err != nil {
-		return nil, err
-	}
-	return load(dir, []byte("{}"), host)
-}
-
-// NameOf returns a path's name from the project's folder, and whether it lies there.
-func (p *Project) NameOf(file string) (string, bool) {
-	file, err := filepath.Abs(file)
-	if err != nil {
-		return "", false
-	}
-	name, err := filepath.Rel(p.Dir, file)
-	if err != nil || !filepath.IsLocal(name) {
-		name, err = filepath.Rel(disk.RealPath(p.Dir), disk.RealPath(file))
-	}
-	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
 }

@@ -19,16 +19,27 @@ func (p *Project) Writable(ctx context.Context) (*ledger.Ledger, error) {
 	return p.ledger, err
 }
 
+// Reindex rebuilds the ledger's query tables, and returns the size of its log.
+func (p *Project) Reindex(ctx context.Context) (int64, error) {
+	l, err := p.Writable(ctx)
+	if err != nil {
+		return 0, err
+	}
+	return l.Reindex(ctx)
+}
+
 // A View is a project's ledger as it stood at one moment. It must be closed.
 type View struct {
 	*ledger.Snapshot
 	Project *Project
-	own     *ledger.Ledger
+	ledger  *ledger.Ledger
 }
 
 // View starts a read of the ledger. Where there is none it is empty, and no file is made.
 func (p *Project) View(ctx context.Context) (*View, error) { return OpenView(ctx, p, p.LedgerPath()) }
 
+// OpenView is [Project.View] for the ledger at path. p resolves revisions in
+// selectors, and may be nil.
 func OpenView(ctx context.Context, p *Project, path string) (*View, error) {
 	l, err := ledger.OpenExisting(ctx, path)
 	if err != nil {
@@ -42,7 +53,7 @@ func OpenView(ctx context.Context, p *Project, path string) (*View, error) {
 }
 
 // Close ends the read.
-func (v *View) Close() error { return errors.Join(v.Snapshot.Close(), v.own.Close()) }
+func (v *View) Close() error { return errors.Join(v.Snapshot.Close(), v.ledger.Close()) }
 
 // Select resolves a RUN selector, as [evidence.Select] does.
 func (v *View) Select(selector string) ([]evidence.Summary, error) {
@@ -52,13 +63,4 @@ func (v *View) Select(selector string) ([]evidence.Summary, error) {
 // SelectOne resolves a RUN selector to one run.
 func (v *View) SelectOne(selector string) (evidence.Summary, error) {
 	return evidence.SelectOne(v, selector, v.Project.RevParse)
-}
-
-// Reindex rebuilds the ledger's query tables, and returns the size of its log.
-func (p *Project) Reindex(ctx context.Context) (int64, error) {
-	l, err := p.Writable(ctx)
-	if err != nil {
-		return 0, err
-	}
-	return l.Reindex(ctx)
 }

@@ -16,32 +16,6 @@ import (
 	"github.com/asrun-dev/asrun/site"
 )
 
-// keptNotes gives the earlier site's notes. They will be signed
-// again, so this key must have signed them before.
-func keptNotes(ctx context.Context, p *project.Project, earlier earlierSite) notesFunc {
-	return func(opts site.ResolveOptions) (map[string][]byte, []string, error) {
-		if earlier.Archive == nil {
-			return nil, nil, nil
-		}
-		keeper, err := keys.Keeper(ctx, p)
-		if err != nil {
-			return nil, nil, err
-		}
-		manifest, bundle, err := earlier.Manifest()
-		if err == nil {
-			err = attest.VerifyManifest(bundle, manifest, keeper.Signer.Public())
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("cannot keep the notes of a site that this key did not sign: %w\nLeave out --keep-notes", err)
-		}
-		files, cited, err := site.ResolvePublished(earlier.Archive, opts)
-		if err != nil {
-			return nil, nil, fmt.Errorf("cannot keep the earlier site's notes: %w\nMend the notes, and leave out --keep-notes", err)
-		}
-		return files, cited, nil
-	}
-}
-
 // An earlierSite is the site that is being replaced. Its archive is nil if there is none.
 type earlierSite struct{ *archive.Archive }
 
@@ -53,6 +27,8 @@ func (e earlierSite) close() {
 	}
 }
 
+// openEarlier opens the site in dir. Unless newLog is set, it refuses one whose log
+// the ledger's does not extend.
 func openEarlier(dir string, view *project.View, newLog bool) (earlierSite, error) {
 	a, err := archive.OpenFolder(dir)
 	switch {
@@ -70,6 +46,7 @@ func openEarlier(dir string, view *project.View, newLog bool) (earlierSite, erro
 	return earlierSite{a}, nil
 }
 
+// extends returns an error unless the log of src begins with the whole of earlier's.
 func extends(src, earlier evidence.Source) error {
 	signed, err := earlier.Checkpoint()
 	if err != nil {
@@ -102,5 +79,31 @@ func (e earlierSite) signing(signer *attest.Signer) func([]byte) ([]byte, error)
 		}
 		bundle, err := signer.SignManifest(manifest)
 		return bundle, fault.Unfinished.Mark(err)
+	}
+}
+
+// keptNotes returns the earlier site's notes. Publishing signs them again, so it
+// accepts them only if the same key signed that site.
+func keptNotes(ctx context.Context, p *project.Project, earlier earlierSite) notesFunc {
+	return func(opts site.ResolveOptions) (map[string][]byte, []string, error) {
+		if earlier.Archive == nil {
+			return nil, nil, nil
+		}
+		keeper, err := keys.Keeper(ctx, p)
+		if err != nil {
+			return nil, nil, err
+		}
+		manifest, bundle, err := earlier.Manifest()
+		if err == nil {
+			err = attest.VerifyManifest(bundle, manifest, keeper.Signer.Public())
+		}
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot keep the notes of a site that this key did not sign: %w\nLeave out --keep-notes", err)
+		}
+		files, cited, err := site.ResolvePublished(earlier.Archive, opts)
+		if err != nil {
+			return nil, nil, fmt.Errorf("cannot keep the earlier site's notes: %w\nMend the notes, and leave out --keep-notes", err)
+		}
+		return files, cited, nil
 	}
 }

@@ -32,7 +32,8 @@ type Note struct {
 // NewNote starts a note that shows the runs which the selectors stand for, by
 // id, with a true claim about each. It overwrites nothing.
 func NewNote(ctx context.Context, p *project.Project, title string, selectors []string) (Note, error) {
-	if title = strings.TrimSpace(title); title == "" {
+	title = strings.TrimSpace(title)
+	if title == "" {
 		return Note{}, errors.New("the note has no title: give one, in quotes")
 	}
 	runs, err := runsForNote(ctx, p, selectors)
@@ -92,7 +93,8 @@ func slugOf(title string) string {
 		return ' '
 	}, strings.ToLower(norm.NFKD.String(title)))
 	slug := strings.Join(strings.Fields(letters), "-")
-	if slug = strings.TrimRight(slug[:min(len(slug), longest)], "-"); slug == "" || slug == "index" {
+	slug = strings.TrimRight(slug[:min(len(slug), longest)], "-")
+	if slug == "" || slug == "index" {
 		return cmp.Or(slug, "note") + "-" + evidence.Digest([]byte(title))[:6]
 	}
 	return slug

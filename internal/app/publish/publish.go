@@ -37,7 +37,7 @@ type Options struct {
 	KeepNotes bool
 }
 
-// Published is what [Project.Publish] did.
+// Published is what [Publish] did.
 type Published struct {
 	Dir string `json:"dir"`
 	Built
@@ -133,7 +133,8 @@ type measuredStore struct {
 }
 
 func (m *measuredStore) Put(path string, data []byte) error {
-	if m.bytes.Add(int64(len(data))); len(data) > largestHostedFile*9/10 {
+	m.bytes.Add(int64(len(data)))
+	if len(data) > largestHostedFile*9/10 {
 		m.host.Warnf("%s is %s, and hosts such as GitHub refuse files over 100 MB", path, humanize.Bytes(uint64(len(data))))
 	}
 	return m.Stage.Put(path, data)
@@ -153,13 +154,14 @@ func swapIn(ctx context.Context, p *project.Project, view *project.View, content
 	if err := errors.Join(build(ctx, store, view, contents, earlier.signing(keeper.Signer)), ctx.Err()); err != nil {
 		return err
 	}
-	if done.Bytes = store.bytes.Load(); done.Bytes > largestHostedSite*9/10 {
+	done.Bytes = store.bytes.Load()
+	if done.Bytes > largestHostedSite*9/10 {
 		p.Warnf("the site is %s, and hosts such as GitHub Pages refuse sites over 1 GB: lower site.keep in %s", humanize.Bytes(uint64(done.Bytes)), config.File)
 	}
 	earlier.close() // Windows cannot replace what is open
-	changes, err := stage.Commit()
-	done.Files, done.Written, done.Removed = len(changes.Written)+len(changes.Unchanged), len(changes.Written), len(changes.Removed)
-	foreign := slices.DeleteFunc(changes.Foreign, func(name string) bool { return name == "CNAME" || name == ".git" || strings.HasPrefix(name, ".git/") })
+	swapped, err := stage.Commit()
+	done.Files, done.Written, done.Removed = len(swapped.Written)+len(swapped.Unchanged), len(swapped.Written), len(swapped.Removed)
+	foreign := slices.DeleteFunc(swapped.Foreign, func(name string) bool { return name == "CNAME" || name == ".git" || strings.HasPrefix(name, ".git/") })
 	if len(foreign) > 0 && err == nil {
 		p.Warnf("kept %s in %s, which asrun did not write; `asrun verify` will report it as added", strings.Join(foreign[:min(len(foreign), 5)], ", "), done.Dir)
 	}

@@ -41,10 +41,10 @@ const (
 // settings, the notes or the ledger have changed, so no answer is ever stale,
 // and open pages ask often. built is told how each build went.
 func Serve(ctx context.Context, p *project.Project, listener net.Listener, built func(Built, error)) error {
-	preview := &preview{ctx: ctx, project: p, built: built}
-	server := &http.Server{Handler: preview, ReadHeaderTimeout: 10 * time.Second}
+	handler := &preview{ctx: ctx, project: p, built: built}
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve reports what matters
-	preview.current()
+	handler.current()
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return fault.Unfinished.Mark(err)
 	}
@@ -76,11 +76,13 @@ func (v *preview) current() previewBuild {
 		defer p.Close()
 		stamp, err = inputsStamp(v.ctx, p)
 	}
-	if stamp = evidence.Digest(fmt.Append(nil, stamp, err)); stamp == v.last.stamp {
+	stamp = evidence.Digest(fmt.Append(nil, stamp, err))
+	if stamp == v.last.stamp {
 		return v.last
 	}
 	var built Built
-	if v.last = (previewBuild{stamp: stamp, err: err}); err == nil {
+	v.last = previewBuild{stamp: stamp, err: err}
+	if err == nil {
 		v.last.files, built, v.last.err = Preview(v.ctx, p, true)
 	}
 	if v.ctx.Err() == nil {
@@ -109,17 +111,18 @@ func inputsStamp(ctx context.Context, p *project.Project) (string, error) {
 		}
 		return nil
 	})
-	// A new run may be in the write-ahead log alone, which readers touch too.
-	view, err := p.View(ctx)
+	// A new run may be only in the write-ahead log. Readers change that file's time
+	// too, so the checkpoint is used instead.
+	snapshot, err := p.View(ctx)
 	if err != nil {
 		return "", err
 	}
-	checkpoint, err := view.Checkpoint()
-	return stamp.String() + string(checkpoint), errors.Join(err, view.Close())
+	checkpoint, err := snapshot.Checkpoint()
+	return stamp.String() + string(checkpoint), errors.Join(err, snapshot.Close())
 }
 
-// addressedToLoopback refuses a name that a stranger's page has pointed at
-// this machine, to read drafts through the visitor's browser.
+// addressedToLoopback reports whether a request names this machine. Refusing other
+// names stops DNS rebinding, by which a web page could read drafts.
 func addressedToLoopback(r *http.Request) bool {
 	host, _, err := net.SplitHostPort(r.Host)
 	if err != nil {

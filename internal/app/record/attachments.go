@@ -7,11 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
-	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
 )
 
 // attachmentsOf returns an opener of the files that a report in dir names. A
@@ -19,13 +18,9 @@ import (
 // regular files in the project or beside the report, and no hidden file or key.
 func attachmentsOf(p *project.Project, dir string) func(name string) (io.ReadCloser, error) {
 	return func(name string) (io.ReadCloser, error) {
-		project, err := existingPath(p.Dir)
-		if err != nil {
-			return nil, err
-		}
 		var refusal error
-		for _, place := range attachmentPlaces(name, dir, project) {
-			file, err := openAttachment(place, dir, project)
+		for _, place := range attachmentPlaces(name, dir, disk.RealPath(p.Dir)) {
+			file, err := openAttachment(p, place, dir)
 			if err == nil {
 				return file, nil
 			}
@@ -37,14 +32,14 @@ func attachmentsOf(p *project.Project, dir string) func(name string) (io.ReadClo
 	}
 }
 
-// attachmentPlaces lists where a name may point. An absolute path from another
-// machine often ends as one beside the report does.
-func attachmentPlaces(name, dir, project string) []string {
+// attachmentPlaces lists where a name may point. For an absolute path, which may
+// be from another machine, it also tries the path's endings beside the report.
+func attachmentPlaces(name, dir, projectDir string) []string {
 	name = strings.TrimPrefix(strings.TrimPrefix(strings.ReplaceAll(name, `\`, "/"), "file://"), "[sandbox]/")
 	if !strings.HasPrefix(name, "/") && !strings.Contains(name, ":/") {
-		return []string{filepath.Join(dir, name), filepath.Join(project, name)}
+		return []string{filepath.Join(dir, name), filepath.Join(projectDir, name)}
 	}
-	places := []string{filepath.FromSlash(name)}
+	places := []string{filepath.Clean(name)}
 	parts := strings.Split(name, "/")
 	for i := max(1, len(parts)-8); i < len(parts)-1; i++ {
 		places = append(places, filepath.Join(dir, filepath.Join(parts[i:]...)))
@@ -52,48 +47,31 @@ func attachmentPlaces(name, dir, project string) []string {
 	return places
 }
 
-func openAttachment(place, dir, project string) (*os.File, error) {
-	path, err := existingPath(place)
-	if err != nil {
+func openAttachment(p *project.Project, place, dir string) (*os.File, error) {
+	if _, err := filepath.EvalSymlinks(place); err != nil {
 		return nil, err
 	}
-	root := project
-	name, inside := below(project, path)
-	if !inside {
-		root = dir
-		name, inside = below(dir, path)
-		// In a folder around the project, such as the home folder, beside means no deeper.
-		if _, around := below(dir, project); around && filepath.Base(name) != name {
-			inside = false
+	path, root := disk.RealPath(place), disk.RealPath(p.Dir)
+	if !disk.IsUnder(root, path) {
+		// A report's folder may contain the project, as the home folder does. Then
+		// only the files directly in it count as beside the report.
+		tooDeep := disk.IsUnder(dir, root) && filepath.Dir(path) != dir && path != dir
+		if !disk.IsUnder(dir, path) || tooDeep {
+			return nil, errors.New("it lies outside the project and the report's folder")
 		}
+		root = dir
 	}
+	name, _ := filepath.Rel(root, path) // path is under root
 	info, err := os.Stat(path)
 	switch {
-	case !inside:
-		return nil, errors.New("it lies outside the project and the report's folder")
 	case err != nil:
 		return nil, err
 	case !info.Mode().IsRegular():
 		return nil, errors.New("it is not a regular file")
-	case isKeyFile(path, info):
+	case p.IsOwn(path, project.OwnKeys):
 		return nil, errors.New("it is a signing key")
 	case strings.Contains("/"+filepath.ToSlash(name), "/."):
 		return nil, errors.New("it is hidden, or in a hidden folder")
 	}
 	return os.OpenInRoot(root, name)
-}
-
-func isKeyFile(path string, info fs.FileInfo) bool {
-	return slices.ContainsFunc(config.KeyPaths(), func(key string) bool {
-		known, err := os.Stat(key)
-		key, _ = existingPath(key)
-		_, inside := below(key, path)
-		return err == nil && (inside || os.SameFile(known, info))
-	})
-}
-
-// below returns path as seen from dir, and whether it lies inside.
-func below(dir, path string) (string, bool) {
-	name, err := filepath.Rel(dir, path)
-	return name, err == nil && filepath.IsLocal(name)
 }

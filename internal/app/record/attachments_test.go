@@ -8,13 +8,11 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
 )
 
 func TestAttachmentsAreConfined(t *testing.T) {
-	top, err := existingPath(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
+	top := disk.RealPath(t.TempDir())
 	at := func(name string) string { return filepath.Join(top, filepath.FromSlash(name)) }
 	for name := range strings.FieldsSeq(`project/shot.png project/.env project/.asrun/ledger.db project/.git/config project/ci.key
 		reports/log.txt reports/deep/page.png other/diary.txt sibling.txt`) {
@@ -29,6 +27,9 @@ func TestAttachmentsAreConfined(t *testing.T) {
 		if err := os.Symlink(at(target), at(link)); err != nil {
 			t.Skip("no symbolic links here:", err)
 		}
+	}
+	if err := os.Link(at("project/ci.key"), at("project/copy.txt")); err != nil {
+		t.Fatal(err)
 	}
 	t.Setenv("ASRUN_KEY", at("project/ci.key"))
 	p := &project.Project{Dir: at("project")}
@@ -47,6 +48,7 @@ func TestAttachmentsAreConfined(t *testing.T) {
 		{"reports", ".asrun/ledger.db", "hidden"},
 		{"project/.git", "config", "hidden"},
 		{"reports", "ci.key", "signing key"},
+		{"reports", "copy.txt", "signing key"},
 		{"reports", "deep", "not a regular file"},
 		{"reports", "gone.png", "not in the project"},
 	} {

@@ -34,10 +34,10 @@ func ReportFormats() []string { return ingest.Formats() }
 // glob or "-".
 func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestOptions) ([]keys.Recorded, error) {
 	files, err := FindReports(ctx, p, args, opts.Stdin)
-	defer files.Close()
 	if err != nil {
 		return nil, err
 	}
+	defer files.Close()
 	recording := Recording{
 		Inputs: files.Inputs, Format: opts.Format, Origin: evidence.OriginImported, Private: opts.Private,
 		Series: evidence.Series{Suite: opts.Suite, Label: opts.Label}, DefaultSuite: DefaultSuite,
@@ -58,7 +58,8 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 		if excused == nil || head != nil && !slices.Equal(paths, excused) {
 			head, err = p.Head(ctx, paths...)
 		}
-		if excused = paths; head != nil {
+		excused = paths
+		if head != nil {
 			d.Run.Commit = new(*head)
 		}
 		return err

@@ -33,7 +33,7 @@ type Recording struct {
 	// DefaultSuite names a run whose report and Series do not.
 	DefaultSuite string
 	Private      bool
-	// Commit is nil where there is none; see [Project.Head].
+	// Commit is nil where there is none; see [project.Project.Head].
 	Commit *evidence.Commit
 	// Fill, if set, adds to each draft before it is sealed.
 	Fill func(*evidence.Draft) error
@@ -85,6 +85,7 @@ func ReadOptions(p *project.Project, origin evidence.Origin) ingest.Options {
 	}}
 }
 
+// Read parses and redacts a recording's reports. It records nothing.
 func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Draft, error) {
 	if len(r.Inputs) == 0 {
 		return []*evidence.Draft{{Run: evidence.Run{Origin: r.Origin}}}, nil
@@ -94,6 +95,8 @@ func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Dra
 	return ingest.Read(ctx, r.Inputs, options)
 }
 
+// Seal completes a draft's header from the recording, and gives the run its verdict
+// and id. It signs and records nothing.
 func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed, error) {
 	run := &d.Run
 	run.Suite = cmp.Or(r.Series.Suite, run.Suite, r.DefaultSuite)
@@ -145,11 +148,13 @@ func KeepFile(p *project.Project, d *evidence.Draft, name string, data []byte) e
 	return evidence.File{Name: name, Blob: d.Keep(evidence.Pack([]byte(text))), Redacted: n}
 }
 
+// WithAsrun returns e with asrun's own version set.
 func WithAsrun(e evidence.Environment) evidence.Environment {
 	e.Asrun = project.Version()
 	return e
 }
 
+// InputOf returns data as a report with this name.
 func InputOf(name string, data []byte) ingest.Input {
 	return ingest.Input{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(data)), nil }}
 }

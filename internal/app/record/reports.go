@@ -18,22 +18,23 @@ import (
 	"github.com/asrun-dev/asrun/ingest"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
-// reportFiles are the files that the arguments of ingest stand for.
-type reportFiles struct {
+// Reports are the report files that the arguments of a command stand for.
+type Reports struct {
 	project *project.Project
 	Inputs  []ingest.Input
-	// paths is the real place of each input that has one, by its name.
+	// Paths gives the real path of each input that is a file, by its name.
 	Paths  map[string]string
 	seen   map[string]bool
 	spools []tempfile.File
 }
 
-// FindReports returns files, which must be closed, even with an error.
-func FindReports(ctx context.Context, p *project.Project, args []string, stdin io.Reader) (*reportFiles, error) {
-	files := &reportFiles{project: p, Paths: map[string]string{}, seen: map[string]bool{}}
+// FindReports expands files, folders, globs and "-" for stdin. The result must be closed.
+func FindReports(ctx context.Context, p *project.Project, args []string, stdin io.Reader) (*Reports, error) {
+	files := &Reports{project: p, Paths: map[string]string{}, seen: map[string]bool{}}
 	for _, arg := range args {
 		var err error
 		if arg == "-" {
@@ -42,13 +43,21 @@ func FindReports(ctx context.Context, p *project.Project, args []string, stdin i
 			err = files.addArgument(ctx, arg)
 		}
 		if err != nil {
-			return files, err
+			files.Close()
+			return nil, err
 		}
 	}
 	return files, nil
 }
 
-func (f *reportFiles) addArgument(ctx context.Context, arg string) error {
+// Close removes the temporary copies of pipes and of stdin.
+func (f *Reports) Close() {
+	for _, file := range f.spools {
+		file.Close()
+	}
+}
+
+func (f *Reports) addArgument(ctx context.Context, arg string) error {
 	matches := []string{arg}
 	if _, err := os.Stat(arg); err != nil && strings.ContainsAny(arg, "*?[{") {
 		if matches, err = doublestar.FilepathGlob(arg, doublestar.WithNoFollow()); err != nil || len(matches) == 0 {
@@ -76,11 +85,11 @@ func (f *reportFiles) addArgument(ctx context.Context, arg string) error {
 	return nil
 }
 
-// addFolder takes every file that is named or begins as a report. Those that
-// are only named so are then refused or passed over aloud.
-func (f *reportFiles) addFolder(ctx context.Context, dir string, required bool) error {
+// addFolder adds every file whose name or first bytes suggest a report. If one
+// turns out not to be a report, reading it gives an error or a warning.
+func (f *Reports) addFolder(ctx context.Context, dir string, required bool) error {
 	found := false
-	// The separator has a link to a folder followed.
+	// The trailing separator makes WalkDir follow dir if it is a link.
 	err := filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		if err = cmp.Or(ctx.Err(), err); err != nil {
 			return err
@@ -103,28 +112,24 @@ func (f *reportFiles) addFolder(ctx context.Context, dir string, required bool) 
 	return err
 }
 
-func existingPath(name string) (string, error) {
-	path, err := filepath.Abs(name)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-func (f *reportFiles) addFile(name string) error {
-	path, err := existingPath(name)
-	if err != nil || f.seen[path] {
+func (f *Reports) addFile(name string) error {
+	if _, err := filepath.EvalSymlinks(name); err != nil {
 		return err
+	}
+	path := disk.RealPath(name)
+	if f.seen[path] {
+		return nil
 	}
 	input := project.FileInput(name, path)
 	input.Attachment = attachmentsOf(f.project, filepath.Dir(path))
-	f.Inputs, f.Paths[name], f.seen[path] = append(f.Inputs, input), path, true
+	f.Inputs = append(f.Inputs, input)
+	f.Paths[name], f.seen[path] = path, true
 	return nil
 }
 
 // spool copies what can be read only once, such as a pipe, to a file. It stops
 // one byte past the limit, which reading then reports.
-func (f *reportFiles) spool(ctx context.Context, name string, open func() (io.ReadCloser, error)) error {
+func (f *Reports) spool(ctx context.Context, name string, open func() (io.ReadCloser, error)) error {
 	if f.seen[name] {
 		return nil
 	}
@@ -158,27 +163,20 @@ func (f *reportFiles) spool(ctx context.Context, name string, open func() (io.Re
 	return nil
 }
 
-func (f *reportFiles) Close() {
-	for _, file := range f.spools {
-		file.Close()
-	}
-}
-
 // rename names a run's reports from the project's folder, or by the file alone,
 // so that the record does not show this machine's folders. It returns their places.
-func (f *reportFiles) rename(reports []evidence.Report) []string {
+func (f *Reports) rename(reports []evidence.Report) []string {
 	paths := []string{}
-	project, _ := existingPath(f.project.Dir) // without it, every report is outside
 	for i := range reports {
 		path, ok := f.Paths[reports[i].Name]
 		if !ok {
 			continue
 		}
-		name, inside := below(project, path)
+		name, inside := f.project.NameOf(path)
 		if !inside {
 			name = filepath.Base(path)
 		}
-		reports[i].Name, _ = f.project.Redactor.Text(filepath.ToSlash(name))
+		reports[i].Name, _ = f.project.Redactor.Text(name)
 		paths = append(paths, path)
 	}
 	return paths

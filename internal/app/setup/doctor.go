@@ -21,7 +21,7 @@ type Diagnosis struct {
 	Sandboxes []SandboxReport `json:"sandboxes"`
 	// Chosen is the sandbox that commands would use, or "" if they would refuse.
 	Chosen sandbox.Kind `json:"chosen,omitzero"`
-	Setup  []SetupCheck `json:"setup"`
+	Setup  []Check      `json:"setup"`
 }
 
 // A SandboxReport is what the probes found inside one sandbox.
@@ -49,7 +49,7 @@ type ProbeResult struct {
 }
 
 // Doctor probes the sandbox of that kind, or every one if it is "", and checks
-// what else the commands need. A nil Project has the default settings.
+// what else the commands need. If p is nil it uses the default settings.
 //
 // The Diagnosis stands even with an error, which says that a promised guard did
 // not hold, that the wanted sandbox cannot be had, or that the set-up is broken.
@@ -69,7 +69,8 @@ func Doctor(ctx context.Context, p *project.Project, kind sandbox.Kind) (Diagnos
 	}
 	all.Wait()
 	chosen, err := d.choose(wanted)
-	if d.Chosen = chosen; ctx.Err() != nil {
+	d.Chosen = chosen
+	if ctx.Err() != nil {
 		return Diagnosis{}, ctx.Err()
 	}
 	d.Setup = checkSetup(ctx, p, chosen)
@@ -88,7 +89,8 @@ func examine(ctx context.Context, p *project.Project, kind sandbox.Kind, wanted 
 	if err == nil {
 		g, checks, err = sandbox.Prove(ctx, backend)
 	}
-	if r.err = execute.SandboxError(err); err != nil {
+	if err != nil {
+		r.err = execute.SandboxError(err)
 		r.Reason, r.Fix = explainUnavailable(err)
 		return r
 	}
@@ -113,7 +115,7 @@ func explainUnavailable(err error) (reason, fix string) {
 	return err.Error(), "Mend that, or use another sandbox."
 }
 
-// choose returns the sandbox that Backend would, going by the reports.
+// choose returns the sandbox that [execute.Backend] would, going by the reports.
 func (d Diagnosis) choose(wanted sandbox.Kind) (sandbox.Kind, error) {
 	for _, r := range d.Sandboxes {
 		if r.Name != wanted && (wanted != sandbox.Auto || !slices.Contains(sandbox.AutoKinds(), r.Name)) {

@@ -16,24 +16,24 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
-// A SetupCheck is one thing beside the sandboxes that commands need.
-type SetupCheck struct {
+// A Check is one thing beside the sandboxes that commands need.
+type Check struct {
 	Name   string `json:"name"`
 	OK     bool   `json:"ok"`
 	Detail string `json:"detail"`
-	// Broken tells what is there and does not work from what is merely absent.
+	// Broken is set for what is there and does not work, and not for what is absent.
 	Broken bool `json:"broken,omitzero"`
 }
 
-// newSetupCheck takes err for a fault unless it is absent.
-func newSetupCheck(name, detail string, err, absent error) SetupCheck {
+// newCheck makes a check from an outcome. Any error but absent marks it as broken.
+func newCheck(name, detail string, err, absent error) Check {
 	if err != nil {
-		return SetupCheck{Name: name, Detail: err.Error(), Broken: !errors.Is(err, absent)}
+		return Check{Name: name, Detail: err.Error(), Broken: !errors.Is(err, absent)}
 	}
-	return SetupCheck{Name: name, OK: true, Detail: detail}
+	return Check{Name: name, OK: true, Detail: detail}
 }
 
-func brokenSetup(checks []SetupCheck) error {
+func brokenSetup(checks []Check) error {
 	for _, c := range checks {
 		if c.Broken {
 			return fault.Refuted.Mark(fmt.Errorf("the check of %s failed: %s", c.Name, c.Detail))
@@ -42,33 +42,33 @@ func brokenSetup(checks []SetupCheck) error {
 	return nil
 }
 
-func checkSetup(ctx context.Context, p *project.Project, chosen sandbox.Kind) []SetupCheck {
-	var checks []SetupCheck
+func checkSetup(ctx context.Context, p *project.Project, chosen sandbox.Kind) []Check {
+	var checks []Check
 	if chosen != "" {
 		checks = checkRuntimes(ctx, p, chosen)
 	}
 	if p == nil {
-		return append(checks, SetupCheck{Name: "project", Detail: "there is no " + config.File + " here or above: `asrun init` makes one"})
+		return append(checks, Check{Name: "project", Detail: "there is no " + config.File + " here or above: `asrun init` makes one"})
 	}
 	key, err := describeKey(ctx, p)
-	checks = append(checks, newSetupCheck("key", key, err, config.ErrNoKey))
+	checks = append(checks, newCheck("key", key, err, config.ErrNoKey))
 	head, err := describeHead(ctx, p)
-	checks = append(checks, newSetupCheck("git", head, err, git.ErrNoCommit))
+	checks = append(checks, newCheck("git", head, err, git.ErrNoCommit))
 	ledger, err := describeLedger(ctx, p)
-	return append(checks, newSetupCheck("ledger", ledger, err, nil))
+	return append(checks, newCheck("ledger", ledger, err, nil))
 }
 
 // checkRuntimes starts each runtime inside the sandbox, where it has to work.
-func checkRuntimes(ctx context.Context, p *project.Project, kind sandbox.Kind) []SetupCheck {
+func checkRuntimes(ctx context.Context, p *project.Project, kind sandbox.Kind) []Check {
 	backend, err := sandbox.Choose(ctx, execute.SandboxConfig(p, kind))
-	var checks []SetupCheck
-	// Real code, since --version starts no interpreter.
+	var checks []Check
+	// These run code, because --version does not start the interpreter.
 	for _, args := range [][]string{{"node", "-p", "process.version"}, {"python3", "-c", "import sys; print(sys.version.split()[0])"}} {
 		version, failure := "", err
 		if err == nil {
 			version, failure = versionInside(ctx, p, backend, args)
 		}
-		checks = append(checks, newSetupCheck(args[0], version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
+		checks = append(checks, newCheck(args[0], version+", inside "+string(kind), failure, sandbox.ErrNoProgram))
 	}
 	return checks
 }
@@ -84,7 +84,8 @@ func versionInside(ctx context.Context, p *project.Project, backend sandbox.Back
 	}
 	defer func() { err = errors.Join(err, box.Close()) }()
 	for r, runErr := range box.Run(ctx, []sandbox.Case{{Args: args}}) {
-		if version, err = strings.TrimSpace(string(r.Stdout.Head)), runErr; err == nil && r.ExitCode != 0 {
+		version, err = strings.TrimSpace(string(r.Stdout.Head)), runErr
+		if err == nil && r.ExitCode != 0 {
 			err = fmt.Errorf("it does not start inside %s: %.300s", backend.Kind(), strings.TrimSpace(r.StartError+string(r.Stderr.Head)))
 		}
 	}

@@ -15,58 +15,6 @@ import (
 	"github.com/asrun-dev/asrun/ledger"
 )
 
-// importSources have been verified whole, and all their signers are known.
-type importSources []*verify.Source
-
-func openForImport(ctx context.Context, p *project.Project, places, keyFiles []string) (importSources, error) {
-	keys, err := verify.TrustedKeys(p, keyFiles)
-	if err != nil {
-		return nil, err
-	}
-	var sources importSources
-	for _, place := range places {
-		src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: keys, Content: true})
-		if err == nil {
-			sources = append(sources, src)
-			err = checkSigners(place, src.Report, keys)
-		}
-		if err != nil {
-			sources.close()
-			return nil, err
-		}
-	}
-	return sources, nil
-}
-
-// checkSigners asks more than verify does. There the log's key vouches for its
-// signers; here this project's key would come to vouch for them.
-func checkSigners(place string, report *audit.Report, keys []*attest.PublicKey) error {
-	known := slices.Concat(keys, report.LogKeys)
-	for _, run := range report.Runs {
-		if !slices.ContainsFunc(known, run.Signer.Equal) {
-			return fault.Refuted.Mark(fmt.Errorf("%s has run %s from an unknown signer: key %s\nIf you trust that key, list it with `asrun key add`",
-				place, evidence.Short(run.ID), evidence.Short(run.Signer.ID())))
-		}
-	}
-	return nil
-}
-
-func (s importSources) close() {
-	for _, src := range s {
-		src.Close()
-	}
-}
-
-func (s importSources) records(yield func(ledger.Record, error) bool) {
-	for _, src := range s {
-		for _, run := range src.Report.Runs {
-			if !yield(ledger.ReadRecord(src, run.ID)) {
-				return
-			}
-		}
-	}
-}
-
 // Import verifies sites, exports or other ledgers, and appends the runs of
 // theirs that this log lacks: all of them, or none.
 func Import(ctx context.Context, p *project.Project, places, keyFiles []string) ([]keys.Recorded, error) {
@@ -90,7 +38,7 @@ func importFrom(ctx context.Context, p *project.Project, places, keyFiles []stri
 	defer sources.close()
 	return keys.Append(ctx, p, keeper, func(yield func(ledger.Record, error) bool) {
 		for record, err := range sources.records {
-			// A signer's name here is this project's to give, not the source's.
+			// The name under `signers:` replaces the one that the source gave.
 			if i := slices.IndexFunc(keys.Public(signers), func(key *attest.PublicKey) bool { return key.Equal(record.Signer) }); i >= 0 {
 				record.SignerName = signers[i].Name
 			}
@@ -99,4 +47,57 @@ func importFrom(ctx context.Context, p *project.Project, places, keyFiles []stri
 			}
 		}
 	})
+}
+
+// importSources have been verified whole, and all their signers are known.
+type importSources []*verify.Source
+
+func openForImport(ctx context.Context, p *project.Project, places, keyFiles []string) (importSources, error) {
+	trusted, err := verify.TrustedKeys(p, keyFiles)
+	if err != nil {
+		return nil, err
+	}
+	var sources importSources
+	for _, place := range places {
+		src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: trusted, Content: true})
+		if err == nil {
+			sources = append(sources, src)
+			err = checkSigners(place, src.Report, trusted)
+		}
+		if err != nil {
+			sources.close()
+			return nil, err
+		}
+	}
+	return sources, nil
+}
+
+// checkSigners requires each run's signer to be trusted here, or to have kept the
+// source's log. That is stricter than `verify`, because after an import this
+// project's key vouches for those signers.
+func checkSigners(place string, report *audit.Report, trusted []*attest.PublicKey) error {
+	known := slices.Concat(trusted, report.LogKeys)
+	for _, run := range report.Runs {
+		if !slices.ContainsFunc(known, run.Signer.Equal) {
+			return fault.Refuted.Mark(fmt.Errorf("%s has run %s from an unknown signer: key %s\nIf you trust that key, list it with `asrun key add`",
+				place, evidence.Short(run.ID), evidence.Short(run.Signer.ID())))
+		}
+	}
+	return nil
+}
+
+func (s importSources) close() {
+	for _, src := range s {
+		src.Close()
+	}
+}
+
+func (s importSources) records(yield func(ledger.Record, error) bool) {
+	for _, src := range s {
+		for _, run := range src.Report.Runs {
+			if !yield(ledger.ReadRecord(src, run.ID)) {
+				return
+			}
+		}
+	}
 }

@@ -11,28 +11,6 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/verify"
 )
 
-// newPins returns the notes' exports that hold a run which view lacks. The
-// others are left alone, so a pin keeps working after its signer has left.
-func newPins(p *project.Project, view *project.View) ([]string, error) {
-	var files []string
-	for _, file := range p.Pins() {
-		a, err := archive.OpenExport(file)
-		if err != nil {
-			return nil, verify.DamagedArchive(file, err)
-		}
-		if slices.ContainsFunc(a.RunIDs(), func(id string) bool {
-			_, _, err := view.Run(id)
-			return errors.Is(err, evidence.ErrWithheld)
-		}) {
-			files = append(files, file)
-		}
-		if err := a.Close(); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
-
 // ImportPins brings the notes' pinned runs into the ledger, and starts the log if need be.
 func ImportPins(ctx context.Context, p *project.Project) error {
 	view, err := p.View(ctx)
@@ -54,4 +32,26 @@ func PinsFirst(ctx context.Context, p *project.Project) {
 	if len(p.Pins()) > 0 {
 		_ = ImportPins(ctx, p)
 	}
+}
+
+// newPins returns the notes' exports that hold a run which view lacks. The
+// others are left alone, so a pin keeps working after its signer has left.
+func newPins(p *project.Project, view *project.View) ([]string, error) {
+	var files []string
+	for _, file := range p.Pins() {
+		a, err := archive.OpenExport(file)
+		if err != nil {
+			return nil, verify.DamagedArchive(file, err)
+		}
+		if slices.ContainsFunc(a.RunIDs(), func(id string) bool {
+			_, _, err := view.Run(id)
+			return errors.Is(err, evidence.ErrWithheld)
+		}) {
+			files = append(files, file)
+		}
+		if err := a.Close(); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
 }

@@ -12,15 +12,10 @@ import (
 	"github.com/asrun-dev/asrun/ledger"
 )
 
-// An overlay is a ledger as it would be after importPins, without the write.
-type overlay struct {
-	evidence.Index
-	base       *project.View
-	checkpoint []byte
-	leaves     [][]byte
-	ring       evidence.Keyring
-	runs       map[string]ledger.Record
-	blobs      map[evidence.Blob]evidence.Packed
+// A Catalogued source is a ledger that can be searched, with or without its pinned runs.
+type Catalogued interface {
+	evidence.Source
+	evidence.Catalog
 }
 
 // WithPinned returns view with the pinned runs that it lacks. signer signs the
@@ -31,8 +26,8 @@ func WithPinned(ctx context.Context, p *project.Project, view *project.View, sig
 	if err := errors.Join(errPins, errHead); err != nil || len(files) == 0 && checkpoint != nil {
 		return view, err
 	}
-	o := &overlay{base: view, runs: map[string]ledger.Record{}, blobs: map[evidence.Blob]evidence.Packed{}}
-	if err := o.readBase(); err != nil {
+	v := &pinnedView{base: view, runs: map[string]ledger.Record{}, blobs: map[evidence.Blob]evidence.Packed{}}
+	if err := v.readBase(); err != nil {
 		return nil, err
 	}
 	sources, err := openForImport(ctx, p, files, nil)
@@ -42,90 +37,96 @@ func WithPinned(ctx context.Context, p *project.Project, view *project.View, sig
 	defer sources.close()
 	for record, err := range sources.records {
 		if err == nil {
-			err = o.add(record)
+			err = v.add(record)
 		}
 		if err != nil {
 			return nil, err
 		}
 	}
-	o.ring.LogKey = signer.Public().PEM()
-	if o.checkpoint, err = signer.SignCheckpoint(attest.NewTree("asrun/preview", o.leaves).At(int64(len(o.leaves)))); err != nil {
+	v.ring.LogKey = signer.Public().PEM()
+	if v.checkpoint, err = signer.SignCheckpoint(attest.NewTree("asrun/preview", v.leaves).At(int64(len(v.leaves)))); err != nil {
 		return nil, err
 	}
-	o.Index, err = evidence.ReadIndex(o)
-	return o, err
+	v.Index, err = evidence.ReadIndex(v)
+	return v, err
 }
 
-// readBase takes the receipts alone: rotations hold only in the real log, under its real key.
-func (o *overlay) readBase() error {
-	entries, err := evidence.ReadLog(o.base)
+// A pinnedView is a ledger as it would be after [ImportPins], without the write.
+type pinnedView struct {
+	evidence.Index
+	base       *project.View
+	checkpoint []byte
+	leaves     [][]byte
+	ring       evidence.Keyring
+	runs       map[string]ledger.Record
+	blobs      map[evidence.Blob]evidence.Packed
+}
+
+// readBase copies the ledger's receipts and keys. It leaves out rotations, which
+// verify only in the real log, under its real key.
+func (v *pinnedView) readBase() error {
+	entries, err := evidence.ReadLog(v.base)
 	if err != nil {
 		return err
 	}
 	for _, entry := range entries {
 		if entry.Receipt != nil {
-			if err := o.addReceipt(*entry.Receipt); err != nil {
+			if err := v.addReceipt(*entry.Receipt); err != nil {
 				return err
 			}
 		}
 	}
-	o.ring, err = o.base.Keyring()
+	v.ring, err = v.base.Keyring()
 	return err
 }
 
-func (o *overlay) addReceipt(r evidence.Receipt) error {
+func (v *pinnedView) addReceipt(r evidence.Receipt) error {
 	leaf, err := r.Format()
-	o.leaves = append(o.leaves, leaf)
+	v.leaves = append(v.leaves, leaf)
 	return err
 }
 
-func (o *overlay) add(r ledger.Record) error {
-	known, err := o.base.Find(evidence.Query{IDPrefix: r.Run.ID})
-	if _, repeated := o.runs[r.Run.ID]; err != nil || repeated || len(known) > 0 && !known[0].Withheld {
+func (v *pinnedView) add(r ledger.Record) error {
+	known, err := v.base.Find(evidence.Query{IDPrefix: r.Run.ID})
+	if _, repeated := v.runs[r.Run.ID]; err != nil || repeated || len(known) > 0 && !known[0].Withheld {
 		return err
 	}
-	o.runs[r.Run.ID] = r
+	v.runs[r.Run.ID] = r
 	for _, blob := range r.Blobs {
-		o.blobs[blob.Blob] = blob
+		v.blobs[blob.Blob] = blob
 	}
-	if !slices.ContainsFunc(o.ring.Signers, func(s evidence.Signer) bool { return s.Key == r.Signer.PEM() }) {
-		o.ring.Signers = append(o.ring.Signers, evidence.Signer{Name: r.SignerName, Key: r.Signer.PEM()})
+	if !slices.ContainsFunc(v.ring.Signers, func(s evidence.Signer) bool { return s.Key == r.Signer.PEM() }) {
+		v.ring.Signers = append(v.ring.Signers, evidence.Signer{Name: r.SignerName, Key: r.Signer.PEM()})
 	}
 	if len(known) > 0 {
 		return nil
 	}
-	return o.addReceipt(r.Run.Receipt())
+	return v.addReceipt(r.Run.Receipt())
 }
 
-func (o *overlay) Checkpoint() ([]byte, error) { return o.checkpoint, nil }
+func (v *pinnedView) Checkpoint() ([]byte, error) { return v.checkpoint, nil }
 
-func (o *overlay) Entries() ([][]byte, error) { return o.leaves, nil }
+func (v *pinnedView) Entries() ([][]byte, error) { return v.leaves, nil }
 
-func (o *overlay) Keyring() (evidence.Keyring, error) { return o.ring, nil }
+func (v *pinnedView) Keyring() (evidence.Keyring, error) { return v.ring, nil }
 
-func (o *overlay) Run(id string) (header, bundle []byte, err error) {
-	if r, ok := o.runs[id]; ok {
+func (v *pinnedView) Run(id string) (header, bundle []byte, err error) {
+	if r, ok := v.runs[id]; ok {
 		return r.Header, r.Bundle, nil
 	}
-	return o.base.Run(id)
+	return v.base.Run(id)
 }
 
-func (o *overlay) Packed(b evidence.Blob) (evidence.Packed, error) {
-	if packed, ok := o.blobs[b]; ok {
+func (v *pinnedView) Packed(b evidence.Blob) (evidence.Packed, error) {
+	if packed, ok := v.blobs[b]; ok {
 		return packed, nil
 	}
-	return o.base.Packed(b)
+	return v.base.Packed(b)
 }
 
-func (o *overlay) Open(b evidence.Blob) (io.Reader, error) {
-	if packed, ok := o.blobs[b]; ok {
+func (v *pinnedView) Open(b evidence.Blob) (io.Reader, error) {
+	if packed, ok := v.blobs[b]; ok {
 		return packed.Open()
 	}
-	return o.base.Open(b)
-}
-
-// A Catalogued source is a ledger, perhaps with pinned runs laid over it.
-type Catalogued interface {
-	evidence.Source
-	evidence.Catalog
+	return v.base.Open(b)
 }

@@ -24,7 +24,7 @@ type PruneOptions struct {
 	DryRun    bool
 }
 
-// Pruned is what [Project.Prune] did, or would do.
+// Pruned is what [Prune] did, or would do.
 type Pruned struct {
 	// Runs are as they were before.
 	Runs []evidence.Summary `json:"runs"`

@@ -11,7 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/verify"
 )
 
-// Restored is what [Project.Restore] did.
+// Restored is what [Restore] did.
 type Restored struct {
 	// Runs gained their content.
 	Runs []evidence.Summary `json:"runs"`
@@ -23,11 +23,11 @@ type Restored struct {
 // Restore verifies a site or an export and adopts its log whole. It needs no
 // key, and changes nothing unless it succeeds.
 func Restore(ctx context.Context, p *project.Project, place string, keyFiles []string) (*Restored, error) {
-	keys, err := verify.TrustedKeys(p, keyFiles)
+	trusted, err := verify.TrustedKeys(p, keyFiles)
 	if err != nil {
 		return nil, err
 	}
-	src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: keys, Content: true})
+	src, err := verify.Open(ctx, p, place, verify.Checks{Trusted: trusted, Content: true})
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,8 @@ func RefutedUnlessInconclusive(err error) error {
 	return fault.Refuted.Mark(err)
 }
 
-// IsFault tells an archive that is there and broken from one that could not be opened at all.
+// IsFault reports whether an error from opening an archive means that it is
+// damaged, as opposed to missing or out of reach.
 func IsFault(err error) bool {
 	return err != nil && !audit.Inconclusive(err) && !errors.Is(err, archive.ErrNotArchive) && audit.ProblemOf("", err).Path != ""
 }

@@ -57,26 +57,13 @@ func Open(ctx context.Context, p *project.Project, place string, checks Checks) 
 	return v, nil
 }
 
-// requireSound is checkEvidence for callers that use a source or refuse it.
-func requireSound(ctx context.Context, src evidence.Source, place string, options audit.Options, host project.Host) (*audit.Report, error) {
-	var found Report
-	report, err := found.checkEvidence(ctx, src, options, host)
+// Recounted returns a run's header, after checking its counts and verdict against its assertions.
+func (s *Source) Recounted(id string) (*evidence.Run, error) {
+	run, err := evidence.ReadRun(s, id)
 	if err != nil {
 		return nil, err
 	}
-	if problems := found.faults(); len(problems) > 0 {
-		return nil, problemsError(place, problems)
-	}
-	return report, nil
-}
-
-// Recounted returns a run's header, after checking that its assertions bear it out.
-func (v *Source) Recounted(id string) (*evidence.Run, error) {
-	run, err := evidence.ReadRun(v, id)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := evidence.Recount(v, run); err != nil {
+	if _, err := evidence.Recount(s, run); err != nil {
 		return nil, RefutedUnlessInconclusive(fmt.Errorf("run %s does not verify: %w", evidence.Short(id), err))
 	}
 	return run, nil
@@ -103,4 +90,17 @@ func Outgoing(ctx context.Context, src evidence.Source, ids []string, allowed fu
 		return errors.New("the ledger's query tables and its signed runs disagree: `asrun reindex` rebuilds them")
 	}
 	return nil
+}
+
+// requireSound is checkEvidence for callers that use a source or refuse it.
+func requireSound(ctx context.Context, src evidence.Source, place string, options audit.Options, host project.Host) (*audit.Report, error) {
+	var found Report
+	report, err := found.checkEvidence(ctx, src, options, host)
+	if err != nil {
+		return nil, err
+	}
+	if problems := found.faults(); len(problems) > 0 {
+		return nil, problemsError(place, problems)
+	}
+	return report, nil
 }

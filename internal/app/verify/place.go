@@ -13,7 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
-// An openSource is an [*archive.Archive] or a [*View].
+// An openSource is an [*archive.Archive] or a [*project.View].
 type openSource interface {
 	evidence.Source
 	io.Closer

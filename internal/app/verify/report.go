@@ -76,8 +76,8 @@ func (v *Report) Has(part string) bool {
 	return slices.ContainsFunc(v.Problems, func(p Problem) bool { return p.Part == part })
 }
 
-// add notes a problem, once. A file that fails its digest shows again in
-// whatever reads it, and that is no second fault.
+// add notes a problem, unless it is known already: a file that fails its digest
+// fails again in every check that reads it.
 func (v *Report) add(problem Problem) {
 	if !slices.ContainsFunc(v.Problems[:min(len(v.Problems), 1000)], func(p Problem) bool { return p.Problem == problem.Problem }) {
 		v.Problems = append(v.Problems, problem)

@@ -42,13 +42,13 @@ func (v *Report) checkNotes(a *archive.Archive) error {
 	if err == nil || audit.Inconclusive(err) {
 		return err
 	}
-	faults := []error{err}
+	errs := []error{err}
 	if several, ok := err.(interface{ Unwrap() []error }); ok {
-		faults = several.Unwrap()
+		errs = several.Unwrap()
 	}
-	for _, fault := range faults {
-		problem := audit.ProblemOf(strings.TrimSuffix(evidence.NotesDir, "/"), fault)
-		if refuted, ok := errors.AsType[*site.RefutedError](fault); ok {
+	for _, err := range errs {
+		problem := audit.ProblemOf(strings.TrimSuffix(evidence.NotesDir, "/"), err)
+		if refuted, ok := errors.AsType[*site.RefutedError](err); ok {
 			problem = audit.Problem{Path: "evidence/" + refuted.File, Problem: fmt.Sprintf("line %d: %s", refuted.Line, refuted.Message)}
 		}
 		v.add(Problem{Problem: problem, Part: PartEvidence})
@@ -63,7 +63,8 @@ func (v *Report) checkPages(a *archive.Archive) error {
 		v.Pages = PagesRebuilt
 	case "":
 		render = func(func(string, []byte) error) error { return nil }
-		if v.Pages = PagesNone; !a.CanList() {
+		v.Pages = PagesNone
+		if !a.CanList() {
 			v.Pages = PagesNotChecked
 			v.Limits = append(v.Limits, "The manifest lists no pages, so nothing that this address shows a browser is vouched for.")
 		}
@@ -79,8 +80,8 @@ func (v *Report) checkPages(a *archive.Archive) error {
 	if err != nil {
 		faults = []error{fmt.Errorf("no pages can be drawn from this evidence: %w", err)}
 	}
-	for _, fault := range faults {
-		v.addError(PartPages, evidence.ManifestPath, fault)
+	for _, err := range faults {
+		v.addError(PartPages, evidence.ManifestPath, err)
 	}
 	if len(v.faults()) > 0 {
 		v.Pages = PagesDiffer

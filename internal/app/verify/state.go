@@ -41,18 +41,27 @@ func readState(file string) (*state, error) {
 	if err != nil {
 		return nil, fmt.Errorf("--since: %w: on a first visit, give only --save", err)
 	}
-	s := &state{Checkpoint: string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))}
-	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
-		s.head, err = attest.ParseCheckpoint([]byte(s.Checkpoint))
-	} else if err = evidence.DecodeVersioned("the state", stateVersion, data, s); err == nil {
-		if s.key, err = attest.ParsePublicKey(s.Key); err == nil {
-			s.head, err = attest.VerifyCheckpoint([]byte(s.Checkpoint), s.key)
-		}
-	}
+	s, err := parseState(data)
 	if err != nil {
 		return nil, fmt.Errorf("%s is neither what `verify --save` wrote nor a checkpoint: %w", file, err)
 	}
 	return s, nil
+}
+
+func parseState(data []byte) (s *state, err error) {
+	s = &state{Checkpoint: string(bytes.ReplaceAll(data, []byte("\r\n"), []byte("\n")))}
+	if !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		s.head, err = attest.ParseCheckpoint([]byte(s.Checkpoint))
+		return s, err
+	}
+	if err := evidence.DecodeVersioned("the state", stateVersion, data, s); err != nil {
+		return nil, err
+	}
+	if s.key, err = attest.ParsePublicKey(s.Key); err != nil {
+		return nil, err
+	}
+	s.head, err = attest.VerifyCheckpoint([]byte(s.Checkpoint), s.key)
+	return s, err
 }
 
 func stateOf(src evidence.Source, report *audit.Report) (*state, error) {

@@ -37,7 +37,7 @@ type trust struct {
 }
 
 // chooseTrust takes keys from one place: the files given, or else the saved
-// state, or else the project. So a key that was given is never outvoted.
+// state, or else the project. They are never combined, so a given key is the only one trusted.
 func chooseTrust(p *project.Project, keyFiles []string, earlier *state) (t trust, err error) {
 	switch {
 	case len(keyFiles) > 0:

@@ -15,7 +15,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/disk"
 )
 
-// Options are what the verifier brings. All but the switches name files.
+// Options are what the verifier brings. Each string is the path of a file.
 type Options struct {
 	Keys        []string
 	Since, Save string
@@ -31,7 +31,8 @@ type Options struct {
 // "" the project's own ledger. An error means that it could not tell. p may be nil.
 func Verify(ctx context.Context, p *project.Project, place string, opts Options, host project.Host) (*Report, error) {
 	v := &Report{Pages: PagesNotChecked}
-	// A state that the log contradicts is the only proof of that, and must not be saved over.
+	// An existing --save file is checked first: if the log was rewritten, that file
+	// is the only proof, and must not be overwritten.
 	if saved, err := os.Stat(opts.Save); opts.Since == "" && err == nil && saved.Size() > 0 {
 		opts.Since = opts.Save
 	}
