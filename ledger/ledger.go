@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/retry"
 )
 
 //go:embed schema/*.sql
@@ -157,14 +158,12 @@ const longestWait = 5 * time.Minute
 
 // whileBusy tries again for as long as another process holds the lock.
 func whileBusy(ctx context.Context, try func() error) error {
-	for deadline := time.Now().Add(longestWait); ; time.Sleep(5 * time.Millisecond) {
+	return retry.Policy{Pause: 5 * time.Millisecond, Timeout: longestWait}.Do(ctx, isBusy, func() error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := try(); !isBusy(err) || time.Now().After(deadline) {
-			return err
-		}
-	}
+		return try()
+	})
 }
 
 // write runs change in the one write transaction, and commits unless it fails.

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/retry"
 )
 
 // Limits on fetching a site.
@@ -83,21 +84,21 @@ func (w *website) Get(path string, limit int64) ([]byte, error) {
 	if data, err := w.cache.Get(path, limit); !errors.Is(err, fs.ErrNotExist) {
 		return data, err
 	}
-	for try, pause := 1, firstPause; ; try, pause = try+1, 2*pause {
-		data, err := w.fetch(path, limit)
-		switch {
-		case err == nil:
-			return data, w.cache.Put(path, data)
-		case errors.Is(err, fs.ErrNotExist):
-			return nil, err
-		case try == fetchTries || errors.Is(err, errFinal) || w.ctx.Err() != nil:
-			return nil, fmt.Errorf("%w: %w", evidence.ErrUnreachable, err)
-		}
-		select {
-		case <-time.After(pause):
-		case <-w.ctx.Done():
-		}
+	retryable := func(err error) bool {
+		return !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errFinal) && w.ctx.Err() == nil
 	}
+	var data []byte
+	err := retry.Policy{Pause: firstPause, Growth: 2, Tries: fetchTries}.Do(w.ctx, retryable, func() (err error) {
+		data, err = w.fetch(path, limit)
+		return err
+	})
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, err
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", evidence.ErrUnreachable, err)
+	}
+	return data, w.cache.Put(path, data)
 }
 
 func (w *website) fetch(path string, limit int64) ([]byte, error) {

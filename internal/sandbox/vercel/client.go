@@ -18,6 +18,8 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/asrun-dev/asrun/internal/retry"
 )
 
 // StatusError is an answer other than success.
@@ -162,18 +164,15 @@ func (c Client) sendJSON(ctx context.Context, method, route string, request any)
 // be repeated, when it fails.
 func (c Client) send(ctx context.Context, method, route string, body []byte, header http.Header) (*http.Response, error) {
 	repeatable := method == http.MethodDelete || strings.HasSuffix(route, "/stop") || strings.HasSuffix(route, "/write")
-	for pause := 200 * time.Millisecond; ; pause *= 3 {
-		response, err := c.sendOnce(ctx, method, route, body, header)
-		again := HasStatus(err, http.StatusTooManyRequests) || repeatable && HasStatus(err, 500, 502, 503, 504)
-		if !again || pause > time.Second {
-			return response, err
-		}
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(pause):
-		}
+	retryable := func(err error) bool {
+		return HasStatus(err, http.StatusTooManyRequests) || repeatable && HasStatus(err, 500, 502, 503, 504)
 	}
+	var response *http.Response
+	err := retry.Policy{Pause: 200 * time.Millisecond, Growth: 3, Tries: 3}.Do(ctx, retryable, func() (err error) {
+		response, err = c.sendOnce(ctx, method, route, body, header) //nolint:bodyclose // The caller closes it.
+		return err
+	})
+	return response, err
 }
 
 func (c Client) sendOnce(ctx context.Context, method, route string, body []byte, header http.Header) (*http.Response, error) {

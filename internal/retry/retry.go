@@ -1,0 +1,40 @@
+// Package retry repeats an operation that failed for a passing reason.
+package retry
+
+import (
+	"context"
+	"time"
+)
+
+// Policy says how long to pause between tries, and when to give up. With neither
+// Tries nor Timeout, only the context ends the tries.
+type Policy struct {
+	// Pause is the wait after the first try.
+	Pause time.Duration
+	// Growth multiplies the pause after each try. Zero keeps it constant.
+	Growth int
+	// Tries, unless zero, is the greatest number of tries.
+	Tries int
+	// Timeout, unless zero, makes the first try that ends after it the last.
+	Timeout time.Duration
+}
+
+// Do calls try until it succeeds, fails with an error that retryable rejects, or
+// has used up the policy, and returns its last error. If ctx ends during a pause,
+// Do returns ctx.Err(). The first try is made whatever the state of ctx.
+func (p Policy) Do(ctx context.Context, retryable func(error) bool, try func() error) error {
+	start, pause := time.Now(), p.Pause
+	for tries := 1; ; tries++ {
+		err := try()
+		usedUp := tries == p.Tries || p.Timeout > 0 && time.Since(start) > p.Timeout
+		if err == nil || usedUp || !retryable(err) {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pause):
+		}
+		pause *= time.Duration(max(p.Growth, 1))
+	}
+}

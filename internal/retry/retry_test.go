@@ -1,0 +1,45 @@
+package retry_test
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/asrun-dev/asrun/internal/retry"
+)
+
+func TestDo(t *testing.T) {
+	busy, broken := errors.New("busy"), errors.New("broken")
+	for name, c := range map[string]struct {
+		policy retry.Policy
+		third  error // what the third try returns; the others are busy
+		want   error
+		at     []int // the second at which each try is made
+	}{
+		"success":      {retry.Policy{Pause: time.Second}, nil, nil, []int{0, 1, 2}},
+		"final error":  {retry.Policy{Pause: time.Second}, broken, broken, []int{0, 1, 2}},
+		"tries":        {retry.Policy{Pause: time.Second, Growth: 3, Tries: 4}, busy, busy, []int{0, 1, 4, 13}},
+		"timeout":      {retry.Policy{Pause: 2 * time.Second, Timeout: 5 * time.Second}, busy, busy, []int{0, 2, 4, 6}},
+		"context ends": {retry.Policy{Pause: 40 * time.Second}, busy, context.DeadlineExceeded, []int{0, 40}},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			start := time.Now()
+			var at []int
+			err := c.policy.Do(ctx, func(err error) bool { return errors.Is(err, busy) }, func() error {
+				at = append(at, int(time.Since(start).Seconds()))
+				if len(at) == 3 {
+					return c.third
+				}
+				return busy
+			})
+			if !errors.Is(err, c.want) || !slices.Equal(at, c.at) {
+				t.Errorf("%s: got %v after tries at %v, want %v after %v", name, err, at, c.want, c.at)
+			}
+		})
+	}
+}
