@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"io/fs"
 	"strings"
-	"testing/fstest"
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -46,15 +46,15 @@ func (f *Fixture) support() fs.FS {
 	}
 	name := languages[f.Runtime].worker
 	source, _ := workers.ReadFile("workers/" + name) // it is embedded
-	return fstest.MapFS{name: {Data: source, Mode: 0o644}}
+	return memfs.FS{name: {Data: source, Mode: 0o644}}
 }
 
 // files returns the code for the sandbox's Work folder. Every file is
 // executable, because a record keeps no modes and a replay must get the same.
 func (j *Job) files() fs.FS {
-	files := fstest.MapFS{}
+	files := memfs.FS{}
 	for _, file := range j.Code {
-		files[file.Name] = &fstest.MapFile{Data: file.Data, Mode: 0o755}
+		files[file.Name] = memfs.File{Data: file.Data, Mode: 0o755}
 	}
 	return files
 }

@@ -13,9 +13,10 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
-	"testing/fstest"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/internal/memfs"
 )
 
 // LockFile pins the docker sandbox's image. It belongs in version control.
@@ -85,7 +86,7 @@ func (l Lock) write(dir string) error {
 
 // inputs are all that an image is made from.
 type inputs struct {
-	files fstest.MapFS
+	files memfs.FS
 	key   string
 }
 
@@ -99,7 +100,7 @@ func readInputs(cfg DockerConfig) (inputs, error) {
 	if err != nil {
 		return inputs{}, err
 	}
-	in := inputs{files: fstest.MapFS{}}
+	in := inputs{files: memfs.FS{}}
 	for _, name := range names {
 		info, err := root.Stat(name)
 		var data []byte
@@ -109,7 +110,7 @@ func readInputs(cfg DockerConfig) (inputs, error) {
 		if err != nil {
 			return inputs{}, refusef("an input of the sandbox's image cannot be read: %w", err)
 		}
-		in.files[name] = &fstest.MapFile{Data: data, Mode: info.Mode().Perm()}
+		in.files[name] = memfs.File{Data: data, Mode: info.Mode().Perm()}
 	}
 	// Modes stay out of the key, which must be the same in a Windows checkout.
 	hash := sha256.New()

@@ -56,7 +56,7 @@ const (
 // Spec describes a box.
 type Spec struct {
 	// Files is copied into Work, and Support into Out; either may be nil. For
-	// bytes in memory, use fstest.MapFS. A file keeps its executable bit. A
+	// bytes in memory, use memfs.FS. A file keeps its executable bit. A
 	// symbolic link (see fs.ReadLinkFS) is kept if it stays inside its tree,
 	// and refused otherwise.
 	Files, Support fs.FS

@@ -7,10 +7,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"testing/fstest"
 	"unicode"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
@@ -53,9 +53,9 @@ func (a *Attempt) job(r *Result, p *proposal, variants ...string) (*runner.Job, 
 	if f.Fingerprint() != (&evidence.Contract{Mode: runner.ModeFunction, Export: p.Export}).Fingerprint(frozen) {
 		return nil, errors.New("its values would read differently from a fixture")
 	}
-	tree := fstest.MapFS{}
+	tree := memfs.FS{}
 	for name, data := range r.Files {
-		tree[name] = &fstest.MapFile{Data: data}
+		tree[name] = memfs.File{Data: data}
 	}
 	return f.Job(f.Variants[len(variants)-1], runner.Tree{FS: tree, Files: slices.Sorted(maps.Keys(tree))})
 }

@@ -2,7 +2,8 @@ package testcmd
 
 import (
 	"embed"
-	"testing/fstest"
+
+	"github.com/asrun-dev/asrun/internal/memfs"
 )
 
 //go:embed plugins/pytest_asrun.py plugins/asrun-vitest.mjs
@@ -31,6 +32,6 @@ func (p Plugin) Source() []byte {
 	return source
 }
 
-func (p Plugin) support() fstest.MapFS {
-	return fstest.MapFS{p.File: {Data: p.Source(), Mode: 0o644}}
+func (p Plugin) support() memfs.FS {
+	return memfs.FS{p.File: {Data: p.Source(), Mode: 0o644}}
 }
