@@ -26,7 +26,8 @@ func (s *Snapshot) CheckStore(ctx context.Context) error {
 	}
 	receipts, series := 0, map[evidence.Series]bool{}
 	err = s.derive(ctx, func(summary evidence.Summary, run *evidence.Run, outline evidence.Outline) error {
-		if receipts++; run != nil {
+		receipts++
+		if run != nil {
 			series[run.Series] = true
 		}
 		return s.checkRow(summary, run, outline)

@@ -46,7 +46,8 @@ func (a *Archive) CheckFiles(progress func(done, total int64)) []error {
 			mu.Lock()
 			defer mu.Unlock()
 			unreachable = unreachable || errors.Is(faults[i], evidence.ErrUnreachable)
-			if done += a.manifest.Files[path].Size; progress != nil {
+			done += a.manifest.Files[path].Size
+			if progress != nil {
 				progress(done, total)
 			}
 			return nil

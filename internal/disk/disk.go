@@ -62,6 +62,12 @@ func ReplaceWith(path string, mode fs.FileMode, write func(io.Writer) error) err
 	return nil
 }
 
+// Exists reports whether path leads to a file or folder that can be examined.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
+}
+
 // RealPath makes a path absolute, and resolves links as far as it exists.
 func RealPath(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {

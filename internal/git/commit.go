@@ -111,7 +111,8 @@ func (r *Repo) remote(ctx context.Context) (string, error) {
 	for line := range strings.Lines(string(out)) {
 		name, rest, _ := strings.Cut(line, "\t")
 		if address, _, ok := strings.Cut(rest, " (fetch)"); ok && (found == "" || name == "origin") {
-			if address = publicAddress(address); address != "" {
+			address = publicAddress(address)
+			if address != "" {
 				found = address
 			}
 		}

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/asrun-dev/asrun/internal/disk"
 )
 
 // ErrNoCommit is wrapped by every error that says why a project has no commit.
@@ -58,10 +60,10 @@ func Open(dir string) (*Repo, error) {
 	out, err := r.output(ctx, "", "rev-parse", "--show-toplevel", "--show-prefix", "--quiet", "--verify", "HEAD")
 	lines := strings.Split(string(out), "\n")
 	switch {
-	case err != nil && strings.Contains(err.Error(), "not a git repository"):
-		return nil, ErrNoRepository
 	case exitCode(err) == 1:
 		return nil, ErrEmpty
+	case exitCode(err) == exitFatal && !r.inRepository(ctx):
+		return nil, ErrNoRepository
 	case err != nil: // such as a repository that another user owns
 		return nil, noCommit(err.Error())
 	case len(lines) != 4:
@@ -74,6 +76,29 @@ func Open(dir string) (*Repo, error) {
 		}
 	}
 	return r, nil
+}
+
+// exitFatal is git's exit code for every error that stops it.
+const exitFatal = 128
+
+// inRepository reports whether the folder lies in a repository, even one that git
+// refuses to use. Git exits with the same code when it finds none and when it
+// refuses one, so each candidate is put to a command that only checks its layout.
+func (r *Repo) inRepository(ctx context.Context) bool {
+	isRepository := func(path string) bool {
+		_, err := r.output(ctx, "", "rev-parse", "--resolve-git-dir", path)
+		return err == nil
+	}
+	ceilings := filepath.SplitList(os.Getenv("GIT_CEILING_DIRECTORIES"))
+	for dir := r.dir; ; dir = filepath.Dir(dir) {
+		dotGit, mayBeBare := filepath.Join(dir, ".git"), disk.Exists(filepath.Join(dir, "HEAD"))
+		if disk.Exists(dotGit) && isRepository(dotGit) || mayBeBare && isRepository(dir) {
+			return true
+		}
+		if parent := filepath.Dir(dir); parent == dir || slices.Contains(ceilings, parent) {
+			return false
+		}
+	}
 }
 
 // Files returns the project's files, named from its folder with slashes and

@@ -12,6 +12,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/gittest"
+	"github.com/asrun-dev/asrun/internal/disk"
 )
 
 func open(t *testing.T, dir ...string) *Repo {
@@ -262,5 +263,20 @@ func TestMergeRequestOnGitLab(t *testing.T) {
 	env["CI_JOB_URL"], env["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = "javascript:alert(1)", "--all"
 	if got := CI(getenv); *got != (evidence.CI{Head: a}) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestARefusedRepositoryIsNotTakenForNone(t *testing.T) {
+	g := gittest.New(t)
+	g.Write("not a git repository/.git", "gitdir: gone\n")
+	dir := filepath.Join(g.Dir, "not a git repository")
+	t.Setenv("GIT_CEILING_DIRECTORIES", filepath.Dir(disk.RealPath(dir)))
+	if _, err := Open(dir); !errors.Is(err, ErrNoRepository) {
+		t.Errorf("a worktree whose repository is gone: %v", err)
+	}
+	// Git's complaint about this setting quotes it.
+	g.Write(".git/config", "[core]\nbare = not a git repository\n")
+	if _, err := Open(g.Dir); !errors.Is(err, ErrNoCommit) || errors.Is(err, ErrNoRepository) {
+		t.Errorf("a repository with a bad setting: %v", err)
 	}
 }

@@ -36,7 +36,7 @@ func (r *Repo) Head(ctx context.Context, notDirty []string, excuse func(path str
 			c.Branch = strings.ToValidUTF8(branch, "\uFFFD")
 		} else if id, ok := strings.CutPrefix(record, "# branch.oid "); ok && id != c.ID {
 			c.Dirty = true // HEAD moved between the two questions
-		} else if !c.Dirty && record[0] != '#' && !within(changedPath(record), exempt) {
+		} else if !c.Dirty && record[0] != '#' && !isListed(changedPath(record), exempt) {
 			c.Dirty = record[0] != '?' || excuse == nil || !excuse(filepath.Join(r.top, changedPath(record)))
 		}
 	}
@@ -59,7 +59,8 @@ func changedPath(record string) string {
 	return strings.TrimSuffix(parts[len(parts)-1], "/")
 }
 
-func within(file string, paths map[string]bool) bool {
+// isListed reports whether paths holds file or a folder above it.
+func isListed(file string, paths map[string]bool) bool {
 	for ; file != "." && file != "/"; file = path.Dir(file) {
 		if paths[file] {
 			return true
@@ -80,7 +81,8 @@ func (r *Repo) fromTop(paths []string) map[string]bool {
 			p = filepath.Join(dir, filepath.Base(p))
 		}
 		if rel, err := filepath.Rel(r.top, p); err == nil {
-			if rel = filepath.ToSlash(rel); !strings.HasPrefix(r.prefix+"/", rel+"/") {
+			rel = filepath.ToSlash(rel)
+			if !strings.HasPrefix(r.prefix+"/", rel+"/") {
 				named[rel] = true
 			}
 		}

@@ -132,7 +132,8 @@ func (p *parser) parseRuntime(root *yaml.Node, fields *fixtureFields) error {
 		return err
 	}
 	byExtension := map[string]string{".js": RuntimeNode, ".cjs": RuntimeNode, ".mjs": RuntimeNode, ".py": RuntimePython}
-	if p.Runtime = cmp.Or(runtime, byExtension[path.Ext(p.Variants[0].File)]); p.Runtime == "" {
+	p.Runtime = cmp.Or(runtime, byExtension[path.Ext(p.Variants[0].File)])
+	if p.Runtime == "" {
 		return yamlfile.At(root, "the fixture needs `runtime: node` or `runtime: python`, or `mode: command` for another language")
 	}
 	return nil

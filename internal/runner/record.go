@@ -18,7 +18,8 @@ func Output(r sandbox.Result) *evidence.Output {
 		if o.Cut() {
 			kept, how.CutFrom = joinEnds(o.Head, o.Tail), o.Size
 		}
-		if how.Recoded = !utf8.Valid(kept); how.Recoded {
+		how.Recoded = !utf8.Valid(kept)
+		if how.Recoded {
 			kept = bytes.ToValidUTF8(kept, []byte("\ufffd"))
 		}
 		if how != (evidence.Alteration{}) {

@@ -76,7 +76,8 @@ func (r *Runner) program(ctx context.Context, f *Fixture) (string, error) {
 			r.found[names[0]] = found
 			return found, nil
 		}
-		if first = cmp.Or(first, err); !errors.Is(err, sandbox.ErrNoProgram) {
+		first = cmp.Or(first, err)
+		if !errors.Is(err, sandbox.ErrNoProgram) {
 			break
 		}
 	}

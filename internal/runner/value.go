@@ -42,7 +42,8 @@ func (r *valueReader) append(out []byte, node *yaml.Node, depth int) ([]byte, er
 	if depth > deepestValue {
 		return nil, yamlfile.At(node, "a value is nested more than %d deep, or holds itself", deepestValue)
 	}
-	if r.spent += nodeCost + len(node.Value); r.spent > valueBudget {
+	r.spent += nodeCost + len(node.Value)
+	if r.spent > valueBudget {
 		return nil, yamlfile.At(node, "the values grow too large: use fewer aliases, or split the fixture")
 	}
 	if node.Style&yaml.TaggedStyle != 0 && node.Tag != "!!str" {
@@ -166,7 +167,8 @@ func optionalText(node *yaml.Node, what string) (*string, error) {
 
 // list returns the items of a sequence. A key that was not there gives none.
 func list(node *yaml.Node, what string) ([]*yaml.Node, error) {
-	if node = resolved(node); given(node) && node.Kind != yaml.SequenceNode {
+	node = resolved(node)
+	if given(node) && node.Kind != yaml.SequenceNode {
 		return nil, yamlfile.At(node, "%s must be a list, such as [a, b]", what)
 	}
 	return node.Content, nil
@@ -192,7 +194,8 @@ func words(node *yaml.Node, what string) ([]string, error) {
 
 // mapping decodes a mapping into the struct that v points to.
 func mapping(node *yaml.Node, what string, v any) error {
-	if node = resolved(node); node.Kind != yaml.MappingNode {
+	node = resolved(node)
+	if node.Kind != yaml.MappingNode {
 		return yamlfile.At(node, "%s must be a mapping of keys to values", what)
 	}
 	return yamlfile.DecodeNode(node, v)

@@ -48,7 +48,8 @@ func Prove(ctx context.Context, backend Backend) (_ Guarantees, _ []Check, err e
 	for _, guard := range Guards() {
 		c := Case{Args: []string{wire.Self, probe.Command, string(guard)}}
 		// A limit that is enforced ends the wait early.
-		if target.Hold = 300 * time.Millisecond; g.Has(guard) {
+		target.Hold = 300 * time.Millisecond
+		if g.Has(guard) {
 			target.Hold = 10 * time.Second
 		}
 		if guard == GuardTime {

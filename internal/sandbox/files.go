@@ -26,7 +26,8 @@ func snapshot(spec Spec, room int64) ([]wire.File, error) {
 				return err
 			}
 			f, err := readEntry(tree, name, d)
-			if room -= int64(len(f.Data)); err == nil && room < 0 {
+			room -= int64(len(f.Data))
+			if err == nil && room < 0 {
 				return refusef("the files for the sandbox, at %s, exceed its %d bytes of scratch space: name fewer, or raise the limit", name, limit)
 			}
 			f.Path = []string{"work/", "out/"}[i] + name
@@ -71,7 +72,8 @@ func staysInside(tree fs.FS, name string) bool {
 	at, rest := ".", strings.Split(name, "/")
 	for hops := 0; len(rest) > 0; {
 		next := path.Join(at, rest[0])
-		if rest = rest[1:]; !fs.ValidPath(next) {
+		rest = rest[1:]
+		if !fs.ValidPath(next) {
 			return false
 		}
 		target, err := fs.ReadLink(tree, next)
@@ -79,7 +81,8 @@ func staysInside(tree fs.FS, name string) bool {
 			at = next
 			continue
 		}
-		if hops++; hops > 40 {
+		hops++
+		if hops > 40 {
 			return true // a loop leads nowhere
 		}
 		if path.IsAbs(target) || strings.ContainsAny(target, `\:`) {
@@ -130,7 +133,8 @@ func collectPattern(pattern string) (string, error) {
 	if under, ok := strings.CutPrefix(pattern, Out+"/"); ok {
 		folder, rest = "out/", under
 	}
-	if rest = path.Clean(rest); !fs.ValidPath(rest) || !doublestar.ValidatePattern(rest) {
+	rest = path.Clean(rest)
+	if !fs.ValidPath(rest) || !doublestar.ValidatePattern(rest) {
 		return "", refusef("%q is not a pattern for files inside the work folder", pattern)
 	}
 	return folder + rest, nil

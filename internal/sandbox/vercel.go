@@ -126,7 +126,8 @@ func (m *microVM) start(ctx context.Context, cfg VercelConfig) (wire.Hello, erro
 		Name: m.machine.Name, Image: cfg.Image, Region: cfg.Region, VCPUs: cfg.VCPUs, Lifetime: cmp.Or(cfg.Lifetime, 45*time.Minute),
 	})
 	var status *vercel.StatusError
-	if m.settled = m.machine.Session != "" || errors.As(err, &status); status != nil && status.Code < 500 {
+	m.settled = m.machine.Session != "" || errors.As(err, &status)
+	if status != nil && status.Code < 500 {
 		m.machine = vercel.Machine{} // refused, so there is nothing to destroy
 	}
 	if err = errors.Join(err, m.tellWatcher(m.machine)); err == nil {

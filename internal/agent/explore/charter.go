@@ -39,7 +39,8 @@ func DefaultCast() Cast {
 func (cast Cast) ParseCharters(file string, data []byte) ([]evidence.Charter, error) {
 	var charters []evidence.Charter
 	for i, line := range strings.Split(strings.TrimPrefix(string(data), "\ufeff"), "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		c, err := cast.parseCharter(line)

@@ -22,7 +22,8 @@ func (o *Outcome) readFindings(data []byte) (sound bool) {
 	const mostFaults = 5
 	number, faults := 0, 0
 	for line := range bytes.Lines(data) {
-		if number++; len(bytes.TrimSpace(line)) == 0 {
+		number++
+		if len(bytes.TrimSpace(line)) == 0 {
 			continue
 		}
 		f, err := parseFinding(line)

@@ -25,7 +25,8 @@ func (x *exchange) forward(ctx context.Context, req request) (finish func()) {
 	var connected atomic.Bool
 	resp, err := x.send(httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }}), req.body)
 	if err != nil {
-		if x.call.Reason = "no answer"; !connected.Load() {
+		x.call.Reason = "no answer"
+		if !connected.Load() {
 			x.call.Outcome, x.call.Reason, x.call.Settled = evidence.CallUnsent, "", 0
 		}
 		if withURL, ok := errors.AsType[*url.Error](err); ok {
@@ -35,7 +36,8 @@ func (x *exchange) forward(ctx context.Context, req request) (finish func()) {
 	}
 	defer resp.Body.Close()
 	answer := &io.LimitedReader{R: resp.Body, N: mostBody}
-	if x.call.Status = resp.StatusCode; resp.StatusCode != http.StatusOK {
+	x.call.Status = resp.StatusCode
+	if resp.StatusCode != http.StatusOK {
 		return x.passError(resp, answer)
 	}
 	m := meter{api: x.Model.API}
@@ -67,7 +69,8 @@ func (x *exchange) send(ctx context.Context, body []byte) (*http.Response, error
 
 func (x *exchange) settle(m *meter) {
 	tokens, unknown := m.tokens()
-	if x.call.Reason = unknown; unknown != "" {
+	x.call.Reason = unknown
+	if unknown != "" {
 		return
 	}
 	x.call.Outcome, x.call.Tokens, x.call.Settled = evidence.CallSettled, &tokens, Cost(x.Model.Price, tokens)
@@ -120,7 +123,8 @@ func (x *exchange) passStream(answer io.Reader, m *meter, hideUsage bool) (finis
 	for {
 		line, err := lines.ReadBytes('\n')
 		hide := m.line(line) && hideUsage
-		if line = x.withoutKey(line); m.ended {
+		line = x.withoutKey(line)
+		if m.ended {
 			return func() { fmt.Fprintf(x.w, "%s\n\n", bytes.TrimSpace(line)) }
 		}
 		if err == nil && !hide {

@@ -90,7 +90,8 @@ func clamp(m Model, decoded object, raw map[string]jsontext.Value) (request, err
 	}
 	raw[key] = fmt.Append(nil, r.output)
 	var isBool bool
-	if r.stream, isBool = decoded["stream"].(bool); !isBool && decoded["stream"] != nil {
+	r.stream, isBool = decoded["stream"].(bool)
+	if !isBool && decoded["stream"] != nil {
 		return r, errors.New("stream is neither true nor false")
 	}
 	options, _ := decoded["stream_options"].(object)

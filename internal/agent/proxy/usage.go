@@ -69,7 +69,8 @@ func (m *meter) decode(data []byte) (e event) {
 // that holds usage and nothing else.
 func (m *meter) line(line []byte) (onlyUsage bool) {
 	data, isData := bytes.CutPrefix(line, []byte("data:"))
-	if data = bytes.TrimSpace(data); !isData {
+	data = bytes.TrimSpace(data)
+	if !isData {
 		return false
 	}
 	if m.api == Chat && string(data) == "[DONE]" {

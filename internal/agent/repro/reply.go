@@ -65,7 +65,8 @@ func parseProposal(reply string) (*proposal, error) {
 	if err := decodeReply(reply, p); err != nil {
 		return nil, err
 	}
-	if p.Question = strings.TrimSpace(p.Question); p.Question != "" {
+	p.Question = strings.TrimSpace(p.Question)
+	if p.Question != "" {
 		return &proposal{Question: fmt.Sprintf("%.*s", longestText, p.Question)}, nil
 	}
 	p.Export = cmp.Or(p.Export, "default")

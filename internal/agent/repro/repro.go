@@ -152,7 +152,8 @@ func (a *Attempt) fix(ctx context.Context, r *Result, p *proposal, seen []*evide
 	if err != nil {
 		return err
 	}
-	if r.Ending = Fixed; !expect.Met {
+	r.Ending = Fixed
+	if !expect.Met {
 		r.end(NotFixed, "with the patch, %s", expect.Unmet)
 	}
 	return nil

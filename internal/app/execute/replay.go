@@ -7,12 +7,12 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"testing/fstest"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
@@ -121,15 +121,16 @@ func recordedJob(src evidence.Source, run *evidence.Run) (*runner.Job, error) {
 	return f.Job(variant, runner.Tree{FS: files, Files: slices.Sorted(maps.Keys(files)), Past: true})
 }
 
-func recordedFiles(src evidence.Source, list []evidence.File) (fstest.MapFS, error) {
+func recordedFiles(src evidence.Source, list []evidence.File) (memfs.FS, error) {
 	const most = 256 << 20
-	files, room := fstest.MapFS{}, int64(most)
+	files, room := memfs.FS{}, int64(most)
 	for _, file := range list {
+		_, repeated := files[file.Name]
 		room -= file.Size
 		switch {
 		case file.Redacted > 0:
 			return nil, fmt.Errorf("a secret was redacted from %s, so the record does not hold what ran", file.Name)
-		case !fs.ValidPath(file.Name) || !filepath.IsLocal(file.Name) || files[file.Name] != nil:
+		case !fs.ValidPath(file.Name) || !filepath.IsLocal(file.Name) || repeated:
 			return nil, fault.Refuted.Mark(fmt.Errorf("%q is not the name of one file inside a project", file.Name))
 		case room < 0:
 			return nil, fmt.Errorf("its files are larger than %d MiB", most>>20)
@@ -138,7 +139,7 @@ func recordedFiles(src evidence.Source, list []evidence.File) (fstest.MapFS, err
 		if err != nil {
 			return nil, verify.RefutedUnlessInconclusive(fmt.Errorf("%s: %w", file.Name, err))
 		}
-		files[file.Name] = &fstest.MapFile{Data: data}
+		files[file.Name] = memfs.File{Data: data}
 	}
 	return files, nil
 }

@@ -95,11 +95,11 @@ func (b *bench) ledger() {
 	oneMore := []string{"ingest", "junit.xml", "--suite", "unit"}
 	for _, args := range [][]string{oneMore, {"log", "-n", "20"}, {"show", "unit"}, {"diff", "unit@HEAD~1", "unit@HEAD"}} {
 		c := medians(9, in(large, args...), in(small, args...))
-		within("`"+args[0]+"`, at 10,000 runs", c[0], "at 100 runs", c[1], 2)
+		compareTime("`"+args[0]+"`, at 10,000 runs", c[0], "at 100 runs", c[1], 2)
 	}
 	for _, args := range [][]string{{"history", caseName(13)}, {"flaky"}} {
-		under("`"+args[0]+"`, at 10,000 runs", medians(9, in(large, args...))[0], 200*time.Millisecond)
+		limitTime("`"+args[0]+"`, at 10,000 runs", medians(9, in(large, args...))[0], 200*time.Millisecond)
 	}
 	in(large, "publish")()
-	under("`publish` after one more run, at 10,000 runs", medians(5, in(large, oneMore...), in(large, "publish"))[1], time.Second)
+	limitTime("`publish` after one more run, at 10,000 runs", medians(5, in(large, oneMore...), in(large, "publish"))[1], time.Second)
 }

@@ -81,12 +81,14 @@ func faster(work string, ours cost, peer string, theirs cost, least float64) {
 	row(work, ours.String(), peer+": "+theirs.String(), fmt.Sprintf("%.1f× as fast", ratio), fmt.Sprintf("≥ %g×", least), ratio >= least)
 }
 
-func within(work string, ours cost, peer string, theirs cost, most float64) {
+// compareTime prints a row whose target is that ours takes at most that multiple of the peer's time.
+func compareTime(work string, ours cost, peer string, theirs cost, most float64) {
 	ratio := ours.time.Seconds() / theirs.time.Seconds()
 	row(work, ours.String(), peer+": "+theirs.String(), fmt.Sprintf("%.2f× the time", ratio), fmt.Sprintf("≤ %g×", most), ratio <= most)
 }
 
-func under(work string, ours cost, most time.Duration) {
+// limitTime prints a row whose target is that ours takes at most that long.
+func limitTime(work string, ours cost, most time.Duration) {
 	row(work, ours.String(), "", "", "≤ "+cost{time: most}.String(), ours.time <= most)
 }
 

@@ -21,7 +21,7 @@ func (b *bench) reports() {
 	faster(work, c[0], "xunit-viewer", c[1], 4)
 	faster(work, c[0], "Allure 3", allure, 25)
 	memory(work, c[0], fmt.Sprintf("xunit-viewer: %.0f MiB; Allure 3: %.0f MiB", c[1].mib, allure.mib), 200)
-	within("`ingest` + `publish`, 1,000,000 cases", c[2], "100,000 cases", c[0], 12)
+	compareTime("`ingest` + `publish`, 1,000,000 cases", c[2], "100,000 cases", c[0], 12)
 	memory("`ingest` + `publish`, 1,000,000 cases", c[2], "", 600)
 }
 

@@ -28,16 +28,16 @@ func (b *bench) sandbox() {
 		return measure(cmd)
 	})
 	c := medians(5, fixture("node", "1"), fixture("node", "2"), bareNode)
-	within("200 Node assertions, `-j 1`", c[0], "200 bare `node` starts", c[2], 1.15)
-	within("200 Node assertions, `-j 2`", c[1], "200 bare `node` starts", c[2], 0.65)
+	compareTime("200 Node assertions, `-j 1`", c[0], "200 bare `node` starts", c[2], 1.15)
+	compareTime("200 Node assertions, `-j 2`", c[1], "200 bare `node` starts", c[2], 0.65)
 
 	bubblewrap := repeat(1000, func() cost {
 		return run(dir, "bwrap", "--unshare-all", "--die-with-parent", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "true")
 	})
 	c = medians(5, fixture("true", "1"), bubblewrap)
-	within("1,000 assertions of `true`, `-j 1`", c[0], "1,000 bubblewrap starts", c[1], 1)
+	compareTime("1,000 assertions of `true`, `-j 1`", c[0], "1,000 bubblewrap starts", c[1], 1)
 
-	under("Ctrl-C during `run`, until it has exited", medians(5, func() cost {
+	limitTime("Ctrl-C during `run`, until it has exited", medians(5, func() cost {
 		cmd := exec.Command(b.asrun, "-C", dir, "run", "sleep")
 		check(cmd.Start())
 		time.Sleep(500 * time.Millisecond)

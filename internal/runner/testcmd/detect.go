@@ -10,9 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// A sighting is where in a command a known tool was found.
-type sighting struct {
-	// tool is nil if none was.
+// A toolMatch says where in a command a known tool was found.
+type toolMatch struct {
+	// tool is nil if no tool was found.
 	tool *tool
 	// args are the tool's own arguments.
 	args []string
@@ -23,16 +23,16 @@ type sighting struct {
 }
 
 // detect looks for a known tool in the command, or in the package script that it runs.
-func (p *plan) detect() sighting {
-	if found := sight(p.Args); found.tool != nil {
+func (p *plan) detect() toolMatch {
+	if found := findTool(p.Args); found.tool != nil {
 		return found
 	}
 	script, isNPM := p.script()
 	// Arguments reach only the last command of a script.
 	last := script[strings.LastIndex(script, "&")+1:]
-	found := sight(strings.Fields(last))
+	found := findTool(strings.Fields(last))
 	if found.tool == nil || found.tool.toolchain != toolchainNode || strings.ContainsAny(script, "|;<>#\n") {
-		return sighting{}
+		return toolMatch{}
 	}
 	found.args, found.at = slices.Concat(found.args, p.Args[1:]), len(p.Args)
 	if isNPM && !slices.Contains(p.Args, "--") {
@@ -41,14 +41,15 @@ func (p *plan) detect() sighting {
 	return found
 }
 
-// sight looks past the launchers that hand their arguments on.
-func sight(args []string) sighting {
+// findTool looks for a known tool in args, past launchers such as npx that hand
+// their arguments on.
+func findTool(args []string) toolMatch {
 	launchers := []string{"env", "cross-env", "npx", "npm", "pnpm", "yarn", "exec", "node", "coverage"}
 	for i, word := range args {
 		name := programName(word)
 		for t := range slices.Values(tools()) {
 			if skip, ok := t.match(name, args[i+1:]); ok {
-				return sighting{tool: t, args: args[i+1+skip:], at: i + 1 + skip}
+				return toolMatch{tool: t, args: args[i+1+skip:], at: i + 1 + skip}
 			}
 		}
 		isOption := i > 0 && strings.HasPrefix(word, "-") && word != "-c"
@@ -57,7 +58,7 @@ func sight(args []string) sighting {
 			break
 		}
 	}
-	return sighting{}
+	return toolMatch{}
 }
 
 // programName is the name of a program without its folder and its extension.
@@ -99,14 +100,14 @@ func (p *plan) script() (script string, isNPM bool) {
 }
 
 // add gives the tool more arguments.
-func (p *plan) add(found sighting, args ...string) {
+func (p *plan) add(found toolMatch, args ...string) {
 	p.process.Args = slices.Insert(p.process.Args, found.at, slices.Concat(found.separator, args)...)
 }
 
 // count returns how often the tool was given an option.
-func (s sighting) count(option string) int {
+func (m toolMatch) count(option string) int {
 	n := 0
-	for _, word := range s.args {
+	for _, word := range m.args {
 		if word == option || strings.HasPrefix(word, option+"=") {
 			n++
 		}

@@ -98,9 +98,4 @@ func (p *plan) extendEnv(name, separator, value string) {
 	p.setEnv(name, value)
 }
 
-func exists(host string) bool {
-	_, err := os.Stat(host)
-	return err == nil
-}
-
 func matches(pattern, name string) bool { return doublestar.MatchUnvalidated(pattern, name) }

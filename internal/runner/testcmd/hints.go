@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -85,7 +86,8 @@ func (o *Outcome) missingFiles(output string) []string {
 			continue
 		}
 		for _, word := range candidate.FindAllString(line, 50) {
-			if word = strings.TrimRight(word, "."); word == "" {
+			word = strings.TrimRight(word, ".")
+			if word == "" {
 				continue
 			}
 			host := word
@@ -105,9 +107,9 @@ func (o *Outcome) missingFiles(output string) []string {
 // keptOut reports whether a host path exists and was not in the sandbox, and how to name it.
 func (o *Outcome) keptOut(host string) (string, bool) {
 	c := o.command
-	under := func(dir string) bool { return strings.HasPrefix(host+"/", dir+"/") }
-	if !exists(host) || host == filepath.Dir(host) || strings.HasPrefix(c.Root+"/", host+"/") || slices.ContainsFunc(c.Hide, under) ||
-		slices.ContainsFunc(o.Guarantees.Mounts, func(m sandbox.Mount) bool { return under(m.Host) }) {
+	holdsHost := func(dir string) bool { return disk.IsUnder(dir, host) }
+	if !disk.Exists(host) || host == filepath.Dir(host) || disk.IsUnder(host, c.Root) || slices.ContainsFunc(c.Hide, holdsHost) ||
+		slices.ContainsFunc(o.Guarantees.Mounts, func(m sandbox.Mount) bool { return holdsHost(m.Host) }) {
 		return "", false
 	}
 	if rel, ok := c.inProject(host); ok {
@@ -115,7 +117,7 @@ func (o *Outcome) keptOut(host string) (string, bool) {
 		copied := c.has(rel) || next < len(c.Files) && strings.HasPrefix(c.Files[next], rel+"/")
 		return rel, !copied && fs.ValidPath(rel) && path.Base(rel) != ".git"
 	}
-	return host, o.Guarantees.Has(sandbox.GuardFiles) && !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/dev", "/proc"}, under)
+	return host, o.Guarantees.Has(sandbox.GuardFiles) && !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/dev", "/proc"}, holdsHost)
 }
 
 // missingVariables returns the host's variables that output names and that were not passed on.

@@ -21,6 +21,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -175,7 +176,7 @@ func (c *Command) checkProgram() error {
 	switch {
 	case assigns && !strings.ContainsAny(name, ` /\`):
 		return fmt.Errorf("no shell reads the command, so %s=… sets no variable: put `env` before it, or use `exec: {env: […]}` in asrun.yaml", name)
-	case strings.Contains(program, " ") && !filepath.IsAbs(program) && !exists(c.host(c.Dir, program)):
+	case strings.Contains(program, " ") && !filepath.IsAbs(program) && !disk.Exists(c.host(c.Dir, program)):
 		return fmt.Errorf("%q is taken for one program's name: remove the quotes around it, or put `sh -c` before it", program)
 	}
 	return nil
@@ -242,7 +243,8 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(data []byte) (int, error) {
-	if b.full = b.full || int64(b.Len()+len(data)) > b.room; b.full {
+	b.full = b.full || int64(b.Len()+len(data)) > b.room
+	if b.full {
 		b.Buffer = bytes.Buffer{}
 		return len(data), nil
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -27,7 +28,7 @@ const (
 
 // addToolchains brings in the toolchain of the command's tool, and those that
 // the project's files speak of, since one suite often drives another language.
-func (p *plan) addToolchains(ctx context.Context, found sighting) error {
+func (p *plan) addToolchains(ctx context.Context, found toolMatch) error {
 	program := programName(p.Args[0])
 	wanted := func(t toolchain, named bool, files ...string) bool {
 		return found.tool != nil && found.tool.toolchain == t || named || slices.ContainsFunc(files, func(name string) bool {
@@ -56,7 +57,7 @@ func (p *plan) addToolchains(ctx context.Context, found sighting) error {
 }
 
 // addProgram asks the sandbox for the command's program, unless the project has it.
-func (p *plan) addProgram(found sighting) {
+func (p *plan) addProgram(found toolMatch) {
 	names := []string{p.Args[0]}
 	if programName(p.Args[0]) == "env" && found.tool != nil {
 		first := slices.IndexFunc(p.Args[1:], func(word string) bool { return !strings.Contains(word, "=") && !strings.HasPrefix(word, "-") })
@@ -64,7 +65,7 @@ func (p *plan) addProgram(found sighting) {
 	}
 	for _, name := range names {
 		onOurPath := slices.ContainsFunc(p.spec.Path, func(dir string) bool {
-			return exists(filepath.Join(strings.Replace(dir, sandbox.Work, p.Root, 1), name))
+			return disk.Exists(filepath.Join(strings.Replace(dir, sandbox.Work, p.Root, 1), name))
 		})
 		if filepath.IsAbs(name) || !strings.ContainsAny(name, `/\`) && !onOurPath {
 			p.spec.Programs = slices.Insert(p.spec.Programs, 0, name)
@@ -97,7 +98,7 @@ func (p *plan) addGo(ctx context.Context) (string, error) {
 	if !p.Network {
 		p.setEnv("GOPROXY", "off")
 	}
-	if modules := env["GOMODCACHE"]; exists(modules) {
+	if modules := env["GOMODCACHE"]; disk.Exists(modules) {
 		p.mount(modules, sandbox.Read)
 		p.setEnv("GOMODCACHE", modules)
 	}
@@ -113,7 +114,7 @@ func (p *plan) addGo(ctx context.Context) (string, error) {
 		}
 	}
 	p.setEnv("GOCACHE", sandbox.Tmp+"/go-build")
-	if cache := env["GOCACHE"]; exists(cache) {
+	if cache := env["GOCACHE"]; disk.Exists(cache) {
 		p.spec.Mounts = append(p.spec.Mounts, sandbox.Mount{Host: cache, At: p.env("GOCACHE"), Access: sandbox.Cache})
 	}
 	return "go " + strings.TrimPrefix(env["GOVERSION"], "go"), nil
@@ -136,7 +137,7 @@ func (p *plan) addNode(ctx context.Context) string {
 		}
 	}
 	for _, dir := range slices.Backward(packages) {
-		if modules := p.host(dir, "node_modules"); exists(modules) {
+		if modules := p.host(dir, "node_modules"); disk.Exists(modules) {
 			p.mount(modules, sandbox.Dependencies)
 			if dir == "." || strings.HasPrefix(p.Dir+"/", dir+"/") {
 				p.spec.Path = append(p.spec.Path, path.Join(sandbox.Work, dir, "node_modules/.bin"))
@@ -148,7 +149,7 @@ func (p *plan) addNode(ctx context.Context) string {
 	}
 	// A workspace hoists packages above the project.
 	for dir := filepath.Dir(p.Root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if modules := filepath.Join(dir, "node_modules"); exists(modules) {
+		if modules := filepath.Join(dir, "node_modules"); disk.Exists(modules) {
 			p.mount(modules, sandbox.Read)
 			p.spec.Path = append(p.spec.Path, filepath.Join(modules, ".bin"))
 		}
@@ -178,19 +179,19 @@ func (p *plan) addVirtualenv() bool {
 	for _, name := range []string{".venv", "venv", "env"} {
 		candidates = append(candidates, p.host(p.Dir, name), p.host(name))
 	}
-	i := slices.IndexFunc(candidates, func(dir string) bool { return filepath.IsAbs(dir) && exists(filepath.Join(dir, "pyvenv.cfg")) })
+	i := slices.IndexFunc(candidates, func(dir string) bool { return filepath.IsAbs(dir) && disk.Exists(filepath.Join(dir, "pyvenv.cfg")) })
 	if i < 0 {
 		return false
 	}
 	venv := candidates[i]
 	bin := filepath.Join(venv, "bin")
-	if scripts := filepath.Join(venv, "Scripts"); exists(scripts) {
+	if scripts := filepath.Join(venv, "Scripts"); disk.Exists(scripts) {
 		bin = scripts
 	}
 	p.mount(venv, sandbox.Read)
 	p.setEnv("VIRTUAL_ENV", venv)
 	p.spec.Path = append(p.spec.Path, bin)
-	if python := filepath.Join(bin, "python"); exists(python) {
+	if python := filepath.Join(bin, "python"); disk.Exists(python) {
 		p.spec.Programs = append(p.spec.Programs, python) // and with it the installation behind it
 	}
 	if p.kind != sandbox.Namespaces {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -19,7 +20,7 @@ type tool struct {
 	// many of them must come before any of ours.
 	match func(program string, args []string) (skip int, ok bool)
 	// ask makes the tool write a report, and has it collected.
-	ask func(*plan, sighting)
+	ask func(*plan, toolMatch)
 }
 
 const toolGoTest = "go test"
@@ -62,7 +63,7 @@ func matchGoTest(program string, args []string) (int, bool) {
 	return skip, true
 }
 
-func askGoTest(p *plan, found sighting) {
+func askGoTest(p *plan, found toolMatch) {
 	if found.count("-json")+found.count("--json") > 0 {
 		return
 	}
@@ -71,7 +72,7 @@ func askGoTest(p *plan, found sighting) {
 	p.show = func(w io.Writer) io.WriteCloser { return &goPrinter{to: w, verbose: verbose} }
 }
 
-func askPytest(p *plan, found sighting) {
+func askPytest(p *plan, found toolMatch) {
 	p.spec.Support = pytestPlugin.support()
 	p.addPythonPath(sandbox.Out)
 	p.add(found, "-p", strings.TrimSuffix(pytestPlugin.File, ".py"), "--asrun-report="+p.collect("pytest.json"))
@@ -91,7 +92,7 @@ func matchNodeTest(program string, args []string) (int, bool) {
 
 // askNodeTest goes through NODE_OPTIONS, because node takes no option after a
 // file's name, which is where a package script would put it.
-func askNodeTest(p *plan, found sighting) {
+func askNodeTest(p *plan, found toolMatch) {
 	options := `--test-reporter=tap --test-reporter-destination="` + p.collect("node-test.tap") + `"`
 	switch {
 	case found.count("--test-reporter") == 0:
@@ -102,7 +103,7 @@ func askNodeTest(p *plan, found sighting) {
 	p.extendEnv("NODE_OPTIONS", " ", options)
 }
 
-func askVitest(p *plan, found sighting) {
+func askVitest(p *plan, found toolMatch) {
 	p.spec.Support = vitestPlugin.support()
 	p.setEnv("ASRUN_REPORT", p.collect("vitest.json"))
 	args := []string{"--reporter=" + sandbox.Out + "/" + vitestPlugin.File}
@@ -117,7 +118,7 @@ func askVitest(p *plan, found sighting) {
 	p.add(found, args...)
 }
 
-func askJest(p *plan, found sighting) {
+func askJest(p *plan, found toolMatch) {
 	args := []string{"--outputFile=" + p.collect("jest.json")}
 	if found.count("--json") == 0 {
 		args = append(args, "--json")
@@ -125,7 +126,7 @@ func askJest(p *plan, found sighting) {
 	args = append(args, "--testLocationInResults", "--watchman=false")
 	// Jest's own default, whose transformed files are worth having.
 	cache := filepath.Join(os.TempDir(), "jest_"+strconv.FormatInt(int64(os.Getuid()), 36))
-	if p.kind.UsesHost() && exists(cache) && found.count("--cacheDirectory") == 0 {
+	if p.kind.UsesHost() && disk.Exists(cache) && found.count("--cacheDirectory") == 0 {
 		p.spec.Mounts = append(p.spec.Mounts, sandbox.Mount{Host: cache, At: sandbox.Tmp + "/jest-cache", Access: sandbox.Cache})
 		args = append(args, "--cacheDirectory="+sandbox.Tmp+"/jest-cache")
 	}

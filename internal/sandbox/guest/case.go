@@ -52,7 +52,8 @@ func (s *supervisor) run(ctx context.Context, req wire.Request) error {
 	)
 	err = s.confined(sc, slices.Concat(s.files, req.Files), func() error {
 		cmd, err := s.command(sc, req, std.theirs)
-		if started = time.Now(); err == nil {
+		started = time.Now()
+		if err == nil {
 			proc, err = s.jail.start(cmd)
 		}
 		if errors.Is(err, errLimits) {

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
@@ -38,7 +39,7 @@ func (j *jail) prepareMounts(sc *scratch, files []wire.File) error {
 	readOnly := []string{"/"}
 	for _, s := range j.steps(sc) {
 		if s.kind == wire.Mask {
-			if !exists(s.target) {
+			if !disk.Exists(s.target) {
 				continue // what the supervisor cannot reach, a case cannot either
 			}
 			readOnly = append(readOnly, s.target)
@@ -90,9 +91,8 @@ func (j *jail) steps(sc *scratch) []step {
 // coveredByWork reports whether the copy at WorkAt covers path, with no mount
 // bringing the host's back.
 func (j *jail) coveredByWork(path string) bool {
-	under := func(path, dir string) bool { return strings.HasPrefix(path+"/", dir+"/") }
-	return j.setup.WorkAt != "" && under(path, j.setup.WorkAt) && !slices.ContainsFunc(j.setup.Mounts, func(m wire.Mount) bool {
-		return m.Kind != wire.Mask && under(m.Target, j.setup.WorkAt) && under(path, m.Target)
+	return j.setup.WorkAt != "" && disk.IsUnder(j.setup.WorkAt, path) && !slices.ContainsFunc(j.setup.Mounts, func(m wire.Mount) bool {
+		return m.Kind != wire.Mask && disk.IsUnder(j.setup.WorkAt, m.Target) && disk.IsUnder(m.Target, path)
 	})
 }
 
@@ -126,11 +126,6 @@ func mask(target string) error {
 		return mount("tmpfs", target, "tmpfs", unix.MS_NOSUID|unix.MS_NODEV, "mode=755,size=1m")
 	}
 	return mount(stage+"/empty", target, "", unix.MS_BIND, "")
-}
-
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
 }
 
 // overlay mounts a folder so that changes to it go to the scratch space.

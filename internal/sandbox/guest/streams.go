@@ -32,7 +32,8 @@ func newStreams() (*streams, error) {
 			s.close()
 			return nil, err
 		}
-		if s.ours[i], s.theirs[i] = r, w; i == 0 {
+		s.ours[i], s.theirs[i] = r, w
+		if i == 0 {
 			s.ours[i], s.theirs[i] = w, r
 		}
 	}

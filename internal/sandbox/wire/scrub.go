@@ -47,7 +47,8 @@ func (r *replacer) replace(p []byte, last bool) []byte {
 		if i < 0 || end == len(p) && !last {
 			break
 		}
-		if from = start + 1; r.isWholePath(p, start, end) {
+		from = start + 1
+		if r.isWholePath(p, start, end) {
 			out = append(append(out, p[copied:start]...), r.with...)
 			copied, from = end, end
 		}
