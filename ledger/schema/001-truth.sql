@@ -36,7 +36,7 @@ CREATE TABLE pruned (
   id TEXT PRIMARY KEY
 ) STRICT, WITHOUT ROWID;
 
--- These stop slips. Against intent there are the signatures.
+-- These triggers catch accidental edits. Deliberate ones are caught by the signatures.
 CREATE TRIGGER entries_keep BEFORE UPDATE ON entries
 BEGIN SELECT RAISE(ABORT, 'the ledger is append-only'); END;
 CREATE TRIGGER entries_stay BEFORE DELETE ON entries
