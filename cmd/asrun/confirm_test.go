@@ -14,7 +14,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/namespaces"
 )
 
 func (w *workspace) wantState(id string, want evidence.FindingState) {
@@ -39,7 +39,7 @@ func (w *workspace) wantPublished(id evidence.FindingID, state string) string {
 // TestTheExampleGoesFromCharterToAVerifiedFix follows the example's BUG-BASH.md.
 func TestTheExampleGoesFromCharterToAVerifiedFix(t *testing.T) {
 	t.Parallel()
-	sandboxtest.Backend(t, sandbox.Namespaces)
+	sandboxtest.Backend(t, namespaces.Kind)
 	testenv.Program(t, "chromium")
 	w := newWorkspace(t)
 	w.asrun("init", "--example", "bug-bash")

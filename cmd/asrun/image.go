@@ -8,7 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
 )
 
 func (a *app) imageCommand() *cobra.Command {
@@ -16,7 +16,7 @@ func (a *app) imageCommand() *cobra.Command {
 		Use:   "image",
 		Short: "Pin the docker sandbox's image, or check its pin",
 		Long: `The docker sandbox runs only an image that is pinned by digest. The pin is kept
-in ` + sandbox.LockFile + `, with a hash of the Dockerfile and the other inputs that
+in ` + docker.LockFile + `, with a hash of the Dockerfile and the other inputs that
 asrun.yaml names under sandbox:, and is refused once any of them changes.`,
 		Example: "  asrun image pin\n  asrun image check",
 		Args:    takes(0, 0),
@@ -27,10 +27,10 @@ asrun.yaml names under sandbox:, and is refused once any of them changes.`,
 }
 
 func (a *app) imagePinCommand() *cobra.Command {
-	opts := sandbox.PinOptions{Progress: os.Stderr}
+	opts := docker.PinOptions{Progress: os.Stderr}
 	cmd := &cobra.Command{
 		Use:     "pin",
-		Short:   "Build or fetch the image, and write its digest to " + sandbox.LockFile,
+		Short:   "Build or fetch the image, and write its digest to " + docker.LockFile,
 		Example: "  asrun image pin\n  asrun image pin --pull --push",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
@@ -44,7 +44,7 @@ func (a *app) imagePinCommand() *cobra.Command {
 			if a.json {
 				return a.printJSON(lock)
 			}
-			a.printf("Pinned %s\nCommit %s.", oneLine(lock.Digest), sandbox.LockFile)
+			a.printf("Pinned %s\nCommit %s.", oneLine(lock.Digest), docker.LockFile)
 			return nil
 		}),
 	}

@@ -19,7 +19,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
 // A crashSite is a project with a temporary folder of its own, whose fixture
@@ -30,7 +30,7 @@ type crashSite struct {
 }
 
 func newCrashSite(t *testing.T, script string) *crashSite {
-	if _, err := sandbox.Choose(t.Context(), sandbox.Config{}); err != nil {
+	if _, err := backends.Choose(t.Context(), backends.Config{}); err != nil {
 		testenv.Missing(t, "no sandbox: %v", err)
 	}
 	c := &crashSite{workspace: newWorkspace(t), temp: t.TempDir(), marker: fmt.Sprintf("600.%d", rand.Uint32())}

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/internal/app/fault"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
 // The exit codes, which scripts depend on.
@@ -36,7 +36,7 @@ const ballastSize, ballastAfter = 48 << 20, 250 * time.Millisecond
 var ballast atomic.Value
 
 func main() {
-	sandbox.Init()
+	backends.Init()
 	time.AfterFunc(ballastAfter, func() { ballast.Store(make([]byte, ballastSize)) })
 	a := newApp()
 	ctx := interruptible(a)

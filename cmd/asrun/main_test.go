@@ -13,13 +13,13 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
 // TestMain puts this test binary on PATH as asrun, so that every test in the
 // package runs the command as it is typed.
 func TestMain(m *testing.M) {
-	sandbox.Init()
+	backends.Init()
 	testscript.Main(m, map[string]func(){"asrun": main, "sigstore-kms-filekms": kmsPlugin})
 }
 

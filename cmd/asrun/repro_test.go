@@ -13,7 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/standin"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/namespaces"
 )
 
 const (
@@ -28,7 +28,7 @@ const (
 // withModel returns a bare project whose every provider is a stand-in.
 func withModel(t *testing.T, script func(standin.Request) standin.Reply) (*workspace, *standin.Server) {
 	t.Helper()
-	sandboxtest.Backend(t, sandbox.Namespaces)
+	sandboxtest.Backend(t, namespaces.Kind)
 	w, server := newWorkspace(t), standin.New(t, script)
 	w.env = append(w.env, server.Env()...)
 	w.asrun("init", "--bare")

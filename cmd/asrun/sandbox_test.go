@@ -10,7 +10,11 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/setup"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
+	"github.com/asrun-dev/asrun/internal/sandbox/namespaces"
+	"github.com/asrun-dev/asrun/internal/sandbox/none"
+	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
 )
 
 // withSandbox adds a `sandbox:` to the settings that init wrote.
@@ -34,14 +38,14 @@ func (w *workspace) says(code int, args string, wants ...string) {
 func TestTheStarterIsTheSameInEverySandbox(t *testing.T) {
 	testenv.Program(t, "node")
 	const fingerprint = "801b6b4a16dd33d185e874d5c694250a3815fbefaebb33c8ad9c334cc0a95ea8"
-	for _, kind := range sandbox.Kinds() {
+	for _, kind := range backends.Kinds() {
 		t.Run(string(kind), func(t *testing.T) {
 			w := newWorkspace(t)
 			w.asrun("init")
 			switch kind {
-			case sandbox.Docker:
+			case docker.Kind:
 				w.withSandbox("{image: %q}", sandboxtest.Image(t, "node"))
-			case sandbox.Vercel:
+			case vercel.Kind:
 				w.env = append(w.env, sandboxtest.NewVercel(t).Env...)
 			default:
 				sandboxtest.Backend(t, kind)
@@ -63,16 +67,16 @@ func TestTheStarterIsTheSameInEverySandbox(t *testing.T) {
 
 func TestDoctor(t *testing.T) {
 	t.Parallel()
-	sandboxtest.Backend(t, sandbox.Namespaces)
+	sandboxtest.Backend(t, namespaces.Kind)
 	w := newWorkspace(t)
 	w.asrun("init", "--bare")
 	d := decodeJSON[setup.Diagnosis](t, w.asrun("doctor", "--json"))
-	if len(d.Sandboxes) != len(sandbox.Kinds()) || d.Chosen != sandbox.Namespaces {
+	if len(d.Sandboxes) != len(backends.Kinds()) || d.Chosen != namespaces.Kind {
 		t.Fatalf("got %+v", d)
 	}
 	for _, r := range d.Sandboxes {
 		failed := slices.ContainsFunc(r.Checks, func(c setup.ProbeResult) bool { return !c.OK })
-		if failed != (r.Name == sandbox.None) || r.Available == (r.Fix != "") || r.Available == (len(r.Checks) == 0) {
+		if failed != (r.Name == none.Kind) || r.Available == (r.Fix != "") || r.Available == (len(r.Checks) == 0) {
 			t.Errorf("got %+v", r)
 		}
 	}

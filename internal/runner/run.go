@@ -11,6 +11,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
 // mostResult bounds a worker's report, and so a returned value.
@@ -86,8 +87,8 @@ func (r *Runner) program(ctx context.Context, f *Fixture) (string, error) {
 
 // find looks a program up once for all jobs: a version manager is slow to ask.
 func (r *Runner) find(ctx context.Context, name string) (string, error) {
-	if r.Backend.Kind().UsesHost() {
-		program, err := sandbox.FindProgram(ctx, name, r.Dir)
+	if r.Backend.Traits().HostPrograms {
+		program, err := hostenv.FindProgram(ctx, name, r.Dir)
 		return program.Path, err
 	}
 	box, err := r.Backend.Open(ctx, sandbox.Spec{Programs: []string{name}})

@@ -17,10 +17,14 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
+	"github.com/asrun-dev/asrun/internal/sandbox/landlock"
+	"github.com/asrun-dev/asrun/internal/sandbox/none"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.Init()
+	backends.Init()
 	os.Exit(m.Run())
 }
 
@@ -43,7 +47,7 @@ func mustParse(t *testing.T, source string) *Fixture {
 
 func newRunner(t *testing.T) *Runner {
 	t.Helper()
-	backend, err := sandbox.Choose(t.Context(), sandbox.Config{})
+	backend, err := backends.Choose(t.Context(), backends.Config{})
 	if err != nil {
 		testenv.Missing(t, "%v", err)
 	}
@@ -261,7 +265,8 @@ type spy struct {
 	err   error
 }
 
-func (*spy) Kind() sandbox.Kind           { return sandbox.Docker }
+func (*spy) Kind() sandbox.Kind           { return docker.Kind }
+func (*spy) Traits() sandbox.Traits       { return sandbox.Traits{Confined: true} }
 func (*spy) Enforced() sandbox.Guarantees { return sandbox.Guarantees{} }
 func (*spy) Close() error                 { return nil }
 
@@ -320,11 +325,11 @@ func TestAForeignFixtureSetsNothingInTheSandbox(t *testing.T) {
 func TestOtherSandboxes(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "node")
-	for _, kind := range []sandbox.Kind{sandbox.Landlock, sandbox.None} {
+	for _, kind := range []sandbox.Kind{landlock.Kind, none.Kind} {
 		r := &Runner{Backend: sandboxtest.Backend(t, kind)}
 		out := run(t, r, "file: f.cjs\nassertions: [{name: a, expected: '[sandbox]/f.cjs'}]", map[string]string{"f.cjs": "module.exports = () => __filename"})
 		wantResults(t, out, "passed")
-		if box := out.Environment.Sandbox; box.Kind != string(kind) || (box.Network == "host") != (kind == sandbox.None) {
+		if box := out.Environment.Sandbox; box.Kind != string(kind) || (box.Network == "host") != (kind == none.Kind) {
 			t.Errorf("%s is recorded as %+v", kind, box)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 type UnavailableError struct {
 	Kind   Kind
 	Reason string
-	// Fix is the cure, as an instruction.
+	// Fix tells the user what to do.
 	Fix string
 }
 
@@ -24,19 +24,24 @@ func (e *UnavailableError) Error() string {
 type RefusedError struct{ Err error }
 
 func (e *RefusedError) Error() string { return e.Err.Error() }
+
 func (e *RefusedError) Unwrap() error { return e.Err }
 
 // ErrNoProgram is wrapped by the error for a program that cannot be found.
 var ErrNoProgram = errors.New("program not found")
 
 // IsRefusal reports whether err is an *[UnavailableError] or a *[RefusedError],
-// which are exit code 2. Any other error of this package is exit code 3.
+// which are exit code 2. Any other error from a sandbox is exit code 3.
 func IsRefusal(err error) bool {
 	var unavailable *UnavailableError
 	var refused *RefusedError
 	return errors.As(err, &unavailable) || errors.As(err, &refused)
 }
 
-func refusef(format string, args ...any) error {
+// Refusef returns a *[RefusedError] with a message as by [fmt.Errorf].
+func Refusef(format string, args ...any) error {
 	return &RefusedError{fmt.Errorf(format, args...)}
 }
+
+// ErrNotPinned is wrapped by the error for an image whose pin is missing or stale.
+var ErrNotPinned = errors.New("the sandbox's image is not pinned")

@@ -1,12 +1,6 @@
 package sandbox
 
-import (
-	"crypto/rand"
-	"slices"
-	"strings"
-
-	"github.com/asrun-dev/asrun/internal/sandbox/wire"
-)
+import "slices"
 
 // Guard names one thing that a sandbox may enforce. The names go into records.
 type Guard string
@@ -71,43 +65,3 @@ type Guarantees struct {
 
 // Has reports whether guard is enforced.
 func (g Guarantees) Has(guard Guard) bool { return slices.Contains(g.Enforced, guard) }
-
-// newGuarantees joins the guards that a backend vouches for with those that the
-// supervisor says it has set up.
-func newGuarantees(kind Kind, spec Spec, hello wire.Hello, backend ...Guard) Guarantees {
-	confined := kind != None
-	held := map[Guard]bool{
-		GuardUser: confined && hello.NotRoot, GuardCapabilities: hello.NoCapabilities,
-		GuardNoNewPrivs: hello.NoNewPrivs, GuardSeccomp: hello.Seccomp,
-		GuardEnvironment: confined, GuardTime: true, GuardOutput: true,
-		GuardMemory: confined, GuardProcesses: confined, GuardCleanup: hello.Sweeps,
-	}
-	for _, guard := range backend {
-		held[guard] = guard != GuardNetwork || !spec.Network
-	}
-	g := Guarantees{
-		Kind: kind, ID: newID(), OS: hello.OS, Arch: hello.Arch, Limits: spec.Limits.orDefault(),
-		Notes: hello.Notes, Network: spec.Network, Loopback: true, Mounts: spec.Mounts,
-	}
-	for _, guard := range Guards() {
-		if held[guard] {
-			g.Enforced = append(g.Enforced, guard)
-		} else {
-			g.NotEnforced = append(g.NotEnforced, guard)
-		}
-	}
-	if confined {
-		g.Notes = append(g.Notes, "Memory and processes were added up at least five times a second, so a case could pass those limits for a moment.")
-	} else {
-		g.Limits.Memory, g.Limits.Processes = 0, 0
-	}
-	if confined && !hello.Rlimits {
-		g.Notes = append(g.Notes, "Tracing is not allowed here, so a case got its resource limits just after it started.")
-	}
-	if !held[GuardScratch] {
-		g.Limits.Scratch = 0
-	}
-	return g
-}
-
-func newID() string { return strings.ToLower(rand.Text()[:16]) }

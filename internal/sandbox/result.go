@@ -2,7 +2,6 @@ package sandbox
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
@@ -72,21 +71,3 @@ func (o Output) Cut() bool { return o.Size > int64(len(o.Head)+len(o.Tail)) }
 
 // Bytes returns Head and Tail joined.
 func (o Output) Bytes() []byte { return slices.Concat(o.Head, o.Tail) }
-
-func newResult(reply wire.Reply) Result {
-	r := Result{
-		ExitCode: reply.ExitCode, Signal: reply.Signal, Exceeded: Guard(reply.Exceeded),
-		StartError: reply.StartError, Duration: reply.Duration, Omitted: reply.Omitted,
-		Stdout:   Output{reply.Heads[0], reply.Tails[0], reply.Sizes[0]},
-		Stderr:   Output{reply.Heads[1], reply.Tails[1], reply.Sizes[1]},
-		WorkPath: reply.Work, OutPath: reply.Out,
-	}
-	for _, f := range reply.Files {
-		folder, path, _ := strings.Cut(f.Path, "/")
-		if folder == "out" {
-			path = Out + "/" + path
-		}
-		r.Files = append(r.Files, File{path, f.Data})
-	}
-	return r
-}

@@ -1,12 +1,14 @@
-// Package sandbox runs other people's code where it can do no harm, and says
-// exactly which guards held.
+// Package sandbox is the contract between the code that runs tests and the
+// sandboxes that confine them.
 //
-// [Choose] gives a [Backend], which opens a [Box] for one variant or job, which
-// runs [Case] values. Every backend starts the same supervisor, this very
-// program re-executed (see [Init]), and differs only in what it puts around it.
+// A [Backend] opens a [Box] for one variant or job, which runs [Case] values and
+// says exactly which guards held. Each backend has a package below this one, and
+// package backends chooses among them. Callers learn what a backend can do from
+// its [Traits], never from its [Kind].
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"io/fs"
@@ -16,9 +18,34 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
+// Kind is a backend's name in flags, settings, messages and records.
+type Kind string
+
+// Auto asks for the best backend that is available. No backend has this kind.
+const Auto Kind = "auto"
+
+// Traits say what a backend can do. The zero value claims nothing.
+type Traits struct {
+	// Confined reports that cases are kept away from the host. Each box says how
+	// well, in its [Guarantees].
+	Confined bool
+	// HostPrograms reports that cases run the host's programs, not an image's.
+	HostPrograms bool
+	// Mounts, Relays and WorkAt report that those fields of a [Spec] are honoured.
+	Mounts, Relays, WorkAt bool
+	// Billed names what the user pays for with each box, such as "a microVM". It
+	// is empty if boxes are free.
+	Billed string
+	// LocalBuild reports that the image was built on the spot and is not pinned.
+	LocalBuild bool
+	// ImageEnv holds the NAME=value pairs that the image itself sets.
+	ImageEnv []string
+}
+
 // Backend is one kind of sandbox.
 type Backend interface {
 	Kind() Kind
+	Traits() Traits
 	// Open starts a box. A *[RefusedError] or *[UnavailableError] means that
 	// nothing ran; any other error, that the sandbox failed. The context
 	// bounds the start only.
@@ -62,7 +89,7 @@ type Spec struct {
 	Files, Support fs.FS
 
 	// Programs names what the cases start ("node", "python3", "go", or an
-	// absolute path). Where Kind.UsesHost, each is found as by [FindProgram],
+	// absolute path). With Traits.HostPrograms, each is found on the host,
 	// mounted read-only and put on PATH; elsewhere it must be in the image.
 	// One that is missing is a *[RefusedError] that wraps [ErrNoProgram].
 	Programs []string
@@ -75,21 +102,21 @@ type Spec struct {
 	// these a case has only PATH, HOME, TMPDIR and LANG.
 	Env []string
 
-	// Mounts are host paths that cases may use. vercel refuses any.
+	// Mounts are host paths that cases may use. Without Traits.Mounts, any is refused.
 	Mounts []Mount
 	// Hide lists host paths that stay out of sight even when they lie under a
 	// mount or a system folder. The home folder is always among them. A mount
 	// that lies strictly under a hidden path is still made.
 	Hide []string
 	// WorkAt asks for Work to be at this absolute path, normally the project's
-	// own, so that paths inside a virtualenv lead to the copy. It is only a
-	// wish, and only namespaces grants it.
+	// own, so that paths inside a virtualenv lead to the copy. It is ignored
+	// without Traits.WorkAt.
 	WorkAt string
 
 	// Network gives cases the host's network.
 	Network bool
-	// Relays lead out of a box that has no network. Only namespaces and docker
-	// have them; the others refuse.
+	// Relays lead out of a box that has no network. Without Traits.Relays, any
+	// is refused.
 	Relays []Relay
 
 	Limits Limits
@@ -176,3 +203,12 @@ type Case struct {
 
 // RelaySocket returns the guest path of the socket for the [Relay] with that port.
 func RelaySocket(port int) string { return wire.RelaySocket(port) }
+
+// OrDefault fills the zero fields from [DefaultLimits].
+func (l Limits) OrDefault() Limits {
+	d := DefaultLimits()
+	return Limits{
+		cmp.Or(l.Time, d.Time), cmp.Or(l.Memory, d.Memory), cmp.Or(l.Processes, d.Processes),
+		cmp.Or(l.Scratch, d.Scratch), cmp.Or(l.Output, d.Output), cmp.Or(l.Collect, d.Collect),
+	}
+}

@@ -51,9 +51,9 @@ type Job struct {
 	Model   proxy.Model
 }
 
-// CheckKind refuses a sandbox that cannot both cut a job off and lead it to the proxy.
-func CheckKind(kind sandbox.Kind) error {
-	if kind != sandbox.Namespaces && kind != sandbox.Docker {
+// CheckSandbox refuses a sandbox that cannot both cut a job off and lead it to the proxy.
+func CheckSandbox(kind sandbox.Kind, traits sandbox.Traits) error {
+	if !traits.Confined || !traits.Relays {
 		return fmt.Errorf("a model's commands run only in the namespaces or docker sandbox, never in %s: `asrun doctor` says how to get one of those", kind)
 	}
 	return nil
@@ -61,7 +61,7 @@ func CheckKind(kind sandbox.Kind) error {
 
 // open opens a box that is sure to be cut off, whatever the spec asks for.
 func (b *Bash) open(ctx context.Context, relays []sandbox.Relay) (sandbox.Box, error) {
-	if err := CheckKind(b.Backend.Kind()); err != nil {
+	if err := CheckSandbox(b.Backend.Kind(), b.Backend.Traits()); err != nil {
 		return nil, &sandbox.RefusedError{Err: err}
 	}
 	spec := b.Spec

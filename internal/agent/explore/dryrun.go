@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/proxy"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/conformance"
 )
 
 // A Trial is one thing that a dry run tried, and that must not get through.
@@ -24,7 +25,7 @@ type Trial struct {
 
 // DryRun tries what a job must not be able to do. It needs no key and sends nothing.
 func (b *Bash) DryRun(ctx context.Context) ([]Trial, error) {
-	_, checks, err := sandbox.Prove(ctx, b.Backend)
+	_, checks, err := conformance.Prove(ctx, b.Backend)
 	if err != nil {
 		return nil, err
 	}

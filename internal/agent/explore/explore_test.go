@@ -7,6 +7,9 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
+	"github.com/asrun-dev/asrun/internal/sandbox/landlock"
 )
 
 func TestCharters(t *testing.T) {
@@ -59,6 +62,7 @@ type leaky struct {
 }
 
 func (l leaky) Kind() sandbox.Kind                                      { return l.kind }
+func (l leaky) Traits() sandbox.Traits                                  { return backends.Traits(l.kind) }
 func (l leaky) Open(context.Context, sandbox.Spec) (sandbox.Box, error) { return l, nil }
 func (l leaky) Close() error                                            { return nil }
 func (l leaky) Enforced() sandbox.Guarantees {
@@ -66,7 +70,7 @@ func (l leaky) Enforced() sandbox.Guarantees {
 }
 
 func TestNoJobStartsInABoxThatIsNotCutOff(t *testing.T) {
-	for kind, want := range map[sandbox.Kind]string{sandbox.Docker: "does not enforce no-network", sandbox.Landlock: "never in landlock"} {
+	for kind, want := range map[sandbox.Kind]string{docker.Kind: "does not enforce no-network", landlock.Kind: "never in landlock"} {
 		b := Bash{Backend: leaky{kind: kind}}
 		if out, err := b.Run(t.Context(), Job{}); out != nil || !sandbox.IsRefusal(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %+v, %v", kind, out, err)

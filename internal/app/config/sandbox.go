@@ -7,6 +7,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -60,7 +61,7 @@ func (k *sandboxKind) UnmarshalYAML(node *yaml.Node) error {
 // CheckSandbox returns an error, with a suggestion, unless kind is a sandbox or auto.
 func CheckSandbox(kind sandbox.Kind) error {
 	known := []string{string(sandbox.Auto)}
-	for _, k := range sandbox.Kinds() {
+	for _, k := range backends.Kinds() {
 		known = append(known, string(k))
 	}
 	if !slices.Contains(known, string(kind)) {

@@ -90,7 +90,7 @@ func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind s
 		return nil, err
 	}
 	r.Foreign = true
-	if r.Backend.Kind() == sandbox.None {
+	if !r.Backend.Traits().Confined {
 		p.Warnf("the recorded code runs with no sandbox")
 	}
 	out, err := r.Run(ctx, job)

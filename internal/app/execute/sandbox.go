@@ -15,6 +15,9 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
+	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
 )
 
 // localImageVariable is the one switch that allows an image that is not pinned.
@@ -22,18 +25,18 @@ const localImageVariable = "ASRUN_LOCAL_IMAGE"
 
 // SandboxConfig returns the project's settings for that kind, or for its own if
 // that is "". If p is nil it returns the defaults.
-func SandboxConfig(p *project.Project, kind sandbox.Kind) sandbox.Config {
+func SandboxConfig(p *project.Project, kind sandbox.Kind) backends.Config {
 	if p == nil {
-		return sandbox.Config{Kind: cmp.Or(kind, sandbox.Auto)}
+		return backends.Config{Kind: cmp.Or(kind, sandbox.Auto)}
 	}
 	c := p.Config.Sandbox
-	cfg := sandbox.Config{
+	cfg := backends.Config{
 		Kind: cmp.Or(kind, sandbox.Kind(c.Kind), sandbox.Auto),
-		Docker: sandbox.DockerConfig{
+		Docker: docker.Config{
 			Dir: p.Dir, Image: c.Image, Dockerfile: c.Dockerfile, Inputs: c.Inputs, Engine: c.Engine, Runtime: c.Runtime,
 			LocalBuild: os.Getenv(localImageVariable) == "1",
 		},
-		Vercel: sandbox.VercelConfig{
+		Vercel: vercel.Config{
 			Image: c.Vercel.Image, Region: c.Vercel.Region, VCPUs: int(c.Vercel.VCPUs), Lifetime: time.Duration(c.Vercel.Lifetime),
 		},
 	}
@@ -61,12 +64,12 @@ func PinnedBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) (
 	return backend, err
 }
 
-func chooseBackend(ctx context.Context, p *project.Project, cfg sandbox.Config) (sandbox.Backend, error) {
+func chooseBackend(ctx context.Context, p *project.Project, cfg backends.Config) (sandbox.Backend, error) {
 	if err := config.CheckSandbox(cfg.Kind); err != nil {
 		return nil, err
 	}
-	backend, err := sandbox.Choose(ctx, cfg)
-	if err == nil && sandbox.IsLocalBuild(backend) {
+	backend, err := backends.Choose(ctx, cfg)
+	if err == nil && backend.Traits().LocalBuild {
 		p.Warnf("%s is set, so the sandbox uses a local image that is not pinned; its runs are marked so", localImageVariable)
 	}
 	return backend, SandboxError(err)

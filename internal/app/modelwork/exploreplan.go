@@ -19,6 +19,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -150,7 +152,7 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 		return err
 	}
 	b.variables = variables
-	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Kind(), &testcmd.Command{
+	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Traits(), &testcmd.Command{
 		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnAll), Dir: ".",
 		Env: env, Read: read, Hide: p.OwnPaths(project.OwnSecrets),
 		Limits: execute.Limits(p, settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.Warnf("%s", text) },
@@ -158,7 +160,7 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 	b.bash.Spec.Programs = append(b.bash.Spec.Programs, settings.Programs...)
 	if app := settings.App.Command; len(app) > 0 && (filepath.IsAbs(app[0]) || !strings.Contains(app[0], "/")) {
 		// One that the host lacks may be among the project's own dependencies.
-		if _, err := sandbox.FindProgram(ctx, app[0], p.Dir); err == nil && b.bash.Backend.Kind().UsesHost() {
+		if _, err := hostenv.FindProgram(ctx, app[0], p.Dir); err == nil && b.bash.Backend.Traits().HostPrograms {
 			b.bash.Spec.Programs = append(b.bash.Spec.Programs, app[0])
 		}
 	}
@@ -167,7 +169,7 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 
 func exploreBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
 	if asked := execute.SandboxConfig(p, kind).Kind; asked != sandbox.Auto {
-		if err := cmp.Or(config.CheckSandbox(asked), explore.CheckKind(asked)); err != nil {
+		if err := cmp.Or(config.CheckSandbox(asked), explore.CheckSandbox(asked, backends.Traits(asked))); err != nil {
 			return nil, err
 		}
 	}
@@ -175,7 +177,7 @@ func exploreBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) 
 	if err != nil {
 		return nil, err
 	}
-	return backend, explore.CheckKind(backend.Kind())
+	return backend, explore.CheckSandbox(backend.Kind(), backend.Traits())
 }
 
 // A Trial is one thing that a dry run tried, and that must not get through.

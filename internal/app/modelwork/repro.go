@@ -129,7 +129,7 @@ func (x *reproduction) chooseRunner(ctx context.Context, file string) error {
 	if err != nil {
 		return err
 	}
-	if backend.Kind() == sandbox.None {
+	if !backend.Traits().Confined {
 		return errors.New("a model's patch never runs without a sandbox: `asrun doctor` says how to get one")
 	}
 	if x.runner, err = execute.NewRunner(ctx, p, backend.Kind(), 0); err != nil {

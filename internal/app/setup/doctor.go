@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"sync"
 
@@ -14,6 +13,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/conformance"
 )
 
 // A Diagnosis is what `doctor` found.
@@ -58,7 +59,7 @@ func Doctor(ctx context.Context, p *project.Project, kind sandbox.Kind) (Diagnos
 	if err := config.CheckSandbox(wanted); err != nil {
 		return Diagnosis{}, err
 	}
-	kinds := sandbox.Kinds()
+	kinds := backends.Kinds()
 	if kind != "" && kind != sandbox.Auto {
 		kinds = []sandbox.Kind{kind}
 	}
@@ -80,14 +81,15 @@ func Doctor(ctx context.Context, p *project.Project, kind sandbox.Kind) (Diagnos
 func examine(ctx context.Context, p *project.Project, kind sandbox.Kind, wanted bool) SandboxReport {
 	r := SandboxReport{Name: kind, Checks: []ProbeResult{}}
 	backend, err := execute.Backend(ctx, p, kind)
-	if err == nil && kind == sandbox.Vercel && !wanted {
-		r.Reason, r.Fix = "it was not tried, since a microVM costs money", "Run `asrun doctor --sandbox vercel`."
+	if err == nil && backend.Traits().Billed != "" && !wanted {
+		r.Reason = fmt.Sprintf("it was not tried, since %s costs money", backend.Traits().Billed)
+		r.Fix = fmt.Sprintf("Run `asrun doctor --sandbox %s`.", kind)
 		return r
 	}
 	var g sandbox.Guarantees
-	var checks []sandbox.Check
+	var checks []conformance.Check
 	if err == nil {
-		g, checks, err = sandbox.Prove(ctx, backend)
+		g, checks, err = conformance.Prove(ctx, backend)
 	}
 	if err != nil {
 		r.err = execute.SandboxError(err)
@@ -96,7 +98,7 @@ func examine(ctx context.Context, p *project.Project, kind sandbox.Kind, wanted 
 	}
 	r.Available, r.Notes = true, g.Notes
 	for _, c := range checks {
-		if result := (ProbeResult{c.Guard, c.Held, c.Promised, c.Detail}); c.Promised || kind == sandbox.None {
+		if result := (ProbeResult{c.Guard, c.Held, c.Promised, c.Detail}); c.Promised || !backend.Traits().Confined {
 			r.Checks = append(r.Checks, result)
 		} else {
 			r.NotEnforced = append(r.NotEnforced, result)
@@ -118,7 +120,7 @@ func explainUnavailable(err error) (reason, fix string) {
 // choose returns the sandbox that [execute.Backend] would, going by the reports.
 func (d Diagnosis) choose(wanted sandbox.Kind) (sandbox.Kind, error) {
 	for _, r := range d.Sandboxes {
-		if r.Name != wanted && (wanted != sandbox.Auto || !slices.Contains(sandbox.AutoKinds(), r.Name)) {
+		if r.Name != wanted && (wanted != sandbox.Auto || !backends.AutoMayPick(r.Name)) {
 			continue
 		}
 		if r.Available {

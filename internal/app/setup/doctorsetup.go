@@ -14,6 +14,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/git"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
 // A Check is one thing beside the sandboxes that commands need.
@@ -60,7 +61,7 @@ func checkSetup(ctx context.Context, p *project.Project, chosen sandbox.Kind) []
 
 // checkRuntimes starts each runtime inside the sandbox, where it has to work.
 func checkRuntimes(ctx context.Context, p *project.Project, kind sandbox.Kind) []Check {
-	backend, err := sandbox.Choose(ctx, execute.SandboxConfig(p, kind))
+	backend, err := backends.Choose(ctx, execute.SandboxConfig(p, kind))
 	var checks []Check
 	// These run code, because --version does not start the interpreter.
 	for _, args := range [][]string{{"node", "-p", "process.version"}, {"python3", "-c", "import sys; print(sys.version.split()[0])"}} {

@@ -21,7 +21,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/disk"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -120,7 +120,7 @@ func chooseExample(ctx context.Context, dir string, opts InitOptions) (string, e
 		dir = "."
 	}
 	for _, starter := range [][2]string{{"node", "node"}, {"python", "python3"}} {
-		if _, err := sandbox.FindProgram(ctx, starter[1], dir); err == nil {
+		if _, err := hostenv.FindProgram(ctx, starter[1], dir); err == nil {
 			return starter[0], nil
 		}
 	}

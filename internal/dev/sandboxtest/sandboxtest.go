@@ -14,27 +14,32 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/docker"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
+	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
 )
 
 // Backend returns a backend of that kind, or ends the test as testenv.Missing
 // does. For vercel it sets variables, so the test cannot be parallel.
 func Backend(t testing.TB, kind sandbox.Kind) sandbox.Backend {
 	t.Helper()
-	cfg := sandbox.Config{Kind: kind}
+	cfg := backends.Config{Kind: kind}
 	switch kind {
-	case sandbox.Docker:
-		cfg.Docker = sandbox.DockerConfig{Dir: t.TempDir(), Image: Image(t), Engine: Engine()}
-	case sandbox.Vercel:
+	case docker.Kind:
+		cfg.Docker = docker.Config{Dir: t.TempDir(), Image: Image(t), Engine: Engine()}
+	case vercel.Kind:
 		NewVercel(t)
 	default:
 	}
-	backend, err := sandbox.Choose(t.Context(), cfg)
-	if err == nil && kind.UsesHost() {
+	backend, err := backends.Choose(t.Context(), cfg)
+	if err == nil && backend.Traits().HostPrograms {
 		var box sandbox.Box
 		if box, err = backend.Open(t.Context(), sandbox.Spec{}); err == nil {
 			err = box.Close()
@@ -58,8 +63,6 @@ func Engine() string {
 	return "docker"
 }
 
-var importing sync.Mutex
-
 // Image returns the id of an image with busybox and the host's programs of those
 // names. Tests put images and containers into an engine only if ASRUN_TEST_DOCKER
 // is set, and the images stay there for the next run.
@@ -68,8 +71,10 @@ func Image(t testing.TB, programs ...string) string {
 	if os.Getenv("ASRUN_TEST_DOCKER") == "" {
 		testenv.Missing(t, "ASRUN_TEST_DOCKER is not set, so no container engine may be used")
 	}
-	importing.Lock()
-	defer importing.Unlock()
+	// Packages are tested side by side, and a second import would move the name.
+	importing := flock.New(filepath.Join(os.TempDir(), fmt.Sprintf("asrun-test-image-%d.lock", os.Getuid())))
+	Must(t, importing.Lock())
+	defer importing.Close()
 	name := fmt.Sprintf("localhost/asrun-test:%.6x", sha256.Sum256([]byte(strings.Join(programs, " "))))
 	inspect := []string{"image", "inspect", "--format", "{{.Id}}", name}
 	if exec.Command(Engine(), inspect...).Run() != nil {
@@ -78,6 +83,11 @@ func Image(t testing.TB, programs ...string) string {
 		Output(t, cmd)
 	}
 	return "sha256:" + strings.TrimPrefix(Output(t, exec.Command(Engine(), inspect...)), "sha256:")
+}
+
+// ContainerExists reports whether the engine has a container of that name.
+func ContainerExists(name string) bool {
+	return exec.Command(Engine(), "container", "inspect", name).Run() == nil
 }
 
 // Output runs cmd, which must succeed, and returns its trimmed stdout.
@@ -95,7 +105,7 @@ func Output(t testing.TB, cmd *exec.Cmd) string {
 func rootFS(t testing.TB, programs []string) *bytes.Buffer {
 	files := map[string]string{}
 	for _, name := range append(programs, "busybox") {
-		program, err := sandbox.FindProgram(t.Context(), name, "")
+		program, err := hostenv.FindProgram(t.Context(), name, "")
 		if err != nil {
 			testenv.Missing(t, "%v", err)
 		}

@@ -20,7 +20,7 @@ import (
 	"testing"
 
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
-	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
 // VercelToken is the only token that the stand-in accepts.
@@ -39,7 +39,7 @@ type Vercel struct {
 	Intercept func(http.ResponseWriter, *http.Request) bool
 
 	t        testing.TB
-	node     sandbox.Program
+	node     hostenv.Program
 	mu       sync.Mutex
 	machines map[string]*machine
 	calls    []string
@@ -60,7 +60,7 @@ func NewVercel(t testing.TB) *Vercel {
 		testenv.Missing(t, "bubblewrap does not work here: %s", out)
 	}
 	v := &Vercel{t: t, machines: map[string]*machine{}}
-	v.node, _ = sandbox.FindProgram(t.Context(), "node", "") // a test that needs it will say so
+	v.node, _ = hostenv.FindProgram(t.Context(), "node", "") // a test that needs it will say so
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v3/sandboxes", v.create)
 	mux.HandleFunc("POST /v2/sandboxes/sessions/{id}/fs/write", v.with(v.write))

@@ -58,7 +58,7 @@ func (p *plan) mount(host string, access sandbox.Access) {
 	if rel, ok := p.inProject(host); ok {
 		p.mounted = append(p.mounted, rel)
 		p.spec.Mounts = append(p.spec.Mounts, sandbox.Mount{Host: host, At: sandbox.Work + "/" + rel, Access: access})
-		if p.kind == sandbox.Namespaces || access == sandbox.Dependencies {
+		if p.traits.WorkAt || access == sandbox.Dependencies {
 			return
 		}
 	}

@@ -86,7 +86,7 @@ type Outcome struct {
 // A plan is a command on its way to becoming a sandbox's spec and case.
 type plan struct {
 	*Command
-	kind    sandbox.Kind
+	traits  sandbox.Traits
 	spec    sandbox.Spec
 	process sandbox.Case
 	runtime string
@@ -99,7 +99,7 @@ type plan struct {
 // Run runs the command. An error means that the sandbox refused or failed,
 // never that the tests did.
 func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, err error) {
-	p, tool, err := newPlan(ctx, backend.Kind(), c)
+	p, tool, err := newPlan(ctx, backend.Traits(), c)
 	if err != nil {
 		return nil, err
 	}
@@ -135,12 +135,12 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	return out, nil
 }
 
-func newPlan(ctx context.Context, kind sandbox.Kind, c *Command) (*plan, string, error) {
+func newPlan(ctx context.Context, traits sandbox.Traits, c *Command) (*plan, string, error) {
 	if err := c.checkProgram(); err != nil {
 		return nil, "", &sandbox.RefusedError{Err: err}
 	}
 	p := &plan{
-		Command: c, kind: kind,
+		Command: c, traits: traits,
 		spec:    sandbox.Spec{Dir: c.Root, WorkAt: c.Root, Hide: c.Hide, Network: c.Network, Limits: c.Limits},
 		process: sandbox.Case{Args: slices.Clone(c.Args), Dir: c.Dir, Collect: c.Reports},
 	}

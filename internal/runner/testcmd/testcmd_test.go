@@ -18,10 +18,13 @@ import (
 	"github.com/asrun-dev/asrun/ingest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/backends"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
+	"github.com/asrun-dev/asrun/internal/sandbox/namespaces"
 )
 
 func TestMain(m *testing.M) {
-	sandbox.Init()
+	backends.Init()
 	os.Exit(m.Run())
 }
 
@@ -64,7 +67,7 @@ func command(t *testing.T, content files, args ...string) *Command {
 
 func run(t *testing.T, c *Command) *Outcome {
 	t.Helper()
-	backend, err := sandbox.Choose(t.Context(), sandbox.Config{})
+	backend, err := backends.Choose(t.Context(), backends.Config{})
 	if err != nil {
 		testenv.Missing(t, "%v", err)
 	}
@@ -208,7 +211,7 @@ func TestHintsNameTheSettingThatCures(t *testing.T) {
 		c := command(t, nil, test.args...)
 		write(t, c.Root, files{"ignored/data": "x"})
 		out := run(t, c)
-		if out.Guarantees.Kind != sandbox.Namespaces {
+		if out.Guarantees.Kind != namespaces.Kind {
 			testenv.Missing(t, "there is no namespaces sandbox here")
 		}
 		if hints := out.Hints(false); out.Result.ExitCode == 0 || len(hints) != 1 || !strings.Contains(hints[0], hint) {
@@ -245,7 +248,7 @@ func TestBad(t *testing.T) { t.Error("loud") }`}, "go", "test", "-vet=off", "./.
 	if shown := fmt.Sprint(c.Stdout); !strings.Contains(shown, "loud") || strings.Contains(shown, "quiet") || strings.Contains(shown, "Action") {
 		t.Error("the terminal did not get plain output")
 	}
-	p, _, err := newPlan(t.Context(), sandbox.Namespaces, c)
+	p, _, err := newPlan(t.Context(), namespaces.Backend{}.Traits(), c)
 	if err != nil || !strings.HasSuffix(p.env("GOFLAGS"), "-count=1") {
 		t.Errorf("cached results are allowed: %v", err)
 	}
@@ -263,7 +266,7 @@ test('bad', () => assert.strictEqual(1, 2));`}, testenv.Program(t, "npm"), "test
 // pytestCommand makes a project with a virtualenv that is not active, and alone has the module `dependency`.
 func pytestCommand(t *testing.T, content files) *Command {
 	t.Helper()
-	program := must[sandbox.Program](t)(sandbox.FindProgram(t.Context(), testenv.Program(t, "pytest"), ""))
+	program := must[hostenv.Program](t)(hostenv.FindProgram(t.Context(), testenv.Program(t, "pytest"), ""))
 	python := filepath.Join(program.Bins[len(program.Bins)-1], "python3")
 	c := command(t, content, "python", "-m", "pytest")
 	if output, err := exec.Command(python, "-m", "venv", "--without-pip", "--system-site-packages", c.host(".venv")).CombinedOutput(); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
 // A toolchain is a language's programs, dependencies and caches.
@@ -46,7 +47,7 @@ func (p *plan) addToolchains(ctx context.Context, found toolMatch) error {
 	if wanted(toolchainNode, slices.Contains([]string{"node", "npm", "npx"}, program), "package.json") {
 		runtimes[toolchainNode] = p.addNode(ctx)
 	}
-	if p.kind.UsesHost() && !p.addVirtualenv() && wanted(toolchainPython, isPython(program), "pyproject.toml", "requirements.txt", "setup.py") {
+	if p.traits.HostPrograms && !p.addVirtualenv() && wanted(toolchainPython, isPython(program), "pyproject.toml", "requirements.txt", "setup.py") {
 		p.addUserPackages()
 	}
 	if found.tool != nil {
@@ -78,7 +79,7 @@ func (p *plan) addProgram(found toolMatch) {
 func (p *plan) addGo(ctx context.Context) (string, error) {
 	// -count=1 turns off cached test results; commands without that flag ignore it.
 	defer p.extendEnv("GOFLAGS", " ", "-count=1")
-	if p.kind == sandbox.Vercel {
+	if !p.traits.Mounts {
 		return "", nil
 	}
 	// The build cache is warm only under the settings that filled it.
@@ -92,7 +93,7 @@ func (p *plan) addGo(ctx context.Context) (string, error) {
 	if err == nil {
 		err = json.Unmarshal(printed, &env)
 	}
-	if err != nil && p.kind.UsesHost() {
+	if err != nil && p.traits.HostPrograms {
 		return "", fmt.Errorf("`go env` failed: %s\nInstall the Go that the project needs, and run the tests once outside asrun", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
 	}
 	if !p.Network {
@@ -102,7 +103,7 @@ func (p *plan) addGo(ctx context.Context) (string, error) {
 		p.mount(modules, sandbox.Read)
 		p.setEnv("GOMODCACHE", modules)
 	}
-	if !p.kind.UsesHost() {
+	if !p.traits.HostPrograms {
 		return "", nil
 	}
 	p.mount(env["GOROOT"], sandbox.Read)
@@ -127,7 +128,7 @@ func (p *plan) addNode(ctx context.Context) string {
 	if !p.Network {
 		p.setEnv("npm_config_offline", "true")
 	}
-	if p.kind == sandbox.Vercel {
+	if !p.traits.Mounts {
 		return ""
 	}
 	packages := []string{"."}
@@ -144,7 +145,7 @@ func (p *plan) addNode(ctx context.Context) string {
 			}
 		}
 	}
-	if !p.kind.UsesHost() {
+	if !p.traits.HostPrograms {
 		return ""
 	}
 	// A workspace hoists packages above the project.
@@ -154,7 +155,7 @@ func (p *plan) addNode(ctx context.Context) string {
 			p.spec.Path = append(p.spec.Path, filepath.Join(modules, ".bin"))
 		}
 	}
-	node, err := sandbox.FindProgram(ctx, "node", p.Root)
+	node, err := hostenv.FindProgram(ctx, "node", p.Root)
 	if err != nil {
 		return "" // a command that needs it will say so
 	}
@@ -194,7 +195,7 @@ func (p *plan) addVirtualenv() bool {
 	if python := filepath.Join(bin, "python"); disk.Exists(python) {
 		p.spec.Programs = append(p.spec.Programs, python) // and with it the installation behind it
 	}
-	if p.kind != sandbox.Namespaces {
+	if !p.traits.WorkAt {
 		p.redirectEditables(venv)
 	}
 	return true

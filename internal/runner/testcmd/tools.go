@@ -80,7 +80,7 @@ func askPytest(p *plan, found toolMatch) {
 
 func (p *plan) addPythonPath(dir string) {
 	separator := ":"
-	if p.kind.UsesHost() {
+	if p.traits.HostPrograms {
 		separator = string(os.PathListSeparator)
 	}
 	p.extendEnv("PYTHONPATH", separator, dir)
@@ -126,7 +126,7 @@ func askJest(p *plan, found toolMatch) {
 	args = append(args, "--testLocationInResults", "--watchman=false")
 	// Jest's own default, whose transformed files are worth having.
 	cache := filepath.Join(os.TempDir(), "jest_"+strconv.FormatInt(int64(os.Getuid()), 36))
-	if p.kind.UsesHost() && disk.Exists(cache) && found.count("--cacheDirectory") == 0 {
+	if p.traits.HostPrograms && disk.Exists(cache) && found.count("--cacheDirectory") == 0 {
 		p.spec.Mounts = append(p.spec.Mounts, sandbox.Mount{Host: cache, At: sandbox.Tmp + "/jest-cache", Access: sandbox.Cache})
 		args = append(args, "--cacheDirectory="+sandbox.Tmp+"/jest-cache")
 	}

@@ -1,5 +1,3 @@
-// Package vercel is a client for the part of the Vercel Sandbox API that asrun
-// uses: create a microVM, write files, run a command, stop and delete it.
 package vercel
 
 import (

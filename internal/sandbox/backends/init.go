@@ -1,0 +1,30 @@
+package backends
+
+import (
+	"os"
+
+	"github.com/asrun-dev/asrun/internal/sandbox/guest"
+	"github.com/asrun-dev/asrun/internal/sandbox/probe"
+	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
+	"github.com/asrun-dev/asrun/internal/sandbox/wire"
+)
+
+// Init must be the first call in main, and in the TestMain of any package whose
+// tests open a box. When the process was started as a supervisor, a probe or a
+// microVM's watcher, Init does that job and never returns.
+func Init() {
+	if len(os.Args) < 2 {
+		return
+	}
+	switch os.Args[1] {
+	case wire.Command:
+		os.Exit(guest.Main(os.Args[2:]))
+	case probe.Command:
+		os.Exit(probe.Main(os.Args[2:]))
+	case vercel.WatchCommand:
+		if vercel.Watch(os.Stdin) != nil {
+			os.Exit(3)
+		}
+		os.Exit(0)
+	}
+}
