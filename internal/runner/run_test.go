@@ -16,6 +16,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/sandboxtest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
+	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 	"github.com/asrun-dev/asrun/internal/sandbox/docker"
@@ -295,7 +296,7 @@ func TestTheSandboxNeverGetsTheAnswers(t *testing.T) {
 		"docs/" + evidence.ManifestPath: "", "docs/" + evidence.CheckpointPath: "", "docs/runs/a.html": "SECRET",
 	})
 	given := fmt.Sprintf("%s %s", box.cases[0].Support["call.json"], box.cases[1].Support["call.json"])
-	for name, file := range box.spec.Files.(fstest.MapFS) {
+	for name, file := range box.spec.Files.(memfs.FS) {
 		given += name + string(file.Data)
 	}
 	if strings.Contains(given, "SECRET") || !strings.Contains(given, "visible") || !strings.Contains(given, "data.yaml") {
