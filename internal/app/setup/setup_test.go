@@ -1,0 +1,85 @@
+package setup
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
+	"github.com/asrun-dev/asrun/internal/dev/projecttest"
+)
+
+func TestEveryExampleIsAProjectThatTrustsItsKey(t *testing.T) {
+	projecttest.Isolate(t)
+	for i, example := range Examples() {
+		done := evidencetest.Must(Init(t.Context(), filepath.Join(t.TempDir(), `a: "name"`), InitOptions{Example: example}, project.Host{}))
+		p := evidencetest.Must(project.Open(done.Dir, project.Host{}))
+		if signers := evidencetest.Must(keys.Signers(p)); len(signers) != 1 || signers[0].Key.ID() != done.KeyID || done.NewKey != (i == 0) {
+			t.Errorf("%s gave %+v, with the signers %+v", example, done, signers)
+		}
+	}
+}
+
+func TestInitOverwritesNothing(t *testing.T) {
+	p := projecttest.New(t, "# mine")
+	p.Git.Write(".gitignore", "public")
+	before := evidencetest.Must(os.ReadFile(p.Path(config.File)))
+	done := evidencetest.Must(Init(t.Context(), p.Dir, InitOptions{Bare: true}, p.Host))
+	if done.NewKey || !slices.Equal(done.Written, []string{".gitignore"}) || !bytes.Equal(before, evidencetest.Must(os.ReadFile(p.Path(config.File)))) {
+		t.Errorf("got %+v", done)
+	}
+	if got := string(evidencetest.Must(os.ReadFile(p.Path(".gitignore")))); got != "public\n/.asrun/\n" {
+		t.Errorf(".gitignore is %q", got)
+	}
+}
+
+func TestBadOptionsMakeNoFileAndNoKey(t *testing.T) {
+	projecttest.Isolate(t)
+	for opts, want := range map[InitOptions]string{
+		{Example: "common"}:         "unknown example",
+		{Example: "sh", Bare: true}: "--bare writes no example",
+		{Bare: true, CI: "jenkins"}: "there is no workflow",
+	} {
+		dir := t.TempDir()
+		_, err := Init(t.Context(), dir, opts, project.Host{})
+		projecttest.WantError(t, err, want)
+		if _, err := os.Stat(evidencetest.Must(config.DefaultKey())); err == nil || len(evidencetest.Must(os.ReadDir(dir))) > 0 {
+			t.Errorf("%+v left a file or a key", opts)
+		}
+	}
+}
+
+func TestAWorkflowGoesToTheTopOfTheRepository(t *testing.T) {
+	p := projecttest.New(t)
+	p.Git.Write("apps/shop/asrun.yaml", "{}")
+	done := evidencetest.Must(Init(t.Context(), p.Path("apps/shop"), InitOptions{CI: "github"}, p.Host))
+	workflow := string(evidencetest.Must(os.ReadFile(p.Path(".github/workflows/asrun.yml"))))
+	if done.Example != "" || !strings.Contains(workflow, `"apps/shop"`) || strings.Contains(workflow, "{{version}}") {
+		t.Errorf("got %+v and the workflow:\n%s", done, workflow)
+	}
+}
+
+func TestAMissingKeyIsNotBrokenButADamagedOneIs(t *testing.T) {
+	p := projecttest.New(t)
+	evidencetest.Must(0, os.Remove(p.Key.Ref))
+	p.Reopen()
+	evidencetest.Must(0, brokenSetup(checkSetup(t.Context(), p.Project, "")))
+	evidencetest.Must(0, os.WriteFile(p.Key.Ref, []byte("not a key"), 0o600))
+	projecttest.WantError(t, brokenSetup(checkSetup(t.Context(), p.Project, "")), "the check of key failed")
+}
+
+func TestOnlyAPromisedGuardFailsTheDoctor(t *testing.T) {
+	for probe, fails := range map[ProbeResult]bool{{Promised: true}: true, {Promised: true, OK: true}: false, {}: false} {
+		err := Diagnosis{Sandboxes: []SandboxReport{{Name: "docker", Checks: []ProbeResult{probe}}}}.brokenPromises()
+		if (fault.Classify(err) == fault.Refuted) != fails {
+			t.Errorf("%+v gave %v", probe, err)
+		}
+	}
+}
