@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/redact"
 )
 
 const (
@@ -60,12 +61,21 @@ func (al alterer) names(field string, names []string) []string {
 
 // text reports whether it changed s.
 func (al alterer) text(field string, s *string, limit int) bool {
+	return al.alter(field, s, limit, (*redact.Redactor).Text)
+}
+
+// stream is text for the output of a suite or of a whole command.
+func (al alterer) stream(field string, s *string) {
+	al.alter(field, s, al.run.opts.Limits.StreamBytes, (*redact.Redactor).Stream)
+}
+
+func (al alterer) alter(field string, s *string, limit int, withoutSecrets func(*redact.Redactor, string) (string, int)) bool {
 	if s == nil || *s == "" {
 		return false
 	}
 	var change evidence.Alteration
 	seen := len(*s)
-	*s, change.Redacted = al.run.opts.Redactor.Text(*s)
+	*s, change.Redacted = withoutSecrets(al.run.opts.Redactor.engine(), *s)
 	if len(*s) > limit+len(cutMark) || len(*s) > limit && !strings.Contains(*s, cutMark) {
 		*s, change.CutFrom = cut(*s, limit), int64(seen)
 	}

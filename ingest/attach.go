@@ -2,15 +2,15 @@ package ingest
 
 import (
 	"bytes"
-	"cmp"
-	"context"
 	"encoding/base64"
+	"errors"
 	"fmt"
 	"io"
 	"path"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/redact"
 )
 
 // maxAttachments keeps a run's header, which lists them all, small.
@@ -53,29 +53,23 @@ func (rep *report) attach(r *run, name string, file io.Reader) string {
 	if len(r.attached) >= maxAttachments {
 		return rep.notKept(name, fmt.Errorf("a run keeps %d attachments at most", maxAttachments))
 	}
-	content, head, gzipped, err := unpack(file)
+	kept, err := r.opts.Redactor.engine().KeepAttachment(file, r.opts.Limits.ReportBytes-r.attachedBytes)
+	if errors.Is(err, redact.ErrTooLarge) {
+		err = fmt.Errorf("a run keeps %d bytes of attachments at most", r.opts.Limits.ReportBytes)
+	}
 	if err != nil {
 		return rep.notKept(name, err)
 	}
-	k := newKeeper(r.opts.Redactor, head)
-	room := r.opts.Limits.ReportBytes - r.attachedBytes
-	size, err := io.Copy(k, &boundedReader{ctx: context.Background(), from: content, limit: room})
-	if size > room {
-		err = fmt.Errorf("a run keeps %d bytes of attachments at most", r.opts.Limits.ReportBytes)
-	}
-	if err = cmp.Or(err, k.close()); err != nil {
-		return rep.notKept(name, err)
-	}
-	if gzipped {
+	if kept.Unpacked {
 		name = strings.TrimSuffix(name, ".gz")
 	}
 	// Two reports may each have a shot.png beside them.
-	if known, ok := r.attached[name]; ok && known != k.packed.Blob {
-		name = fmt.Sprintf("%s-%.8s%s", strings.TrimSuffix(name, path.Ext(name)), k.packed.Digest, path.Ext(name))
+	if known, ok := r.attached[name]; ok && known != kept.Blob {
+		name = fmt.Sprintf("%s-%.8s%s", strings.TrimSuffix(name, path.Ext(name)), kept.Digest, path.Ext(name))
 	}
 	if _, ok := r.attached[name]; !ok {
-		r.attached[name], r.attachedBytes = k.packed.Blob, r.attachedBytes+size
-		r.draft.Run.Attachments = append(r.draft.Run.Attachments, k.file(r, name))
+		r.attached[name], r.attachedBytes = kept.Blob, r.attachedBytes+kept.Size
+		r.draft.Run.Attachments = append(r.draft.Run.Attachments, kept.AddTo(r.draft, r.header(name)))
 	}
 	return name
 }

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/asrun-dev/asrun/internal/sniff"
 )
 
 const (
@@ -48,11 +50,11 @@ func IsReport(input Input) bool {
 		return false
 	}
 	defer file.Close()
-	content, head, _, err := unpack(file)
+	content, err := sniff.Unpack(file)
 	if err != nil {
 		return false
 	}
-	rep := &report{input: input, all: &runs{opts: Options{}.withDefaults()}, text: newText(asUTF8(io.LimitReader(content, 1<<20), head)), sniffing: true}
+	rep := &report{input: input, all: &runs{opts: Options{}.withDefaults()}, text: newText(asUTF8(io.LimitReader(content, 1<<20), content.Head)), sniffing: true}
 	s := &search{report: rep}
 	for err == nil && len(rep.text.peek(1)) > 0 && (!s.begun || NamedAsReport(input.Name) && s.other == "") {
 		err = s.step()

@@ -104,7 +104,7 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 		if err == nil {
 			continue
 		}
-		err = all.opts.Redactor.hide(fmt.Errorf("%s: %w", input.Name, err))
+		err = all.opts.Redactor.engine().Hide(fmt.Errorf("%s: %w", input.Name, err))
 		if !errors.Is(err, errNoReport) {
 			return nil, err
 		}

@@ -8,6 +8,7 @@ import (
 	"io/fs"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/sniff"
 )
 
 // readInput reads one file into its runs, and gives each the raw report. The
@@ -18,13 +19,13 @@ func readInput(ctx context.Context, input Input, all *runs) error {
 		return withoutPath(err)
 	}
 	defer file.Close()
-	content, head, _, err := unpack(file)
+	content, err := sniff.Unpack(file)
 	if err != nil {
 		return withoutPath(err)
 	}
-	raw := newKeeper(all.opts.Redactor, head)
+	raw := all.opts.Redactor.engine().NewKeeper(content.Head)
 	bounded := &boundedReader{ctx: ctx, from: content, limit: all.opts.Limits.ReportBytes}
-	rep := &report{input: input, all: all, kept: map[string]string{}, text: newText(asUTF8(io.TeeReader(bounded, raw), head))}
+	rep := &report{input: input, all: all, kept: map[string]string{}, text: newText(asUTF8(io.TeeReader(bounded, raw), content.Head))}
 	err = rep.read()
 	if err == nil {
 		_, err = io.Copy(io.Discard, rep.text)
@@ -32,12 +33,13 @@ func readInput(ctx context.Context, input Input, all *runs) error {
 	for _, r := range rep.runs {
 		err = cmp.Or(err, r.queue.drain())
 	}
+	kept, errKeep := raw.Close()
 	// To a reader, a file that could not be read looks truncated.
-	if err := cmp.Or(bounded.err, err, raw.close()); err != nil {
+	if err := cmp.Or(bounded.err, err, errKeep); err != nil {
 		return err
 	}
 	for _, r := range rep.runs {
-		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.file(r, input.Name), Format: rep.format})
+		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: kept.AddTo(r.draft, r.header(input.Name)), Format: rep.format})
 	}
 	return nil
 }

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+
+	"github.com/asrun-dev/asrun/internal/sniff"
 )
 
 // measure refuses a file that is past a limit before the costly reading begins,
@@ -17,11 +19,11 @@ func measure(ctx context.Context, input Input, opts Options) error {
 		return withoutPath(err)
 	}
 	defer file.Close()
-	content, head, gzipped, err := unpack(file)
+	content, err := sniff.Unpack(file)
 	if err != nil {
 		return withoutPath(err)
 	}
-	if f, ok := file.(fs.File); ok && !gzipped {
+	if f, ok := file.(fs.File); ok && !content.Gzipped {
 		const shortestCase = 5
 		info, err := f.Stat()
 		if err == nil && info.Mode().IsRegular() && (info.Size() > opts.Limits.ReportBytes || info.Size()/shortestCase < int64(opts.Limits.Assertions)) {
@@ -29,7 +31,7 @@ func measure(ctx context.Context, input Input, opts Options) error {
 		}
 	}
 	signs := &signCounter{signs: []string{"ok ", `"status"`, `"Action":"run"`}}
-	if bytes.Contains(head, []byte("<")) {
+	if bytes.Contains(content.Head, []byte("<")) {
 		signs.signs = []string{"<test"}
 	}
 	if _, err = io.Copy(signs, &boundedReader{ctx: ctx, from: content, limit: opts.Limits.ReportBytes}); err != nil || signs.count < opts.Limits.Assertions {

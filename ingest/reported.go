@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/ingest/internal/redact"
 	"github.com/asrun-dev/asrun/ingest/internal/values"
+	"github.com/asrun-dev/asrun/internal/ansi"
+	"github.com/asrun-dev/asrun/internal/redact"
 )
 
 // This file has what the readers of other tools' reports share.
@@ -16,7 +17,7 @@ import (
 // add records a case as its tool reported it.
 func (rep *report) add(a *evidence.Assertion) error {
 	r := rep.merged()
-	a.Name = cmp.Or(withoutColour(a.Name), "(unnamed)")
+	a.Name = cmp.Or(ansi.StripFormatting(a.Name), "(unnamed)")
 	a.File = rep.relative(a.File)
 	a.SkipReason = message(a.SkipReason)
 	if a.Status == evidence.StatusFailed {
@@ -74,7 +75,7 @@ func failedAttempts(a *evidence.Assertion, count float64) {
 
 // message tidies a tool's message for reading.
 func message(text string) string {
-	text = strings.ReplaceAll(withoutColour(text), "\r\n", "\n")
+	text = strings.ReplaceAll(ansi.StripFormatting(text), "\r\n", "\n")
 	text = strings.TrimRight(text, " \t\r\n")
 	blank := len(text) - len(strings.TrimLeft(text, " \t\n"))
 	if text = text[strings.LastIndexByte(text[:blank], '\n')+1:]; !strings.Contains(text, "\n") {
@@ -97,26 +98,6 @@ func withDetail(summary, detail string) string {
 	return summary + "\n" + detail
 }
 
-// withoutColour drops terminal control sequences, also in the spellings that
-// tools give ESC where XML forbids it.
-func withoutColour(text string) string {
-	for _, start := range [...]string{"\x1b[", "#x1B[", "\uFFFD[", "&#27;["} {
-		if !strings.Contains(text, start) {
-			continue
-		}
-		parts := strings.Split(text, start)
-		for i, part := range parts[1:] {
-			if rest := strings.TrimLeft(part, "0123456789;:?"); rest != "" && (rest[0] == 'm' || start[0] == 0x1b && strings.IndexByte("ABCDEFGHJKhl", rest[0]) >= 0) {
-				parts[i+1] = rest[1:]
-			} else {
-				parts[i+1] = start + part
-			}
-		}
-		text = strings.Join(parts, "")
-	}
-	return text
-}
-
 // relative names a file from the project's folder, so that a test is the same
 // one in every checkout.
 func (rep *report) relative(file string) string {
@@ -133,7 +114,7 @@ func (rep *report) relative(file string) string {
 func within(path []string, names ...string) []string {
 	for _, name := range names {
 		if name = strings.TrimSpace(name); name != "" {
-			path = append(slices.Clip(path), withoutColour(name))
+			path = append(slices.Clip(path), ansi.StripFormatting(name))
 		}
 	}
 	return path

@@ -63,8 +63,8 @@ func (r *run) output(o *evidence.Output) error {
 	}
 	al := alterer{r, &o.Altered}
 	o.Path = al.names("path", o.Path)
-	al.text("stdout", o.Stdout, r.opts.Limits.StreamBytes)
-	al.text("stderr", o.Stderr, r.opts.Limits.StreamBytes)
+	al.stream("stdout", o.Stdout)
+	al.stream("stderr", o.Stderr)
 	return r.draft.AddOutput(o)
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/ansi"
 )
 
 // tap reads TAP 12 to 14. A subtest's name comes after its points, so each
@@ -43,7 +44,7 @@ func readTAP(rep *report) error {
 	before, whole := rep.failed, true
 	for line := rep.text.readLine(); len(line) > 0; line = rep.text.readLine() {
 		whole = line[len(line)-1] == '\n'
-		if err := t.line(strings.TrimRight(withoutColour(string(line)), "\r\n")); err != nil {
+		if err := t.line(strings.TrimRight(ansi.StripFormatting(string(line)), "\r\n")); err != nil {
 			return err
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/ansi"
 )
 
 // A tapPoint is one "ok" or "not ok" line, with what follows it.
@@ -29,8 +30,8 @@ var tapStart = sync.OnceValue(func() *regexp.Regexp {
 
 // startsTAP is strict, since the plain output of go test has lines that begin with "ok".
 func startsTAP(line []byte) bool {
-	if bytes.HasPrefix(line, []byte("\x1b[")) {
-		line = []byte(withoutColour(string(line)))
+	if bytes.HasPrefix(line, []byte(ansi.CSI)) {
+		line = []byte(ansi.StripFormatting(string(line)))
 	}
 	return len(line) > 0 && strings.IndexByte("Tt1onB", line[0]) >= 0 && tapStart().Match(line)
 }

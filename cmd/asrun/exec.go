@@ -1,16 +1,16 @@
 package main
 
 import (
+	"bytes"
 	"errors"
 	"io"
 	"os"
-	"regexp"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/spf13/cobra"
 
+	"github.com/asrun-dev/asrun/internal/ansi"
 	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
 )
@@ -72,18 +72,16 @@ type liveText struct {
 	midLine bool
 }
 
-var (
-	colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9;]*m") })
-	openEnding = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("(\r|\x1b(\\[[0-9;]*)?)$") })
-)
-
 func (l *liveText) Write(data []byte) (int, error) {
 	const longestCode = 32
 	text := append(l.held, data...)
 	end := len(text)
-	if open := openEnding().Find(text[max(0, end-longestCode):]); open != nil {
-		end -= len(open)
-	} else {
+	switch unfinished := ansi.UnfinishedColour(string(text[max(0, end-longestCode):])); {
+	case unfinished > 0:
+		end -= unfinished
+	case bytes.HasSuffix(text, []byte("\r")):
+		end--
+	default:
 		for i := max(0, end-utf8.UTFMax); i < end; i++ {
 			if !utf8.FullRune(text[i:]) {
 				end = i
@@ -95,7 +93,7 @@ func (l *liveText) Write(data []byte) (int, error) {
 }
 
 func (l *liveText) print(text []byte) error {
-	shown := plainText(string(colourCode().ReplaceAll(text, nil)))
+	shown := plainText(ansi.StripColour(string(text)))
 	if shown != "" {
 		l.midLine = shown[len(shown)-1] != '\n'
 	}

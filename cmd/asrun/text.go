@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/asrun-dev/asrun/internal/ansi"
 )
 
 // plainText makes text safe for a terminal: it keeps newlines and tabs, and
@@ -61,16 +63,7 @@ func count[N int | int64](n N, noun string) string {
 }
 
 // width is the number of characters that text shows, its colour codes aside.
-func width(text string) int {
-	n := 0
-	for i, part := range strings.Split(text, "\x1b[") {
-		if i > 0 {
-			_, part, _ = strings.Cut(part, "m")
-		}
-		n += utf8.RuneCountInString(part)
-	}
-	return n
-}
+func width(text string) int { return utf8.RuneCountInString(ansi.StripColour(text)) }
 
 // printTable prints rows in columns. Cells may be painted, and must be safe already.
 func (t *terminal) printTable(indent string, rows [][]string) {

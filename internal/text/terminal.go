@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/ansi"
 	"github.com/asrun-dev/asrun/internal/view"
 )
 
@@ -14,43 +15,27 @@ func Terminal(output string) []view.Span {
 	var spans []view.Span
 	var pen pen
 	for output = strings.ReplaceAll(output, "\r\n", "\n"); output != ""; {
-		text, rest, found := strings.Cut(output, "\x1b")
+		text, _, found := strings.Cut(output, ansi.Escape)
 		spans = appendShown(spans, text, pen.class(), hidden)
 		if !found {
 			break
 		}
-		n := sequenceLength(rest)
-		if n == 0 {
-			spans = appendShown(spans, "\x1b", "", hidden)
-		} else if rest[0] == '[' && rest[n-1] == 'm' {
-			pen.apply(rest[1 : n-1])
+		output = output[len(text):]
+		sequence, ok := ansi.Parse(output[:min(len(output), longestSequence)])
+		if !ok {
+			spans = appendShown(spans, ansi.Escape, "", hidden)
+			sequence.Len = len(ansi.Escape)
 		}
-		output = rest[n:]
+		if sequence.Final == 'm' {
+			pen.apply(sequence.Params)
+		}
+		output = output[sequence.Len:]
 	}
 	return spans
 }
 
-// sequenceLength returns the length of the sequence that follows an ESC, or 0.
-func sequenceLength(text string) int {
-	const longest = 2048
-	text = text[:min(len(text), longest)]
-	switch {
-	case strings.HasPrefix(text, "["):
-		if end := 1 + strings.IndexFunc(text[1:], func(r rune) bool { return r < ' ' || r > '?' }); end > 0 && text[end] >= '@' && text[end] <= '~' {
-			return end + 1
-		}
-	case strings.HasPrefix(text, "]"):
-		switch end := strings.IndexAny(text, "\a\x1b\n"); {
-		case end >= 0 && text[end] == '\a':
-			return end + 1
-		case end >= 0 && strings.HasPrefix(text[end:], "\x1b\\"):
-			return end + 2
-		}
-	case strings.HasPrefix(text, "(B"):
-		return 2
-	}
-	return 0
-}
+// longestSequence bounds what one escape sequence may hide from the reader.
+const longestSequence = len(ansi.Escape) + 2048
 
 // hues are in the order of the terminal's colours. Black and white are the page's ink.
 var hues = [8]string{"", "red", "green", "yellow", "blue", "magenta", "cyan", ""}
@@ -160,7 +145,7 @@ func nearestHue(r, g, b int) string {
 func Failure(message string) (shown, folded []view.Span) {
 	const framesShown = 3
 	message = strings.Trim(message, "\r\n")
-	if strings.Contains(message, "\x1b") {
+	if strings.Contains(message, ansi.Escape) {
 		return Terminal(message), nil
 	}
 	lines := strings.SplitAfter(strings.ReplaceAll(message, "\r\n", "\n"), "\n")

@@ -227,7 +227,7 @@ func (o *observation) fill(d *evidence.Draft) error {
 		d.Problem("the command's report cannot be read: " + reason)
 		for _, report := range out.Reports {
 			if !out.ReportOnStdout {
-				run.Attachments = append(run.Attachments, record.KeepFile(p, d, report.Name, report.Data))
+				record.Attach(p, d, report.Name, report.Data)
 			}
 		}
 	case out.ReportOnStdout && len(out.Reports) > 0:

@@ -140,9 +140,9 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Commit: t.Commit,
 		Fill: func(d *evidence.Draft) error {
 			d.Run.Environment, d.Run.Expect = record.WithAsrun(out.Environment), out.Expect
-			d.Run.Fixture = new(record.KeepFile(p, d, f.Path, f.Source))
+			d.Run.Fixture = new(record.KeepSource(p, d, f.Path, f.Source))
 			for _, file := range t.Job.Code {
-				d.Run.Code = append(d.Run.Code, record.KeepFile(p, d, file.Name, file.Data))
+				d.Run.Code = append(d.Run.Code, record.KeepSource(p, d, file.Name, file.Data))
 			}
 			if opts.Fill == nil {
 				return nil

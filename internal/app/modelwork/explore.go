@@ -2,7 +2,6 @@
 package modelwork
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +18,6 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/keys"
-	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
@@ -168,21 +166,11 @@ func (x *exploration) fillJob(d *evidence.Draft, job explore.Job, out *explore.O
 		}
 	}
 	for _, f := range out.Files {
-		redact(&f.Path)
-		d.Run.Attachments = append(d.Run.Attachments, keepAttachment(x.project, d, f.Path, f.Data))
+		record.Attach(x.project, d, f.Path, f.Data)
 	}
 	d.Run.Model.Job = header
 	header.Findings, err = keepLines(d, out.Findings)
 	return err
-}
-
-// keepAttachment is KeepFile, except for a screenshot, in which a match could
-// only be chance and a replacement only damage.
-func keepAttachment(p *project.Project, d *evidence.Draft, name string, data []byte) evidence.File {
-	if bytes.HasPrefix(data, []byte("\x89PNG\r\n")) || bytes.HasPrefix(data, []byte("\xff\xd8\xff")) {
-		return evidence.File{Name: name, Blob: d.Keep(evidence.Pack(data))}
-	}
-	return record.KeepFile(p, d, name, data)
 }
 
 // fillProcess adds where and how the explorer ran.

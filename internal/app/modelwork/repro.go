@@ -169,7 +169,7 @@ func (x *reproduction) signLastCall(ctx context.Context) error {
 
 func (x *reproduction) fill(d *evidence.Draft) error {
 	for _, file := range x.transcript {
-		d.Run.Attachments = append(d.Run.Attachments, record.KeepFile(x.project, d, file.Name, file.Data))
+		record.Attach(x.project, d, file.Name, file.Data)
 	}
 	return markModel(d, x.model, x.proxy.Calls()[x.signed:])
 }

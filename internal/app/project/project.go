@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/asrun-dev/asrun/ingest"
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/redact"
 	"github.com/asrun-dev/asrun/ledger"
 )
 
@@ -36,7 +36,7 @@ type Project struct {
 	Host
 	Now func() time.Time
 	// Redactor removes the secrets of the environment and of `redact:`.
-	Redactor *ingest.Redactor
+	Redactor *redact.Redactor
 
 	openRepo func() (*git.Repo, error)
 
@@ -94,7 +94,7 @@ func load(dir string, settings []byte, host Host) (p *Project, err error) {
 		return nil, err
 	}
 	env := slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given())
-	if p.Redactor, err = ingest.NewRedactor(env, p.Config.Redact.Texts()); err != nil {
+	if p.Redactor, err = redact.New(env, p.Config.Redact.Texts()); err != nil {
 		return nil, fmt.Errorf("%s: %w", config.File, err)
 	}
 	p.openRepo = sync.OnceValues(func() (*git.Repo, error) { return git.Open(dir) })

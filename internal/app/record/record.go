@@ -80,7 +80,7 @@ func Record(ctx context.Context, p *project.Project, recordings ...Recording) ([
 // ReadOptions returns the project's redactor and limits for reading reports.
 func ReadOptions(p *project.Project, origin evidence.Origin) ingest.Options {
 	limits := p.Config.Limits
-	return ingest.Options{Origin: origin, Dir: p.Dir, Redactor: p.Redactor, Warn: p.Warn, Limits: ingest.Limits{
+	return ingest.Options{Origin: origin, Dir: p.Dir, Redactor: (*ingest.Redactor)(p.Redactor), Warn: p.Warn, Limits: ingest.Limits{
 		ReportBytes: int64(limits.Report), Assertions: int(limits.Assertions), Depth: int(limits.Depth), StreamBytes: int(limits.Output),
 	}}
 }
@@ -138,14 +138,6 @@ func redactHeader(p *project.Project, run *evidence.Run) {
 		*text, n = p.Redactor.Text(*text)
 		run.Redactions += n
 	}
-}
-
-// KeepFile redacts a fixture, a source file or the like, gives it to the
-// draft, and returns what the header calls it.
-func KeepFile(p *project.Project, d *evidence.Draft, name string, data []byte) evidence.File {
-	text, n := p.Redactor.Text(string(data))
-	d.Run.Redactions += n
-	return evidence.File{Name: name, Blob: d.Keep(evidence.Pack([]byte(text))), Redacted: n}
 }
 
 // WithAsrun returns e with asrun's own version set.

@@ -58,7 +58,7 @@ func TestWhatACommandAddsIsRedacted(t *testing.T) {
 	r.Fill = func(d *evidence.Draft) error {
 		d.Run.Command = command
 		d.Problem("could not use " + secret)
-		d.Run.Attachments = append(d.Run.Attachments, KeepFile(p.Project, d, "log.txt", []byte(secret)))
+		d.Run.Attachments = append(d.Run.Attachments, KeepSource(p.Project, d, "log.txt", []byte(secret)))
 		return nil
 	}
 	id := evidencetest.Must(Record(t.Context(), p.Project, r))[0].ID

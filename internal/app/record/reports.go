@@ -143,7 +143,7 @@ func (f *Reports) spool(ctx context.Context, name string, open func() (io.ReadCl
 	go func() {
 		from, err := open()
 		if err == nil {
-			size, err = io.Copy(file, io.LimitReader(from, cmp.Or(int64(f.project.Config.Limits.Report), ingest.DefaultReportBytes)+1))
+			size, err = io.Copy(file, io.LimitReader(from, reportLimit(f.project)+1))
 			from.Close()
 		}
 		copied <- err

@@ -1,8 +1,3 @@
-// Package redact finds and replaces secrets in text and in streams.
-//
-// A secret is a known value, a well-known shape, or a match of a user's
-// pattern. Each is also looked for under the escapes of JSON and XML, so that a
-// raw report comes out as clean as the record that was read from it.
 package redact
 
 import (
@@ -15,15 +10,12 @@ import (
 	"strings"
 )
 
-// Mark is what stands in place of a secret.
-const Mark = "[redacted]"
-
 // maxEscaping is how many layers of escapes are undone: JSON in a string of
 // JSON in a string of JSON.
 const maxEscaping = 3
 
-// A Finder finds secrets. It is safe for concurrent use.
-type Finder struct {
+// A finder finds secrets. It is safe for concurrent use.
+type finder struct {
 	// Every rule starts with three known bytes or more. The filter has a flag
 	// for each hash of three bytes, so that most positions cost one look-up.
 	filter [1 << filterBits]uint8
@@ -48,10 +40,8 @@ type span struct {
 	further  bool
 }
 
-// New returns a finder of the credentials in environ (NAME=VALUE), of
-// well-known shapes, and of the regular expressions in patterns.
-func New(environ, patterns []string) (*Finder, error) {
-	f := &Finder{rules: map[uint32][]rule{}}
+func newFinder(environ, patterns []string) (*finder, error) {
+	f := &finder{rules: map[uint32][]rule{}}
 	for _, r := range shapes() {
 		f.add(r)
 	}
@@ -71,7 +61,7 @@ func New(environ, patterns []string) (*Finder, error) {
 	return f, nil
 }
 
-func (f *Finder) add(r rule) {
+func (f *finder) add(r rule) {
 	key := keyOf(r.prefix)
 	f.filter[slot(key)] = 1
 	f.rules[key] = append(f.rules[key], r)
@@ -82,7 +72,7 @@ func keyOf(text string) uint32 { return uint32(text[0]) | uint32(text[1])<<8 | u
 // slot hashes the low three bytes of key.
 func slot(key uint32) uint32 { return key * (0x9E3779 << 8) >> (32 - filterBits) }
 
-func (f *Finder) addPattern(pattern string) error {
+func (f *finder) addPattern(pattern string) error {
 	exact, err := regexp.Compile(pattern)
 	if err != nil {
 		return err
@@ -106,8 +96,8 @@ func dropAnchors(re *syntax.Regexp) {
 	}
 }
 
-// Text returns text without its secrets, and how many there were.
-func (f *Finder) Text(text string) (string, int) {
+// replace returns text without its secrets, and how many there were.
+func (f *finder) replace(text string) (string, int) {
 	spans := merge(f.find(text, f.patterns, maxEscaping))
 	if len(spans) == 0 {
 		return text, 0
@@ -116,7 +106,7 @@ func (f *Finder) Text(text string) (string, int) {
 	done, count := 0, 0
 	for _, s := range spans {
 		out.WriteString(text[done:s.from])
-		out.WriteString(Mark)
+		out.WriteString(markFor(text[s.from:s.to]))
 		done = s.to
 		if !s.further {
 			count++
@@ -127,7 +117,7 @@ func (f *Finder) Text(text string) (string, int) {
 }
 
 // find returns the secrets in text and under its escapes, in no order.
-func (f *Finder) find(text string, patterns []*regexp.Regexp, layers int) []span {
+func (f *finder) find(text string, patterns []*regexp.Regexp, layers int) []span {
 	found := f.scan(text)
 	for _, pattern := range patterns {
 		for _, m := range pattern.FindAllStringIndex(text, -1) {
@@ -147,7 +137,7 @@ func (f *Finder) find(text string, patterns []*regexp.Regexp, layers int) []span
 	return found
 }
 
-func (f *Finder) scan(text string) []span {
+func (f *finder) scan(text string) []span {
 	var found []span
 	for i := f.candidate(text, 0); i < len(text); i = f.candidate(text, i+1) {
 		// What starts deep inside a secret is not tried, or a long run of one
@@ -166,7 +156,7 @@ func (f *Finder) scan(text string) []span {
 
 // candidate returns the next place that passes the filter, or the text's
 // length. Every byte of every report goes through here, so one load serves four places.
-func (f *Finder) candidate(text string, from int) int {
+func (f *finder) candidate(text string, from int) int {
 	rest := text[from:]
 	for ; len(rest) >= 8; rest = rest[4:] {
 		w := binary.LittleEndian.Uint64([]byte(rest[:8]))

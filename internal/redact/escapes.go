@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
+
+	"github.com/asrun-dev/asrun/internal/ansi"
 )
 
 // An escape ties a stretch of plain text to the stretch that spelled it.
@@ -13,24 +15,31 @@ type escape struct{ plainFrom, plainTo, from, to int }
 
 type escapes []escape
 
-// The readers of escapes return what one stands for and its length, which is
-// 0 if the text does not begin with one.
+// An escapeReader returns what the escape at the start of text stands for, and
+// its length. The length is 0 if text does not begin with one.
+type escapeReader func(before, text string) (rune, int)
+
 var escapeReaders = [...]struct {
 	start string
-	read  func(text string) (rune, int)
+	read  escapeReader
 }{
 	{`\`, readBackslash},
 	{"&", readEntity},
-	{"\x1b[", readColour},
-	{"]]><![CDATA[", func(string) (rune, int) { return nothing, len("]]><![CDATA[") }},
+	{ansi.CSI, readColour},
+	{cdataSeam, func(_, _ string) (rune, int) { return nothing, len(cdataSeam) }},
 	{"\"}\n{\"Time\":", readEventSeam},
+	{"\x00", readPadding},
 }
+
+// cdataSeam is the joint of two CDATA sections.
+const cdataSeam = "]]><![CDATA["
 
 // nothing is what an escape stands for when it only interrupts the text.
 const nothing rune = -1
 
-// unescape undoes one layer of JSON and XML escapes, and drops colour codes and
-// the seams that writers put in long text. With no escapes it returns no text.
+// unescape undoes one layer of JSON and XML escapes, and drops colour codes,
+// the zero bytes of wide text and the seams that writers put in long text. With
+// no escapes it returns no text.
 func unescape(text string) (string, escapes) {
 	var plain strings.Builder
 	var all escapes
@@ -50,7 +59,7 @@ func unescape(text string) (string, escapes) {
 		if at == len(text) {
 			break
 		}
-		if r, n := escapeReaders[first].read(text[at:]); n > 0 && at >= done && !endsLine(text, at) {
+		if r, n := escapeReaders[first].read(text[:at], text[at:]); n > 0 && at >= done {
 			if done == 0 {
 				plain.Grow(len(text))
 			}
@@ -68,12 +77,6 @@ func unescape(text string) (string, escapes) {
 		plain.WriteString(text[done:])
 	}
 	return plain.String(), all
-}
-
-// endsLine reports whether the seam of two events follows a whole line. It is then left alone,
-// so that replacing a secret of many lines takes no events with it.
-func endsLine(text string, at int) bool {
-	return text[at] == '"' && (strings.HasSuffix(text[:at], `\n`) || strings.HasSuffix(text[:at], "\n"))
 }
 
 func indexFrom(text, sub string, from int) int {
@@ -94,7 +97,7 @@ func (all escapes) locate(s span) span {
 	return s
 }
 
-func readBackslash(text string) (rune, int) {
+func readBackslash(_, text string) (rune, int) {
 	if len(text) < 2 {
 		return 0, 0
 	}
@@ -119,7 +122,7 @@ func readUnit(text string) (rune, bool) {
 	return rune(n), err == nil
 }
 
-func readEntity(text string) (rune, int) {
+func readEntity(_, text string) (rune, int) {
 	name, _, ok := strings.Cut(text[1:min(len(text), 12)], ";")
 	if !ok {
 		return 0, 0
@@ -140,17 +143,20 @@ func readEntity(text string) (rune, int) {
 	return 0, 0
 }
 
-func readColour(text string) (rune, int) {
-	rest := strings.TrimLeft(text[2:], "0123456789;:")
-	if !strings.HasPrefix(rest, "m") {
-		return 0, 0
+func readColour(_, text string) (rune, int) {
+	if sequence, ok := ansi.Parse(text); ok && sequence.IsColour() {
+		return nothing, sequence.Len
 	}
-	return nothing, len(text) - len(rest) + 1
+	return 0, 0
 }
 
 // readEventSeam reads the joint of two output events of go test, which splits
-// long lines.
-func readEventSeam(text string) (rune, int) {
+// long lines. A joint after a whole line is left alone, so that replacing a
+// secret of many lines takes no events with it.
+func readEventSeam(before, text string) (rune, int) {
+	if strings.HasSuffix(before, `\n`) || strings.HasSuffix(before, "\n") {
+		return 0, 0
+	}
 	const key = `"Output":"`
 	head := text[:min(len(text), 1024)]
 	if i := strings.Index(head, key); i >= 0 && strings.Count(head[:i], "\n") == 1 {

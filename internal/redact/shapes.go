@@ -163,7 +163,7 @@ func matchPrivateKey(found []span, text string, at int) []span {
 
 // matchBase64 takes a whole JSON string of base64 if a secret is inside.
 // Playwright holds attachments and some output that way.
-func (f *Finder) matchBase64(found []span, text string, at int) []span {
+func (f *finder) matchBase64(found []span, text string, at int) []span {
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(text[at+strings.IndexByte(text[at:], ':')+1:], " "), `"`)
 	from := len(text) - len(rest)
 	end := base64Class.end(text, from)

@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-func finder(t testing.TB, environ []string, patterns ...string) *Finder {
+func redactor(t testing.TB, environ []string, patterns ...string) *Redactor {
 	t.Helper()
 	f, err := New(environ, patterns)
 	if err != nil {
@@ -17,10 +17,10 @@ func finder(t testing.TB, environ []string, patterns ...string) *Finder {
 	return f
 }
 
-func streamed(t testing.TB, f *Finder, text string, step int) (string, int) {
+func streamed(t testing.TB, f *Redactor, text string, step int) (string, int) {
 	t.Helper()
 	var out strings.Builder
-	w := f.NewWriter(&out)
+	w := f.finder.newWriter(&out, f.finder.loose)
 	for ; text != ""; text = text[min(step, len(text)):] {
 		if _, err := w.Write([]byte(text[:min(step, len(text))])); err != nil {
 			t.Fatal(err)
@@ -29,7 +29,7 @@ func streamed(t testing.TB, f *Finder, text string, step int) (string, int) {
 	if err := w.Close(); err != nil {
 		t.Fatal(err)
 	}
-	return out.String(), w.Count()
+	return out.String(), w.count
 }
 
 func TestWhichVariablesAreSecret(t *testing.T) {
@@ -41,7 +41,7 @@ func TestWhichVariablesAreSecret(t *testing.T) {
 		"ASRUN_KEY=/home/me/asrun.key": false, "ASRUN_KEY=env://SIGNING": false, "PUBLIC_KEY=abc12345": false, "KEYBOARD=de-latin1": false, "COMPASS=north-7": false,
 	} {
 		_, value, _ := strings.Cut(variable, "=")
-		if _, n := finder(t, []string{variable}).Text("a " + value + " b"); (n == 1) != want {
+		if _, n := redactor(t, []string{variable}).Text("a " + value + " b"); (n == 1) != want {
 			t.Errorf("%s: %d replaced", variable, n)
 		}
 	}
@@ -49,7 +49,7 @@ func TestWhichVariablesAreSecret(t *testing.T) {
 
 func TestSpellingsOfAValue(t *testing.T) {
 	const secret = `p"é&<\n/😀+9`
-	f := finder(t, []string{"A_SECRET=" + secret, "DATABASE_URL=postgres://app:in-url-42@db/x", "B_SECRET=first line of a long secret\nand the second line of it"})
+	f := redactor(t, []string{"A_SECRET=" + secret, "DATABASE_URL=postgres://app:in-url-42@db/x", "B_SECRET=first line of a long secret\nand the second line of it"})
 	for _, text := range []string{
 		secret, `p\"\u00e9\u0026\u003c\\n\/\ud83d\ude00\u002B9`, `p&quot;&#233;&amp;&#x3C;\n/😀+9`, `p\&#34;é&amp;&lt;\\n/😀+9`,
 		`p\\\"é&<\\\\n/😀+9`, "p%22%C3%A9%26%3C%5Cn%2F%F0%9F%98%80%2B9", "in-url-42", "and the second line of it",
@@ -67,7 +67,7 @@ func TestSpellingsOfAValue(t *testing.T) {
 
 func TestShapes(t *testing.T) {
 	body := strings.Repeat("Ab3", 14)
-	f := finder(t, nil)
+	f := redactor(t, nil)
 	for text, want := range map[string]string{
 		"x=ghp_" + body + ",y":             "x=[redacted],y",
 		`\nsk-ant-api03-` + body + `\n`:    `\n[redacted]\n`,
@@ -88,7 +88,7 @@ func TestShapes(t *testing.T) {
 func TestPrivateKeys(t *testing.T) {
 	line := strings.Repeat("Qx7+", 16)
 	lines := []string{"-----BEGIN EC " + "PRIVATE KEY-----", line, line, "Qx7+Qx==", "-----END EC PRIVATE KEY-----"}
-	f := finder(t, nil)
+	f := redactor(t, nil)
 	for name, text := range map[string]string{
 		"plain":    strings.Join(lines, "\n"),
 		"JSON":     strconv.Quote(strings.Join(lines, "\r\n")),
@@ -105,7 +105,7 @@ func TestPrivateKeys(t *testing.T) {
 }
 
 func TestPatterns(t *testing.T) {
-	f := finder(t, nil, `acct-\d+`, `^pin \d+$`, `z*`)
+	f := redactor(t, nil, `acct-\d+`, `^pin \d+$`, `z*`)
 	if got, n := f.Text("acct-12 and a pin 3"); got != "[redacted] and a pin 3" || n != 1 {
 		t.Errorf("got %s, %d", got, n)
 	}
@@ -118,7 +118,7 @@ func TestPatterns(t *testing.T) {
 }
 
 func TestAStreamGivesWhatTheWholeTextDoes(t *testing.T) {
-	f := finder(t, []string{`A_TOKEN=fig"tree-42`})
+	f := redactor(t, []string{`A_TOKEN=fig"tree-42`})
 	pieces := []string{`fig"tree-42`, `fig\"tree-42`, "fig&quot;tree-42", "https://a:b@c", `\\`, " ", "\n", "fig"}
 	random := rand.New(rand.NewPCG(2, 3))
 	var text strings.Builder
@@ -135,7 +135,7 @@ func TestAStreamGivesWhatTheWholeTextDoes(t *testing.T) {
 
 func FuzzText(f *testing.F) {
 	const secret = "fig-tree-42"
-	find := finder(f, []string{"A_TOKEN=" + secret}, `n\d+`)
+	find := redactor(f, []string{"A_TOKEN=" + secret}, `n\d+`)
 	f.Add(`\u001b[1m&amp;#x41;]]><![CDATA[`, "\\")
 	f.Add("-----BEGIN "+"PRIVATE KEY-----\nabcd\n", `-----END "body":"bjEyMzQ1" a://b:c@d`)
 	f.Fuzz(func(t *testing.T, before, after string) {

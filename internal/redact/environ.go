@@ -95,6 +95,7 @@ func spellings(secrets []string) []string {
 		if latin, err := charmap.Windows1252.NewEncoder().String(secret); err == nil {
 			all = append(all, latin)
 		}
+		all = append(all, wideSpellings(secret)...)
 		// Undoing a report's escapes also undoes what looks like one in the secret.
 		if plain, _ := unescape(secret); len(plain) >= 4 {
 			all = append(all, plain)
