@@ -77,8 +77,8 @@ func (f *Finding) Unconfirmed(id FindingID) TrackedFinding {
 // after its newest confirmation and have that run's fingerprint, less passes on
 // earlier commits. One of them must have passed, on other code, with only passes
 // after it in its series. The newest of every series must have passed, or be a
-// variant that is meant to fail. Of a withheld run only the receipt speaks, so
-// it can spoil a fix, and can never make one.
+// variant that is meant to fail. A withheld run has only its receipt, so it can
+// put a fix in doubt but never show one.
 func TrackFindings(src Source, runs []Summary) ([]TrackedFinding, error) {
 	t := tracker{src: src, places: map[FindingID]int{}}
 	for _, s := range slices.Backward(runs) {

@@ -3,15 +3,20 @@ package evidence
 import (
 	"cmp"
 	"slices"
+
+	"github.com/asrun-dev/asrun/internal/fixed"
 )
 
-// A retest is a run of a confirming run's test. Its header is nil if it is withheld.
+// A retest is a later run of the test that confirmed a finding.
 type retest struct {
 	*Summary
+	// header is nil if the run is withheld or pruned.
 	header *Run
 }
 
 // findFix applies the rule that [TrackFindings] states to a confirmed finding.
+// [fixed.Judge] says whether one retest shows a fix. The other retests can
+// still put that fix in doubt.
 func findFix(src Source, f *TrackedFinding, runs []Summary) error {
 	confirming, err := ReadRun(src, f.ConfirmedBy.ID)
 	if err != nil {
@@ -21,32 +26,58 @@ func findFix(src Source, f *TrackedFinding, runs []Summary) error {
 	if err != nil {
 		return err
 	}
-	var pass, undone, spoiler *Summary
-	// lapse is the newest run of each series that did not pass.
-	seen, lapse := map[string]bool{}, map[string]*Summary{}
-	for _, r := range withoutEarlierPasses(retests, confirming.Commit) {
+	var (
+		fix          *Summary // the newest fix with only passes after it in its series
+		regression   *Summary // a run that did not pass, after a fix in its series
+		stillFailing *Summary // the newest run of some series, which should have passed
+	)
+	ancestors := ancestorsOf(confirming.Commit, retests)
+	seen, newestFailure := map[string]bool{}, map[string]*Summary{}
+	for _, r := range retests { // newest first
+		ruling := r.judge(confirming, ancestors)
+		if ruling == fixed.PassIsOlder {
+			continue // a bisection, or a run of an old release
+		}
 		if !seen[r.SeriesHash] && r.Verdict != VerdictPassed && !r.meantToFail() {
-			spoiler = cmp.Or(spoiler, r.Summary)
+			stillFailing = cmp.Or(stillFailing, r.Summary)
 		}
 		seen[r.SeriesHash] = true
-		switch later := lapse[r.SeriesHash]; {
+		laterFailure := newestFailure[r.SeriesHash]
+		switch {
 		case r.Verdict != VerdictPassed:
-			lapse[r.SeriesHash] = cmp.Or(later, r.Summary)
-		case r.header == nil || sameCode(r.header, confirming):
-		case later == nil:
-			pass = cmp.Or(pass, r.Summary)
-		default:
-			undone = cmp.Or(undone, later)
+			newestFailure[r.SeriesHash] = cmp.Or(laterFailure, r.Summary)
+		case ruling == fixed.Yes && laterFailure == nil:
+			fix = cmp.Or(fix, r.Summary)
+		case ruling == fixed.Yes:
+			regression = cmp.Or(regression, laterFailure)
 		}
 	}
-	if pass != nil && spoiler == nil {
-		f.State, f.FixedBy = FindingFixed, pass
-	} else if pass != nil || undone != nil {
-		f.DoubtedBy = cmp.Or(spoiler, undone)
+	if fix != nil && stillFailing == nil {
+		f.State, f.FixedBy = FindingFixed, fix
+	} else if fix != nil || regression != nil {
+		f.DoubtedBy = cmp.Or(stillFailing, regression)
 	}
 	return nil
 }
 
+// judge says whether the retest, taken alone, fixes the confirming run's failure.
+func (r retest) judge(confirming *Run, ancestors map[string]bool) fixed.Ruling {
+	facts := fixed.Retest{
+		BeforeTest: fixed.Test{Fingerprint: confirming.Fingerprint}, AfterTest: fixed.Test{Fingerprint: r.Fingerprint},
+		Before: fixed.ResultOf(confirming.Verdict),
+	}
+	if r.header == nil {
+		return fixed.Judge(facts) // a receipt alone gives no result
+	}
+	facts.After, facts.SameCode = fixed.ResultOf(r.Verdict), sameCode(r.header, confirming)
+	if r.header.Commit != nil && confirming.Commit != nil {
+		facts.PassIsOlder = ancestors[r.Commit] || r.header.Commit.Time.Before(confirming.Commit.Time)
+	}
+	return fixed.Judge(facts)
+}
+
+// readRetests returns the judged runs with the confirming run's fingerprint
+// that were recorded after it, newest first.
 func readRetests(src Source, confirming *Summary, runs []Summary) (retests []retest, err error) {
 	for i := 0; i < len(runs) && runs[i].Index > confirming.Index; i++ {
 		r := retest{Summary: &runs[i]}
@@ -63,12 +94,11 @@ func readRetests(src Source, confirming *Summary, runs []Summary) (retests []ret
 	return retests, nil
 }
 
-// withoutEarlierPasses drops what a bisection or a run of an old release may
-// record: a pass from before the bug is no fix. A commit is earlier by its
-// time, or as an ancestor that the runs' own parents lead to.
-func withoutEarlierPasses(retests []retest, confirmed *Commit) []retest {
-	if confirmed == nil {
-		return retests
+// ancestorsOf returns the ancestors of a commit, as far as the parents that it
+// and the retests record lead.
+func ancestorsOf(commit *Commit, retests []retest) map[string]bool {
+	if commit == nil {
+		return nil
 	}
 	parents := map[string][]string{}
 	for _, r := range retests {
@@ -77,22 +107,19 @@ func withoutEarlierPasses(retests []retest, confirmed *Commit) []retest {
 		}
 	}
 	ancestors := map[string]bool{}
-	for next := slices.Clone(confirmed.Parents); len(next) > 0; next = next[1:] {
+	for next := slices.Clone(commit.Parents); len(next) > 0; next = next[1:] {
 		if id := next[0]; !ancestors[id] {
 			ancestors[id], next = true, append(next, parents[id]...)
 		}
 	}
-	return slices.DeleteFunc(retests, func(r retest) bool {
-		return r.header != nil && r.header.Commit != nil && r.Verdict == VerdictPassed &&
-			(ancestors[r.Commit] || r.header.Commit.Time.Before(confirmed.Time))
-	})
+	return ancestors
 }
 
 func (r retest) meantToFail() bool {
 	return r.header != nil && r.Verdict == VerdictFailed && r.header.Expect != nil && r.header.Expect.Met
 }
 
-// sameCode tells a flaky pass from a fix.
+// sameCode reports whether both runs recorded their code, and it is identical.
 func sameCode(a, b *Run) bool {
 	return len(a.Code) > 0 && slices.EqualFunc(a.Code, b.Code, func(a, b File) bool { return a.Blob == b.Blob })
 }

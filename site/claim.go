@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/fixed"
 	"github.com/asrun-dev/asrun/internal/note"
 )
 
@@ -198,43 +199,57 @@ func checkAssertion(a *evidence.Assertion, claim *note.Claim) (facts []string, i
 	return facts, ""
 }
 
-// checkFixed holds only where the test stayed the same: one that was changed,
-// dropped or skipped was not fixed.
+// checkFixed checks a `fixed` claim about two runs, or about the assertion of
+// that name in them. [fixed.Judge] decides; this puts its ruling into words.
 func checkFixed(before, after *claimedRun, name string) (string, error) {
-	oneOfAList := name != "" && before.Scheme == evidence.SchemeTestList && after.Scheme == evidence.SchemeTestList
-	if before.Fingerprint != after.Fingerprint && !oneOfAList {
+	retest := fixed.Retest{BeforeTest: before.test(), AfterTest: after.test(), OneAssertion: name != ""}
+	if !retest.SameTest() {
 		return "", deny("%s and %s are not the same test: their fingerprints are %s and %s",
 			before, after, evidence.Short(before.Fingerprint), evidence.Short(after.Fingerprint))
 	}
-	if name != "" {
-		return checkFixedAssertion(before, after, name)
+	if retest.OneAssertion {
+		return checkFixedAssertion(retest, before, after, name)
 	}
-	switch {
-	case before.Verdict != evidence.VerdictFailed:
+	retest.Before, retest.After = fixed.ResultOf(before.Verdict), fixed.ResultOf(after.Verdict)
+	retest.FailureSkipped = slices.ContainsFunc(after.skipped, func(key evidence.Key) bool { return before.failed[key] })
+	switch fixed.Judge(retest) {
+	case fixed.Yes:
+		return fmt.Sprintf("%s failed and %s passed, both with the %s %s",
+			before, after, strings.ToLower(fingerprintKind(after.Run)), evidence.Short(after.Fingerprint)), nil
+	case fixed.DidNotFail:
 		return "", deny("%s has the verdict %s, not failed", before, before.Verdict)
-	case after.Verdict != evidence.VerdictPassed:
+	case fixed.DidNotPass:
 		return "", deny("%s has the verdict %s, not passed (%s)", after, after.Verdict, countsInWords(after.Counts))
-	case slices.ContainsFunc(after.skipped, func(key evidence.Key) bool { return before.failed[key] }):
+	case fixed.FailureSkipped:
 		return "", deny("%s skipped an assertion that failed in %s", after, before)
 	}
-	return fmt.Sprintf("%s failed and %s passed, both with the %s %s",
-		before, after, strings.ToLower(fingerprintKind(after.Run)), evidence.Short(after.Fingerprint)), nil
+	return "", deny("%s does not fix %s", after, before)
 }
 
-func checkFixedAssertion(before, after *claimedRun, name string) (string, error) {
+func checkFixedAssertion(retest fixed.Retest, before, after *claimedRun, name string) (string, error) {
 	was, errBefore := before.assertion(name)
 	is, errAfter := after.assertion(name)
-	switch err := errors.Join(errBefore, errAfter); {
-	case err != nil:
+	if err := errors.Join(errBefore, errAfter); err != nil {
 		return "", err
-	case was.Title() != is.Title():
+	}
+	if was.Title() != is.Title() {
 		return "", deny("%q and %q are not the same assertion", was.Title(), is.Title())
-	case was.Status != evidence.StatusFailed:
+	}
+	retest.Before, retest.After = fixed.ResultOf(was.Status), fixed.ResultOf(is.Status)
+	retest.Edited = was.Expected.Present() && is.Expected.Present() && !evidence.Equal(was.Expected, is.Expected)
+	switch fixed.Judge(retest) {
+	case fixed.Yes:
+		return fmt.Sprintf("“%s” failed in %s and passed in %s", is.Title(), before, after), nil
+	case fixed.DidNotFail:
 		return "", deny("in %s, %q has the status %s, not failed", before, name, was.Status)
-	case is.Status != evidence.StatusPassed:
+	case fixed.DidNotPass:
 		return "", deny("in %s, %q has the status %s, not passed", after, name, is.Status)
-	case was.Expected.Present() && is.Expected.Present() && !evidence.Equal(was.Expected, is.Expected):
+	case fixed.Edited:
 		return "", deny("the expected value of %q was changed between %s and %s", name, before, after)
 	}
-	return fmt.Sprintf("“%s” failed in %s and passed in %s", is.Title(), before, after), nil
+	return "", deny("%s does not fix %q in %s", after, name, before)
+}
+
+func (r *claimedRun) test() fixed.Test {
+	return fixed.Test{Fingerprint: r.Fingerprint, NamesOnly: r.Scheme == evidence.SchemeTestList}
 }

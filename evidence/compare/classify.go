@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/fixed"
 )
 
 // A runPair is the headers of two runs. before is nil for a new series.
@@ -25,7 +26,7 @@ func (r runPair) classify(before, after *evidence.Assertion) (kind Kind, detail 
 	case before == nil:
 		return Regressed, "it is new"
 	}
-	edit := r.edit(before, after)
+	retest, edit := r.retest(before, after)
 	switch {
 	case failed(after) && failed(before):
 		return StillFailing, edit
@@ -35,41 +36,50 @@ func (r runPair) classify(before, after *evidence.Assertion) (kind Kind, detail 
 		return NewlySkipped, edit
 	case edit != "" && after.Status == evidence.StatusPassed:
 		return ExpectationChanged, edit
-	case before.Status == after.Status, r.after.Verdict == evidence.VerdictError: // a pass in a broken run proves nothing
-		return "", ""
-	case failed(before):
+	case fixed.Judge(retest) == fixed.Yes:
 		return Fixed, ""
-	default:
+	case before.Status == evidence.StatusSkipped && retest.After == fixed.Passed:
 		return Unskipped, ""
+	default:
+		return "", ""
 	}
 }
 
-// edit says how the test itself differs between the runs, or returns "". Where
-// that cannot be told, it still speaks up for a failure that turned into a pass.
-func (r runPair) edit(before, after *evidence.Assertion) string {
-	frozenBefore, frozenAfter := r.before.Scheme == evidence.SchemeFixture, r.after.Scheme == evidence.SchemeFixture
-	if frozenBefore && frozenAfter && r.before.Fingerprint == r.after.Fingerprint {
-		return ""
+// retest describes one test in both runs for [fixed.Judge]. edit says how the
+// test itself changed, or is "". Where a failure became a pass, edit also
+// reports a change that the record cannot rule out.
+func (r runPair) retest(before, after *evidence.Assertion) (t fixed.Retest, edit string) {
+	t = fixed.Retest{
+		BeforeTest: testOf(r.before), AfterTest: testOf(r.after), OneAssertion: true,
+		Before: fixed.ResultOf(before.Status), After: fixed.ResultOf(after.Status),
 	}
-	cured := failed(before) && after.Status == evidence.StatusPassed
+	if r.after.Verdict == evidence.VerdictError {
+		t.After = fixed.NoResult
+	}
+	if t.BeforeTest == t.AfterTest && !t.AfterTest.NamesOnly {
+		return t, "" // a fixture's fingerprint covers all that could be edited
+	}
 	if hasContract(before) && hasContract(after) {
 		if edited := r.editedFields(before, after); len(edited) > 0 {
-			return "the test changed: " + strings.Join(edited, ", ")
+			t.Edited = true
+			return t, "the test changed: " + strings.Join(edited, ", ")
 		}
-		if !contractAltered(before) && !contractAltered(after) {
-			return ""
-		}
+		t.SameContract = !contractAltered(before) && !contractAltered(after)
 	}
 	switch {
-	case cured && (frozenBefore || frozenAfter):
-		return "the fingerprint changed, and the record does not show that this test stayed the same"
-	// Another tool's expected value may be a time or a temporary path, so it counts only here.
-	case cured && before.Expected.Present() && after.Expected.Present() && before.ValuesFrom == after.ValuesFrom &&
+	case t.SameContract, !failed(before), after.Status != evidence.StatusPassed:
+	case !t.SameTest():
+		edit = "the fingerprint changed, and the record does not show that this test stayed the same"
+	// Another tool's expected value may be a time or a temporary path, so it counts only where a failure became a pass.
+	case before.Expected.Present() && after.Expected.Present() && before.ValuesFrom == after.ValuesFrom &&
 		!evidence.Equal(before.Expected, after.Expected):
-		return "the test changed: expected"
-	default:
-		return ""
+		t.Edited, edit = true, "the test changed: expected"
 	}
+	return t, edit
+}
+
+func testOf(r *evidence.Run) fixed.Test {
+	return fixed.Test{Fingerprint: r.Fingerprint, NamesOnly: r.Scheme != evidence.SchemeFixture}
 }
 
 // editedFields returns the keys of the fixture that differ.
