@@ -14,12 +14,12 @@ func Equal(a, b Value) bool { return Within(a, b, "") }
 func Within(a, b, tolerance Value) bool {
 	a, errA := ParseValue([]byte(a))
 	b, errB := ParseValue([]byte(b))
-	return errA == nil && errB == nil && within([]byte(a), []byte(b), exactRat(string(tolerance)))
+	return errA == nil && errB == nil && equalJSON([]byte(a), []byte(b), exactRat(string(tolerance)))
 }
 
-// within compares valid values in their one spelling, where equal scalars and
-// equal keys are equal bytes.
-func within(a, b []byte, tolerance *big.Rat) bool {
+// equalJSON compares two values as [ParseValue] spells them, so that equal
+// scalars and equal keys are equal bytes. tolerance may be nil.
+func equalJSON(a, b []byte, tolerance *big.Rat) bool {
 	switch {
 	case bytes.Equal(a, b):
 		return true
@@ -28,25 +28,25 @@ func within(a, b []byte, tolerance *big.Rat) bool {
 		for {
 			if x, y := nextA(), nextB(); x == nil || y == nil {
 				return x == nil && y == nil
-			} else if !within(x, y, tolerance) {
+			} else if !equalJSON(x, y, tolerance) {
 				return false
 			}
 		}
 	case a[0] == '{' && b[0] == '{':
-		return membersWithin(parts(a), parts(b), tolerance)
+		return equalMembers(parts(a), parts(b), tolerance)
 	default:
-		return near(string(a), string(b), tolerance)
+		return closeNumbers(string(a), string(b), tolerance)
 	}
 }
 
-func membersWithin(nextA, nextB func() []byte, tolerance *big.Rat) bool {
+func equalMembers(nextA, nextB func() []byte, tolerance *big.Rat) bool {
 	members := map[string][]byte{}
 	for key := nextA(); key != nil; key = nextA() {
 		members[string(key)] = nextA()
 	}
 	for key := nextB(); key != nil; key = nextB() {
 		member, ok := members[string(key)]
-		if !ok || !within(member, nextB(), tolerance) {
+		if !ok || !equalJSON(member, nextB(), tolerance) {
 			return false
 		}
 		delete(members, string(key))
@@ -69,7 +69,7 @@ func parts(container []byte) func() []byte {
 	}
 }
 
-func near(a, b string, tolerance *big.Rat) bool {
+func closeNumbers(a, b string, tolerance *big.Rat) bool {
 	if tolerance == nil {
 		return false
 	}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 var (
@@ -13,9 +15,6 @@ var (
 	// ErrAmbiguous reports a RUN selector that could mean several things.
 	ErrAmbiguous = errors.New("ambiguous")
 )
-
-// shortestPrefix is the fewest digits that are taken for an id or a commit.
-const shortestPrefix = 4
 
 // A RevParser turns a revision into a full commit id, as git does. It returns
 // "" for one that it does not know.
@@ -28,47 +27,47 @@ type RevParser func(rev string) string
 //
 // The newest match may be withheld or pruned. Select returns it all the same,
 // and never an older run in its place.
-func Select(c Catalog, selector string, revParse RevParser) ([]Summary, error) {
-	name, rev, hasRev := strings.Cut(selector, "@")
-	if selector == "" || hasRev && rev == "" {
-		return nil, fmt.Errorf("%w %q: give an id, latest, or SUITE[/VARIANT][:LABEL][@REV]", ErrNoMatch, selector)
+func Select(c Catalog, text string, revParse RevParser) ([]Summary, error) {
+	sel := selector.Parse(text)
+	if text == "" || sel.HasRev && sel.Rev == "" {
+		return nil, fmt.Errorf("%w %q: give an id, latest, or SUITE[/VARIANT][:LABEL][@REV]", ErrNoMatch, text)
 	}
 	var q Query
 	var err error
-	if name != "" {
+	if sel.Name != "" {
 		q.Limit = 1
 	}
-	if name != "" && name != "latest" {
-		if q.SeriesHashes, err = MatchingSeries(c, name); err != nil {
+	if !sel.AnySeries() {
+		if q.SeriesHashes, err = MatchingSeries(c, sel.Name); err != nil {
 			return nil, err
 		}
 	}
-	if hasRev {
-		if q.CommitPrefix, err = ResolveRev(c, rev, revParse); err != nil {
+	if sel.HasRev {
+		if q.CommitPrefix, err = ResolveRev(c, sel.Rev, revParse); err != nil {
 			return nil, err
 		}
 	}
 	found, err := c.Find(q)
-	if err == nil && !hasRev {
-		found, err = withIDMatches(c, name, found)
+	if err == nil && !sel.HasRev {
+		found, err = withIDMatches(c, sel.Name, found)
 	}
 	if err != nil {
 		return nil, err
 	}
 	if len(found) == 0 {
-		return nil, noMatch(selector, hasRev)
+		return nil, noMatch(text, sel.HasRev)
 	}
 	return newestOfEachSeries(found), nil
 }
 
 // SelectOne is [Select] where only one run will do.
-func SelectOne(c Catalog, selector string, revParse RevParser) (Summary, error) {
-	found, err := Select(c, selector, revParse)
+func SelectOne(c Catalog, text string, revParse RevParser) (Summary, error) {
+	found, err := Select(c, text, revParse)
 	if err != nil {
 		return Summary{}, err
 	}
 	if len(found) > 1 {
-		return Summary{}, ambiguous(selector, describe(found))
+		return Summary{}, ambiguous(text, describe(found))
 	}
 	return found[0], nil
 }
@@ -76,7 +75,7 @@ func SelectOne(c Catalog, selector string, revParse RevParser) (Summary, error) 
 // ResolveRev returns the full id of a revision. It tries the commits that the
 // catalog has, then revParse, then the branches that runs were recorded on.
 func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
-	if prefix := strings.ToLower(rev); isHex(prefix) && len(prefix) >= shortestPrefix {
+	if prefix := strings.ToLower(rev); selector.IsIDPrefix(prefix) {
 		found, err := c.Find(Query{CommitPrefix: prefix})
 		if err != nil {
 			return "", err
@@ -86,7 +85,8 @@ func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
 			commits = append(commits, s.Commit)
 		}
 		slices.Sort(commits)
-		if commits = slices.Compact(commits); len(commits) > 1 {
+		commits = slices.Compact(commits)
+		if len(commits) > 1 {
 			return "", ambiguous(rev, commits)
 		} else if len(commits) == 1 {
 			return commits[0], nil
@@ -110,22 +110,20 @@ func ResolveRev(c Catalog, rev string, revParse RevParser) (string, error) {
 // MatchingSeries returns the hashes of the series that the name
 // SUITE[/VARIANT][:LABEL] matches, also of those that have only receipts left.
 func MatchingSeries(c Catalog, name string) ([]string, error) {
-	var want Series
-	name, label, hasLabel := strings.Cut(name, ":")
-	want.Suite, want.Variant, _ = strings.Cut(name, "/")
-	want.Label = label
+	want := selector.ParseSeries(name)
+	hash := Series{Suite: want.Suite, Variant: want.Variant, Label: want.Label}.Hash()
 	known, err := c.Series()
-	hashes := []string{want.Hash()}
+	hashes := []string{hash}
 	for _, s := range known {
-		if s.Suite == want.Suite && (want.Variant == "" || s.Variant == want.Variant) && (!hasLabel || s.Label == label) {
+		if want.Matches(s.Suite, s.Variant, s.Label) {
 			hashes = append(hashes, s.Hash())
 		}
 	}
 	// "SUITE:" asks for no label, and no group stands for that.
-	if err != nil || hasLabel && label == "" {
+	if err != nil || want.HasLabel && want.Label == "" {
 		return hashes, err
 	}
-	receipts, err := c.Find(Query{Group: want.Hash()})
+	receipts, err := c.Find(Query{Group: hash})
 	for _, s := range receipts {
 		hashes = append(hashes, s.SeriesHash)
 	}
@@ -137,11 +135,12 @@ func MatchingSeries(c Catalog, name string) ([]string, error) {
 // as a suite. More than one in all is ambiguous.
 func withIDMatches(c Catalog, name string, found []Summary) ([]Summary, error) {
 	prefix := strings.ToLower(name)
-	if !isHex(prefix) || len(prefix) < shortestPrefix {
+	if !selector.IsIDPrefix(prefix) {
 		return found, nil
 	}
 	byID, err := c.Find(Query{IDPrefix: prefix})
-	if found = slices.CompactFunc(append(found, byID...), func(a, b Summary) bool { return a.ID == b.ID }); len(found) > 1 {
+	found = slices.CompactFunc(append(found, byID...), func(a, b Summary) bool { return a.ID == b.ID })
+	if len(found) > 1 {
 		return nil, ambiguous(name, describe(found))
 	}
 	return found, err
@@ -160,11 +159,11 @@ func newestOfEachSeries(newestFirst []Summary) []Summary {
 	return newest
 }
 
-func noMatch(selector string, hasRev bool) error {
+func noMatch(text string, hasRev bool) error {
 	if hasRev {
-		return fmt.Errorf("%w %q (a run on a dirty tree never matches a revision): `asrun log` lists the runs", ErrNoMatch, selector)
+		return fmt.Errorf("%w %q (a run on a dirty tree never matches a revision): `asrun log` lists the runs", ErrNoMatch, text)
 	}
-	return fmt.Errorf("%w %q: `asrun log` lists the runs", ErrNoMatch, selector)
+	return fmt.Errorf("%w %q: `asrun log` lists the runs", ErrNoMatch, text)
 }
 
 func describe(runs []Summary) []string {
