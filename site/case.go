@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 const (
@@ -54,7 +55,7 @@ func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
 		Path: m.context(t), Name: t.title(1000), Open: a.Status == evidence.StatusFailed,
 	}
 	if a.DurationMs != nil {
-		c.End = duration(*a.DurationMs)
+		c.End = words.Duration(*a.DurationMs)
 	}
 	if a.ExitCode != nil {
 		c.End = joinDots(c.End, fmt.Sprintf("child exit %d", *a.ExitCode))
@@ -151,7 +152,7 @@ func (m *caseMaker) addListed(d *view.Detail, a *evidence.Assertion) {
 		key := fmt.Sprintf("attempt%d.", i+1)
 		attempt := view.Attempt{Pill: outcomePill((&evidence.Assertion{Status: try.Status}).Outcome()), Title: fmt.Sprintf("Attempt %d of %d", i+1, len(a.Attempts)+1)}
 		if try.DurationMs != nil {
-			attempt.End = "· " + duration(*try.DurationMs)
+			attempt.End = "· " + words.Duration(*try.DurationMs)
 		}
 		if try.Error != "" {
 			attempt.Fields = append(attempt.Fields, m.failureField("Error", key+"error", try.Error))

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // causes group a run's failures by their message, numbers aside, so that a
@@ -42,7 +42,7 @@ func (c *causes) rows(run *run) []view.Row {
 	for _, cause := range firstOf(c.all, most) {
 		if t := &cause.first; cause.count >= fewestAlike && run.Counts.Failed >= fewestFailures {
 			rows = append(rows, view.Row{
-				Pill:  view.Pill{Tone: view.Fail, Text: text.Count(cause.count)},
+				Pill:  view.Pill{Tone: view.Fail, Text: words.Count(cause.count)},
 				Title: view.Link{Text: t.gist, Href: run.permalink(t)},
 				Text:  "First in " + joinTitle(t.context(100), t.title(140)),
 			})

@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A comparison is what other pages show of the page that compares two runs.
@@ -38,7 +39,7 @@ func (r *renderer) sincePrevious(run *run) (view.Changes, map[evidence.Key]view.
 	c := r.comparison(run.previous, run)
 	changes := c.Changes
 	if changes.Text = "Since the previous run:"; run.passedOver > 0 {
-		changes.Text = fmt.Sprintf("Since the previous run on this site (%s between, not shown):", text.Plural(run.passedOver, "run"))
+		changes.Text = fmt.Sprintf("Since the previous run on this site (%s between, not shown):", words.Plural(run.passedOver, "run"))
 	}
 	return changes, c.tags
 }
@@ -65,7 +66,7 @@ func (r *renderer) drawComparison(before, after *run) *comparison {
 	}
 	for _, kind := range compare.Kinds() {
 		if n, pill := diff.Count(kind), kindPill(kind); n > 0 {
-			c.Kinds = append(c.Kinds, view.Pill{Tone: pill.Tone, Text: text.Count(n) + " " + pill.Text})
+			c.Kinds = append(c.Kinds, view.Pill{Tone: pill.Tone, Text: words.Count(n) + " " + pill.Text})
 		}
 	}
 	if len(c.Kinds) == 0 {
@@ -81,7 +82,7 @@ func (r *renderer) drawComparison(before, after *run) *comparison {
 	c.Link, c.lead = view.Link{Text: "Compare", Href: comparePath(before, after)}, slices.Clone(firstOf(rows, leadRows))
 	list := view.List{Header: r.comparisonHeader(before, after), Empty: "Every test has the same result in both runs."}
 	if list.Tags = c.Kinds; len(diff.Changes)+len(diff.Slowdowns) > mostRows {
-		list.Footnote = fmt.Sprintf("These are the %s gravest changes. asrun diff lists them all.", text.Count(mostRows))
+		list.Footnote = fmt.Sprintf("These are the %s gravest changes. asrun diff lists them all.", words.Count(mostRows))
 	}
 	r.writeRows(c.Link.Href, list, rows)
 	return c
@@ -97,7 +98,7 @@ func (r *renderer) comparisonHeader(before, after *run) view.Header {
 	}
 	for i, run := range []*run{before, after} {
 		h.Sides = append(h.Sides, view.Side{
-			Label: []string{"Before", "After"}[i], Pill: verdictPill(run.Verdict), Text: capital(run.result()), Tags: run.briefCaveats(),
+			Label: []string{"Before", "After"}[i], Pill: verdictPill(run.Verdict), Text: words.Capital(run.result()), Tags: run.briefCaveats(),
 			Facts: []view.Fact{
 				codeFact("Run", evidence.Short(run.ID), run.path()), r.commitFact(run), fact("Recorded", moment(run.RecordedAt)),
 				fingerprintFact(run), runtimeFact(run), sandboxFact(run),
@@ -111,7 +112,7 @@ func (r *renderer) comparisonHeader(before, after *run) view.Header {
 }
 
 func changeRow(change compare.Change, before, after *run) view.Row {
-	row := view.Row{Status: string(change.Kind), Pill: kindPill(change.Kind), Text: capital(text.Line(change.Detail, 400))}
+	row := view.Row{Status: string(change.Kind), Pill: kindPill(change.Kind), Text: words.Capital(text.Line(change.Detail, 400))}
 	a := cmp.Or(change.After, change.Before)
 	if a == nil {
 		row.Title = view.Link{Text: after.name(), Href: after.path()}
@@ -119,7 +120,7 @@ func changeRow(change compare.Change, before, after *run) view.Row {
 	}
 	if change.Kind == "" {
 		row.Status, row.Pill = "slower", view.Pill{Tone: view.Plain, Text: "slower"}
-		row.Text = fmt.Sprintf("From %s to %s", duration(*change.Before.DurationMs), duration(*change.After.DurationMs))
+		row.Text = fmt.Sprintf("From %s to %s", words.Duration(*change.Before.DurationMs), words.Duration(*change.After.DurationMs))
 	}
 	for i, a := range []*evidence.Assertion{change.Before, change.After} {
 		if a == nil {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // Charts are drawn in whole units. Floating point would be fused differently
@@ -88,7 +88,7 @@ func resultsTrend(runs []*run) view.Chart {
 		s.rect(view.Skip, x, failed, slot-2, skipped)
 		s.rect(view.Pass, x, failed+skipped+gap, slot-2, passed-gap)
 	}
-	label := fmt.Sprintf("%s: %s", text.Plural(len(runs), "run"), verdictsInWords(runs))
+	label := fmt.Sprintf("%s: %s", words.Plural(len(runs), "run"), verdictsInWords(runs))
 	return view.Chart{Title: "Results", Label: label, Width: width, Shapes: append([]view.Shape{axis(width)}, s.list()...)}
 }
 
@@ -108,7 +108,7 @@ func durationTrend(ms []float64) view.Chart {
 			points = append(points, fmt.Sprintf("%d %d", width-slot*(len(ms)-i)+slot/2, y))
 		}
 	}
-	c.Label = fmt.Sprintf("Latest %s, shortest %s, longest %s", duration(known[len(known)-1]), duration(slices.Min(known)), duration(longest))
+	c.Label = fmt.Sprintf("Latest %s, shortest %s, longest %s", words.Duration(known[len(known)-1]), words.Duration(slices.Min(known)), words.Duration(longest))
 	c.Shapes = append(c.Shapes, view.Shape{Class: "line", D: "M" + strings.Join(points, " ")}, view.Shape{Class: "dots", D: "M" + points[len(points)-1] + "h0"})
 	return c
 }
@@ -119,7 +119,7 @@ func (s *series) trends(n int) []view.Chart {
 	ms := make([]float64, len(runs))
 	for i, r := range runs {
 		if ms[i] = -1; r.header != nil && r.header.DurationMs != nil {
-			ms[i] = min(*r.header.DurationMs, longestMs)
+			ms[i] = min(*r.header.DurationMs, words.LongestMs)
 		}
 	}
 	return []view.Chart{resultsTrend(runs), durationTrend(ms)}
@@ -130,11 +130,11 @@ func verdictsInWords(runs []*run) string {
 	for _, r := range runs {
 		counts[r.Verdict]++
 	}
-	var words []string
+	var phrases []string
 	for _, v := range []evidence.Verdict{evidence.VerdictPassed, evidence.VerdictFailed, evidence.VerdictError, evidence.VerdictUnverified} {
 		if counts[v] > 0 {
-			words = append(words, text.Count(counts[v])+" "+string(v))
+			phrases = append(phrases, words.Count(counts[v])+" "+string(v))
 		}
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(phrases, ", ")
 }

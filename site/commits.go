@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // drawCommits draws a page for each commit that a run on this site was made on.
@@ -19,13 +20,13 @@ func (r *renderer) drawCommits() {
 	var rows []view.Row
 	for _, c := range commits {
 		runs := r.byCommit[c.ID]
-		pill, status, words := commitStanding(runs)
+		pill, status, phrase := commitStanding(runs)
 		title := cmp.Or(r.subject(c.ID, 240), "Commit "+shortCommit(c.ID))
 		rows = append(rows, view.Row{
-			Status: status, Keywords: c.ID, Pill: pill, Title: view.Link{Text: title, Href: commitPath(c.ID)}, Text: words,
+			Status: status, Keywords: c.ID, Pill: pill, Title: view.Link{Text: title, Href: commitPath(c.ID)}, Text: phrase,
 			Meta: []view.Link{{Text: text.Line(c.Branch, 60)}, {Text: shortCommit(c.ID)}, {Text: day(r.commitTime(c))}},
 		})
-		header := view.Header{Crumbs: []view.Link{{Text: "Commits", Href: commitsPath}, {Text: shortCommit(c.ID)}}, Title: title, Pill: pill, Lede: words + "."}
+		header := view.Header{Crumbs: []view.Link{{Text: "Commits", Href: commitsPath}, {Text: shortCommit(c.ID)}}, Title: title, Pill: pill, Lede: phrase + "."}
 		r.addCommitFacts(&header, c)
 		r.writeRows(commitPath(c.ID), view.List{Header: header}, r.runRows(runs))
 	}
@@ -58,7 +59,7 @@ func (r *renderer) addCommitFacts(h *view.Header, c *evidence.Commit) {
 
 // commitStanding goes by the newest run of each series on a clean tree,
 // withheld ones too. A run on a dirty tree says nothing of the commit.
-func commitStanding(runs []*run) (pill view.Pill, status, words string) {
+func commitStanding(runs []*run) (pill view.Pill, status, phrase string) {
 	var newest []*run
 	seen := map[*series]bool{}
 	verdict := evidence.VerdictPassed
@@ -77,9 +78,9 @@ func commitStanding(runs []*run) (pill view.Pill, status, words string) {
 	if len(newest) == 0 {
 		return view.Pill{Tone: view.Plain, Text: "Dirty"}, "dirty", "Every run here was made on a dirty tree"
 	}
-	words = text.Count(len(newest)) + " series: " + verdictsInWords(newest)
+	phrase = words.Count(len(newest)) + " series: " + verdictsInWords(newest)
 	if verdict == evidence.VerdictPassed && slices.ContainsFunc(newest, func(r *run) bool { return r.Verdict != verdict }) {
-		return view.Pill{Tone: view.Pass, Text: "As meant"}, "as_meant", words + " as intended"
+		return view.Pill{Tone: view.Pass, Text: "As meant"}, "as_meant", phrase + " as intended"
 	}
-	return verdictPill(verdict), string(verdict), words
+	return verdictPill(verdict), string(verdict), phrase
 }

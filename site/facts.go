@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // origins say what a run's signature vouches for, briefly and in full.
@@ -54,7 +55,7 @@ func (r *run) warnings(inFull bool) []view.Pill {
 	var tags []view.Pill
 	add := func(holds bool, tone view.Tone, brief, more string) {
 		if holds && inFull {
-			tags = append(tags, view.Pill{Tone: tone, Text: capital(brief) + more})
+			tags = append(tags, view.Pill{Tone: tone, Text: words.Capital(brief) + more})
 		} else if holds {
 			tags = append(tags, view.Pill{Tone: tone, Text: brief})
 		}
@@ -71,7 +72,7 @@ func (r *run) warnings(inFull bool) []view.Pill {
 	if box := r.header.Environment.Sandbox; box != nil {
 		none := box.Kind == "none"
 		add(none, view.Fail, "no sandbox", ": the code could reach all that its user could")
-		add(!none && len(box.NotEnforced) > 0, view.Warn, text.Plural(len(box.NotEnforced), "guard")+" not enforced", ": "+text.Line(strings.Join(box.NotEnforced, ", "), 300))
+		add(!none && len(box.NotEnforced) > 0, view.Warn, words.Plural(len(box.NotEnforced), "guard")+" not enforced", ": "+text.Line(strings.Join(box.NotEnforced, ", "), 300))
 		add(!none && box.Network == "host", view.Warn, "network allowed", "")
 		add(box.LocalImage, view.Warn, "local image", ": built on the spot and not pinned")
 	}
@@ -104,7 +105,7 @@ func (r *run) alerts(most int) []view.Pill {
 		alerts = append(alerts, view.Pill{Tone: view.Warn, Text: "The evidence is broken: " + text.Line(problem, 700)})
 	}
 	if more := len(r.header.Problems) - most; more > 0 {
-		alerts = append(alerts, view.Pill{Tone: view.Warn, Text: "run.json lists " + text.Plural(more, "more problem") + "."})
+		alerts = append(alerts, view.Pill{Tone: view.Warn, Text: "run.json lists " + words.Plural(more, "more problem") + "."})
 	}
 	if e := r.header.Expect; e != nil && !e.Met && e.Verdict == evidence.VerdictFailed {
 		alerts = append(alerts, view.Pill{Tone: view.Fail, Text: "The fixture expects this variant to fail, and it did not do so as described: " + text.Line(e.Unmet, 500)})
@@ -177,7 +178,7 @@ func durationFact(r *evidence.Run) view.Fact {
 	if r.DurationMs == nil {
 		return fact("Duration", "")
 	}
-	return fact("Duration", duration(*r.DurationMs))
+	return fact("Duration", words.Duration(*r.DurationMs))
 }
 
 func harnessExit(r *evidence.Run) string {
@@ -214,7 +215,7 @@ func (r *renderer) environment(run *run) []view.Fact {
 		}
 	}
 	if h.Redactions > 0 {
-		add("Redacted", text.Plural(h.Redactions, "secret"))
+		add("Redacted", words.Plural(h.Redactions, "secret"))
 	}
 	box := env.Sandbox
 	if box == nil {
@@ -245,15 +246,15 @@ func (r *renderer) environment(run *run) []view.Fact {
 
 func limitsInWords(l evidence.Limits) string {
 	var limits []string
-	add := func(set bool, words string) {
+	add := func(set bool, phrase string) {
 		if set {
-			limits = append(limits, words)
+			limits = append(limits, phrase)
 		}
 	}
-	add(l.TimeoutMs > 0, duration(float64(l.TimeoutMs)))
-	add(l.MemoryBytes > 0, size(l.MemoryBytes)+" of memory")
-	add(l.Processes > 0, text.Count(l.Processes)+" processes")
-	add(l.OutputBytes > 0, size(l.OutputBytes)+" of output")
-	add(l.ScratchBytes > 0, size(l.ScratchBytes)+" of scratch space")
+	add(l.TimeoutMs > 0, words.Duration(float64(l.TimeoutMs)))
+	add(l.MemoryBytes > 0, words.Size(l.MemoryBytes)+" of memory")
+	add(l.Processes > 0, words.Count(l.Processes)+" processes")
+	add(l.OutputBytes > 0, words.Size(l.OutputBytes)+" of output")
+	add(l.ScratchBytes > 0, words.Size(l.ScratchBytes)+" of scratch space")
 	return strings.Join(limits, ", ")
 }

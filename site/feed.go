@@ -8,6 +8,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 type atomFeed struct {
@@ -58,7 +59,7 @@ func (r *renderer) drawFeed() {
 	notes := len(feed.Entries)
 	for _, run := range slices.Backward(r.shown) {
 		if run.previous != nil && run.previous.Verdict != run.Verdict && len(feed.Entries) < notes+most {
-			add(run.path(), run.name()+": "+string(run.Verdict), capital(run.result())+".", run.RecordedAt)
+			add(run.path(), run.name()+": "+string(run.Verdict), words.Capital(run.result())+".", run.RecordedAt)
 		}
 	}
 	slices.SortStableFunc(feed.Entries, func(a, b atomEntry) int { return b.Updated.Compare(a.Updated) })

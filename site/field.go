@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // fields makes the fields of one record within the room that they share. The
@@ -47,10 +48,10 @@ func (f *fields) writeWhole(key, whole string) string {
 func marks(a evidence.Alteration) []string {
 	var all []string
 	if a.Redacted > 0 {
-		all = append(all, text.Plural(a.Redacted, "secret")+" redacted")
+		all = append(all, words.Plural(a.Redacted, "secret")+" redacted")
 	}
 	if a.CutFrom > 0 {
-		all = append(all, "cut short from "+size(a.CutFrom))
+		all = append(all, "cut short from "+words.Size(a.CutFrom))
 	}
 	if a.Recoded {
 		all = append(all, "bytes that were not UTF-8 replaced")
@@ -120,7 +121,7 @@ func (f *fields) markDifference(c *view.Comparison, expected, actual text.Value,
 // file links to a blob. The name that a report gives it is only ever text.
 func (r *renderer) file(f evidence.File, kind string) view.File {
 	const mostParts = 40
-	file := view.File{Name: text.Line(f.Name, 160), Note: joinDots(kind, size(f.Size))}
+	file := view.File{Name: text.Line(f.Name, 160), Note: joinDots(kind, words.Size(f.Size))}
 	if strings.TrimSpace(file.Name) == "" {
 		file.Name = "unnamed"
 	}
@@ -137,7 +138,7 @@ func (r *renderer) file(f evidence.File, kind string) view.File {
 		file.Image = slices.Contains([]string{".png", ".jpg", ".gif", ".webp"}, path.Ext(paths[0]))
 	}
 	if f.Redacted > 0 {
-		file.Note += " · " + text.Plural(f.Redacted, "secret") + " redacted"
+		file.Note += " · " + words.Plural(f.Redacted, "secret") + " redacted"
 	}
 	return file
 }

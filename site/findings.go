@@ -8,6 +8,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // findingStates are in the order in which they want attention.
@@ -23,7 +24,7 @@ var findingWords = map[evidence.FindingState]struct {
 }
 
 func findingPill(state evidence.FindingState) view.Pill {
-	return view.Pill{Tone: findingWords[state].tone, Text: capital(string(state))}
+	return view.Pill{Tone: findingWords[state].tone, Text: words.Capital(string(state))}
 }
 
 // readFindings needs the receipts of withheld runs too, since one can undo a fix.
@@ -55,7 +56,7 @@ func (r *renderer) drawFindings() {
 	}
 	r.writeRows(findingsPath, view.List{
 		Header: view.Header{
-			Title: "Findings", Lede: fmt.Sprintf("%s, from %s.", capital(tallyFindings(r.findings)), r.jobsInWords()),
+			Title: "Findings", Lede: fmt.Sprintf("%s, from %s.", words.Capital(tallyFindings(r.findings)), r.jobsInWords()),
 			Links: []view.Link{{Text: "Jobs and cost", Href: jobsPath}},
 		},
 		Empty: "No explorer has reported anything. That is no pass: it asserts nothing.",
@@ -71,16 +72,16 @@ func tallyFindings(findings []evidence.TrackedFinding) string {
 	for _, f := range findings {
 		counts[f.State]++
 	}
-	var words []string
+	var phrases []string
 	for _, state := range findingStates {
 		if counts[state] > 0 {
-			words = append(words, text.Count(counts[state])+" "+string(state))
+			phrases = append(phrases, words.Count(counts[state])+" "+string(state))
 		}
 	}
-	if words == nil {
+	if phrases == nil {
 		return "no findings"
 	}
-	return fmt.Sprintf("%s (%s)", text.Plural(len(findings), "finding"), strings.Join(words, ", "))
+	return fmt.Sprintf("%s (%s)", words.Plural(len(findings), "finding"), strings.Join(phrases, ", "))
 }
 
 func (r *renderer) findingRow(f evidence.TrackedFinding) view.Row {

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // drawFront draws the front page, and the list of all series that continues it.
@@ -25,18 +25,18 @@ func (r *renderer) drawFront() {
 	lede, pill := r.standing()
 	front := view.Front{Header: view.Header{Title: r.site.Name, Lede: lede}}
 	if len(r.jobs) > 0 {
-		front.Links = append(front.Links, view.Link{Text: capital(tallyFindings(r.findings)), Href: findingsPath})
+		front.Links = append(front.Links, view.Link{Text: words.Capital(tallyFindings(r.findings)), Href: findingsPath})
 	}
 	for _, n := range firstOf(r.notes, mostNotes) {
 		front.Notes = append(front.Notes, teaser(n))
 	}
 	if len(r.notes) > mostNotes {
-		front.MoreNotes = view.Link{Text: fmt.Sprintf("All %s notes →", text.Count(len(r.notes))), Href: notesPath}
+		front.MoreNotes = view.Link{Text: fmt.Sprintf("All %s notes →", words.Count(len(r.notes))), Href: notesPath}
 	}
 	room := r.roomBeside(frontPath, front.Header, front)
 	for _, row := range rows {
 		if room -= len(r.html(row)); room < 0 {
-			front.MoreSeries = view.Link{Text: fmt.Sprintf("All %s series →", text.Count(len(rows))), Href: testsPath}
+			front.MoreSeries = view.Link{Text: fmt.Sprintf("All %s series →", words.Count(len(rows))), Href: testsPath}
 			break
 		}
 		front.Series = append(front.Series, row)
@@ -63,16 +63,16 @@ func (r *renderer) standing() (lede string, badge view.Pill) {
 	if tested == 0 {
 		return r.census(), view.Pill{Tone: view.Warn, Text: "no runs shown"}
 	}
-	var words []string
+	var phrases []string
 	for i, n := range []int{wrong, passed, meant} {
 		if n > 0 {
-			words = append(words, text.Count(n)+[]string{" needing attention", " passing", " failing as intended"}[i])
+			phrases = append(phrases, words.Count(n)+[]string{" needing attention", " passing", " failing as intended"}[i])
 		}
 	}
-	if badge = (view.Pill{Tone: view.Pass, Text: strings.Join(words, ", ")}); wrong > 0 {
+	if badge = (view.Pill{Tone: view.Pass, Text: strings.Join(phrases, ", ")}); wrong > 0 {
 		badge.Tone = view.Fail
 	}
-	return fmt.Sprintf("%s series: %s. %s", text.Count(tested), badge.Text, r.census()), badge
+	return fmt.Sprintf("%s series: %s. %s", words.Count(tested), badge.Text, r.census()), badge
 }
 
 func (r *renderer) census() string {
@@ -80,9 +80,9 @@ func (r *renderer) census() string {
 	case len(r.runs) == 0:
 		return "No run has been recorded yet."
 	case len(r.shown) == len(r.runs):
-		return fmt.Sprintf("The log holds %s, and none is withheld.", text.Plural(len(r.runs), "signed run"))
+		return fmt.Sprintf("The log holds %s, and none is withheld.", words.Plural(len(r.runs), "signed run"))
 	}
-	return fmt.Sprintf("The log holds %s; this site shows %s, and has only the receipts of the rest.", text.Plural(len(r.runs), "signed run"), text.Count(len(r.shown)))
+	return fmt.Sprintf("The log holds %s; this site shows %s, and has only the receipts of the rest.", words.Plural(len(r.runs), "signed run"), words.Count(len(r.shown)))
 }
 
 // seriesRows puts the series that need attention first.
@@ -111,7 +111,7 @@ func (r *renderer) seriesRows() []view.Row {
 func (r *renderer) runRow(run *run) view.Row {
 	return view.Row{
 		Status: string(run.Verdict), Keywords: evidence.Short(run.Fingerprint), Pill: verdictPill(run.Verdict),
-		Title: view.Link{Text: run.name(), Href: run.href()}, Tags: run.briefCaveats(), Text: capital(run.result()),
+		Title: view.Link{Text: run.name(), Href: run.href()}, Tags: run.briefCaveats(), Text: words.Capital(run.result()),
 		Meta: []view.Link{r.commitLink(run.Commit), {Text: moment(run.RecordedAt)}, {Text: "run " + evidence.Short(run.ID)}},
 	}
 }

@@ -7,8 +7,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (r *renderer) drawHistory(s *series, t *listed, h compare.History) {
@@ -53,29 +53,29 @@ func (r *renderer) addFirstFailure(header *view.Header, h compare.History) {
 	if h.FirstFailure == nil {
 		return
 	}
-	words := "Failing since " + stepName(h.FirstFailure)
+	phrase := "Failing since " + stepName(h.FirstFailure)
 	if subject := r.subject(h.FirstFailure.Commit, 200); subject != "" && !h.ByLog {
-		words += " (" + subject + ")"
+		phrase += " (" + subject + ")"
 	}
 	if h.LastPass == nil {
-		words += ". No earlier pass is on this site."
+		phrase += ". No earlier pass is on this site."
 	} else {
-		words += ". It last passed at " + stepName(h.LastPass) + "."
+		phrase += ". It last passed at " + stepName(h.LastPass) + "."
 		if url := webURL(r.settings.Forge.CompareURL(h.LastPass.Commit, r.commits[h.FirstFailure.Commit])); url != "" {
 			header.Links = []view.Link{{Text: "The commits between them, on the forge", Href: url}}
 		}
 	}
 	if h.Presumed {
-		words += " Not every commit between them has a run, so their order rests on their times."
+		phrase += " Not every commit between them has a run, so their order rests on their times."
 	}
-	header.Alerts = []view.Pill{{Tone: view.Fail, Text: words}}
+	header.Alerts = []view.Pill{{Tone: view.Fail, Text: phrase}}
 }
 
 func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 	run := r.byID[step.Run]
 	row := view.Row{
 		Status: string(step.State), Pill: statePill(step.State), Tags: run.warnings(false),
-		Title: view.Link{Text: cmp.Or(r.subject(step.Commit, 160), capital(stepName(&step))), Href: r.stepLink(step, key)},
+		Title: view.Link{Text: cmp.Or(r.subject(step.Commit, 160), words.Capital(stepName(&step))), Href: r.stepLink(step, key)},
 	}
 	if run.header == nil {
 		row.Tags = run.briefCaveats()
@@ -83,11 +83,11 @@ func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 	if n := step.Passed + step.Failed; step.Passed > 0 && step.Failed > 0 {
 		row.Text = fmt.Sprintf("Failed in %d of %d runs", step.Failed, n)
 	} else if n > 1 {
-		row.Meta = []view.Link{{Text: text.Plural(n, "run")}}
+		row.Meta = []view.Link{{Text: words.Plural(n, "run")}}
 	}
 	if t := run.find(key); t != nil {
 		if row.Code = t.gist; t.ms >= 0 {
-			row.Meta = append(row.Meta, view.Link{Text: duration(float64(t.ms))})
+			row.Meta = append(row.Meta, view.Link{Text: words.Duration(float64(t.ms))})
 		}
 	}
 	row.Meta = append(row.Meta, r.commitLink(step.Commit), view.Link{Text: day(run.RecordedAt)})
@@ -111,7 +111,7 @@ func (r *renderer) drawFlaky() {
 		row := view.Row{
 			Pill: view.Pill{Tone: view.Warn, Text: fmt.Sprintf("%d of %d", f.Failed+f.Retried, f.Runs)}, Code: t.gist,
 			Context: t.context(160), Title: view.Link{Text: t.title(240), Href: run.permalink(t)},
-			Text: fmt.Sprintf("%s · failed in %d and passed on retry in %d of %s", run.name(), f.Failed, f.Retried, text.Plural(f.Runs, "run")),
+			Text: fmt.Sprintf("%s · failed in %d and passed on retry in %d of %s", run.name(), f.Failed, f.Retried, words.Plural(f.Runs, "run")),
 		}
 		for _, commit := range firstOf(f.Commits, 3) {
 			row.Meta = append(row.Meta, r.commitLink(commit))
@@ -129,7 +129,7 @@ func (r *renderer) drawFlaky() {
 		Empty: "No test has disagreed with itself in the runs on this site.",
 	}
 	if len(flakes) > mostRows {
-		list.Footnote = fmt.Sprintf("These are the first %s. asrun flaky lists them all.", text.Count(mostRows))
+		list.Footnote = fmt.Sprintf("These are the first %s. asrun flaky lists them all.", words.Count(mostRows))
 	}
 	r.writeRows(flakyPath, list, rows)
 }

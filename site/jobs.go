@@ -7,6 +7,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 const costFootnote = "Costs are list prices for the tokens that were reported, and no bill. A call whose usage is not known counts as its worst case."
@@ -39,7 +40,7 @@ func costOf(jobs []*run) string {
 }
 
 func (r *renderer) jobsInWords() string {
-	return fmt.Sprintf("%s that cost %s", text.Plural(len(r.jobs), "job"), costOf(r.jobs))
+	return fmt.Sprintf("%s that cost %s", words.Plural(len(r.jobs), "job"), costOf(r.jobs))
 }
 
 func (r *renderer) drawJobs() {
@@ -73,7 +74,7 @@ func (r *renderer) addModel(page *view.Run, run *run) {
 	}
 	if job := run.header.Job(); job != nil {
 		findings = r.findingsOf(run)
-		page.Lede = capital(tallyFindings(findings)) + ". An explorer asserts nothing, so its run never passes."
+		page.Lede = words.Capital(tallyFindings(findings)) + ". An explorer asserts nothing, so its run never passes."
 		page.Vouches = "The signer’s asrun ran the explorer in this sandbox, and its proxy counted the calls. The findings are the explorer’s own account."
 		page.Facts = append(page.Facts, jobFacts(job)...)
 	}
@@ -85,13 +86,13 @@ func (r *renderer) addModel(page *view.Run, run *run) {
 		page.Findings = append(page.Findings, r.findingRow(f))
 	}
 	if len(findings) > mostFindings {
-		page.MoreFindings = view.Link{Text: fmt.Sprintf("All %s findings →", text.Count(len(findings))), Href: findingsPath + "?q=" + evidence.Short(run.ID)}
+		page.MoreFindings = view.Link{Text: fmt.Sprintf("All %s findings →", words.Count(len(findings))), Href: findingsPath + "?q=" + evidence.Short(run.ID)}
 	}
 }
 
 func jobFacts(job *evidence.Job) []view.Fact {
 	c := job.Charter
-	target, steps := fact("Target", c.Target), fact("Steps allowed", text.Count(job.MaxSteps))
+	target, steps := fact("Target", c.Target), fact("Steps allowed", words.Count(job.MaxSteps))
 	if target.Note = fmt.Sprintf("%d × %d", c.Width, c.Height); job.Effort != "" {
 		steps.Note = "effort: " + text.Line(job.Effort, 20)
 	}
@@ -123,7 +124,7 @@ func (r *renderer) drawCalls(run *run) {
 		rows = append(rows, callRow(call))
 	}
 	list := view.List{Header: run.subHeader("Calls to the model"), Footnote: costFootnote}
-	list.Lede = fmt.Sprintf("%s, which cost %s.", text.Plural(len(rows), "call"), m.Cost)
+	list.Lede = fmt.Sprintf("%s, which cost %s.", words.Plural(len(rows), "call"), m.Cost)
 	price := wideFact("Price of a million tokens", fmt.Sprintf("%s in, %s out, %s read from the cache, %s written to it",
 		m.Price.Input, m.Price.Output, m.Price.CacheRead, m.Price.CacheWrite))
 	if price.Note = "as the project sets it"; m.Price.Date != "" {
@@ -136,9 +137,9 @@ func (r *renderer) drawCalls(run *run) {
 func callRow(call *evidence.Call) view.Row {
 	outcome := text.Line(string(call.Outcome), 20)
 	row := view.Row{
-		Status: outcome, Pill: view.Pill{Tone: view.Warn, Text: capital(outcome)},
+		Status: outcome, Pill: view.Pill{Tone: view.Warn, Text: words.Capital(outcome)},
 		Context: text.Line(call.Caller, 20), Title: view.Link{Text: text.Line(call.Model, 160)}, Text: text.Line(call.Reason, 80),
-		Meta: []view.Link{{Text: call.Settled.String()}, {Text: call.Reserved.String() + " reserved"}, {Text: duration(float64(call.DurationMs))}},
+		Meta: []view.Link{{Text: call.Settled.String()}, {Text: call.Reserved.String() + " reserved"}, {Text: words.Duration(float64(call.DurationMs))}},
 	}
 	if tone, ok := callTones[call.Outcome]; ok {
 		row.Pill.Tone = tone

@@ -8,8 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // An item is one row of a list, and what a search of all its pages knows of it.
@@ -20,11 +20,11 @@ type item struct {
 }
 
 func (r *renderer) rowItem(row view.Row) item {
-	words := []string{row.Keywords, row.Text, row.Code}
+	phrases := []string{row.Keywords, row.Text, row.Code}
 	for _, l := range row.Meta {
-		words = append(words, l.Text)
+		phrases = append(phrases, l.Text)
 	}
-	return item{r.html(row), joinTitle(row.Context, row.Title.Text), row.Status, strings.Join(words, " "), row.Title.Href}
+	return item{r.html(row), joinTitle(row.Context, row.Title.Text), row.Status, strings.Join(phrases, " "), row.Title.Href}
 }
 
 func joinTitle(context, name string) string {
@@ -115,8 +115,8 @@ func (c choices) filter() *view.Filter {
 	slices.SortStableFunc(c, func(a, b choice) int { return slices.Index(order, a.tone) - slices.Index(order, b.tone) })
 	f := new(view.Filter)
 	for _, choice := range c {
-		words := text.Count(choice.count) + " " + strings.ReplaceAll(choice.status, "_", " ")
-		f.Choices = append(f.Choices, view.Choice{Status: choice.status, Pill: view.Pill{Tone: choice.tone, Text: words}})
+		phrase := words.Count(choice.count) + " " + strings.ReplaceAll(choice.status, "_", " ")
+		f.Choices = append(f.Choices, view.Choice{Status: choice.status, Pill: view.Pill{Tone: choice.tone, Text: phrase}})
 	}
 	return f
 }

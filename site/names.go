@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/note"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // A resolver looks up the names of one note. Publishing and checking use the
@@ -53,8 +53,8 @@ func (r *resolver) resolve(into map[string][]string, name note.Name, find func()
 	}
 	into[name.Text] = nil
 	runs, err := find()
-	if _, rev, ok := strings.Cut(name.Text, "@"); ok && err == nil {
-		_, err = r.rev(rev)
+	if sel := selector.Parse(name.Text); sel.HasRev && err == nil {
+		_, err = r.rev(sel.Rev)
 	}
 	if err != nil {
 		r.found.add(r.note.Errorf(name.Line, "%v", err))
@@ -99,7 +99,8 @@ func (r *resolver) requireOne(names []note.Name) {
 // selectSuite returns the newest run of each series of SUITE[@REV], in the
 // order in which the series first ran.
 func (r *resolver) selectSuite(text string) ([]evidence.Summary, error) {
-	suite, rev, hasRev := strings.Cut(text, "@")
+	sel := selector.Parse(text)
+	suite := sel.Name
 	known, err := r.Catalog.Series()
 	q := evidence.Query{SeriesHashes: []string{evidence.Series{Suite: suite}.Hash()}}
 	for _, s := range known {
@@ -107,8 +108,8 @@ func (r *resolver) selectSuite(text string) ([]evidence.Summary, error) {
 			q.SeriesHashes = append(q.SeriesHashes, s.Hash())
 		}
 	}
-	if hasRev && err == nil {
-		q.CommitPrefix, err = r.rev(rev)
+	if sel.HasRev && err == nil {
+		q.CommitPrefix, err = r.rev(sel.Rev)
 	}
 	if err != nil {
 		return nil, err

@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/note"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (r *renderer) drawNotes() {
@@ -35,10 +36,10 @@ func teaser(n publishedNote) view.Teaser {
 		t.Tags = append(t.Tags, view.Pill{Tone: view.Warn, Text: "draft"})
 	}
 	if runs := len(n.shown(n.Note)); runs > 0 {
-		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: text.Plural(runs, "run")})
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(runs, "run")})
 	}
 	if len(n.Claims) > 0 {
-		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: text.Plural(len(n.Claims), "claim")})
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(len(n.Claims), "claim")})
 	}
 	return t
 }
@@ -132,7 +133,7 @@ func (s *noteSite) Claims(claims []*note.Claim) string {
 		refuted, isFalse := errors.AsType[*RefutedError](err)
 		switch {
 		case isFalse:
-			c.Pill, c.Checked = view.Pill{Tone: view.Fail, Text: "False"}, capital(text.Line(refuted.Message, 2000))
+			c.Pill, c.Checked = view.Pill{Tone: view.Fail, Text: "False"}, words.Capital(text.Line(refuted.Message, 2000))
 		case s.fail(err):
 			return ""
 		case claim.Untested:

@@ -8,6 +8,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // shortName is the run's name without its suite, where it has more than that.
@@ -53,7 +54,7 @@ func (s *noteSite) panel(all []*run) view.Panel {
 		p.Title += " → " + text.Line(last.Suite, 200)
 	}
 	if len(runs) < len(all) {
-		p.Rest = view.Link{Text: fmt.Sprintf("%s did not fit here (%s) →", text.Plural(len(all)-len(runs), "more cited run"), verdictsInWords(all[len(runs):])), Href: p.Census.Href}
+		p.Rest = view.Link{Text: fmt.Sprintf("%s did not fit here (%s) →", words.Plural(len(all)-len(runs), "more cited run"), verdictsInWords(all[len(runs):])), Href: p.Census.Href}
 	}
 	var tags [][]view.Pill
 	var facts [][]view.Fact
@@ -93,14 +94,14 @@ func (r *renderer) censusOf(cited []*run, shown int) view.Link {
 			related = append(related, slices.DeleteFunc(slices.Clone(c.series.runs), func(other *run) bool { return seenTests[other.Fingerprint] })...)
 		}
 	}
-	words := fmt.Sprintf("Showing %d of %s of this test: %s.", shown, text.Plural(len(same), "recorded run"), verdictsInWords(same))
+	phrase := fmt.Sprintf("Showing %d of %s of this test: %s.", shown, words.Plural(len(same), "recorded run"), verdictsInWords(same))
 	if hidden := len(slices.DeleteFunc(slices.Clone(same), func(run *run) bool { return run.header != nil })); hidden > 0 {
-		words += fmt.Sprintf(" The site has only the receipt of %s.", text.Count(hidden))
+		phrase += fmt.Sprintf(" The site has only the receipt of %s.", words.Count(hidden))
 	}
 	if len(related) > 0 {
-		words += fmt.Sprintf(" Other versions of the test have %s: %s.", text.Plural(len(related), "more run"), verdictsInWords(related))
+		phrase += fmt.Sprintf(" Other versions of the test have %s: %s.", words.Plural(len(related), "more run"), verdictsInWords(related))
 	}
-	return view.Link{Text: words, Href: runsPath + "?q=" + evidence.Short(cited[0].Fingerprint)}
+	return view.Link{Text: phrase, Href: runsPath + "?q=" + evidence.Short(cited[0].Fingerprint)}
 }
 
 // newerRuns warns where a series has since come to another verdict.
@@ -146,7 +147,7 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 		leads = firstOf(leads, s.depth.rows)
 	}
 	if len(leads) < total {
-		m.Note = fmt.Sprintf("Showing %d of %s, failures first. Each run’s page has all.", len(leads), text.Plural(total, "assertion"))
+		m.Note = fmt.Sprintf("Showing %d of %s, failures first. Each run’s page has all.", len(leads), words.Plural(total, "assertion"))
 	}
 	for _, c := range leads {
 		row := view.MatrixRow{Name: joinTitle(c.test.context(80), c.test.title(160))}
@@ -207,7 +208,7 @@ func (s *noteSite) variant(r, first *run) view.Variant {
 	}
 	v.Links = []view.Link{{Text: "Run " + evidence.Short(r.ID), Href: r.path()}}
 	if len(leads) < r.Counts.Total {
-		v.Links[0].Text += ", with all " + text.Plural(r.Counts.Total, "assertion")
+		v.Links[0].Text += ", with all " + words.Plural(r.Counts.Total, "assertion")
 	}
 	if len(h.Reports) == 1 {
 		if parts := s.archive.BlobPaths(h.Reports[0].Blob); len(parts) == 1 {

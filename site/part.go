@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 	"github.com/asrun-dev/asrun/templates"
 )
 
@@ -25,7 +26,7 @@ func (m *caseMaker) writePart(part []pending) {
 	path := func(n int) string { return run.stem() + partSuffix((n-1)*partSize) }
 	page := first/partSize + 1
 	list := view.List{
-		Header: run.subHeader(fmt.Sprintf("Assertions %s to %s", text.Count(first+1), text.Count(first+len(cases)))),
+		Header: run.subHeader(fmt.Sprintf("Assertions %s to %s", words.Count(first+1), words.Count(first+len(cases)))),
 		Filter: run.filter(), Pager: pagerFor(page, pagesFor(run.Counts.Total, partSize), path),
 	}
 	list.Rows = m.fitCases(run, path(page), grouped(cases), m.roomBeside(path(page), list.Header, list))

@@ -8,10 +8,10 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"testing/fstest"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/note"
 )
 
@@ -136,19 +136,19 @@ func ResolvePublished(a *archive.Archive, opts ResolveOptions) (files map[string
 	if err != nil {
 		return nil, nil, err
 	}
-	folder := fstest.MapFS{}
+	folder := memfs.FS{}
 	for _, n := range notes {
 		source, err := n.Pinned(n.Runs, n.Suites)
 		if err != nil {
 			return nil, nil, err
 		}
-		folder[n.Slug+".md"] = &fstest.MapFile{Data: source}
+		folder[n.Slug+".md"] = memfs.File{Data: source}
 		for _, image := range n.Note.Images {
 			data, err := a.ReadNote(n.resolution.Images[image.Text])
 			if err != nil {
 				return nil, nil, err
 			}
-			folder[path.Clean(image.Text)] = &fstest.MapFile{Data: data}
+			folder[path.Clean(image.Text)] = memfs.File{Data: data}
 		}
 	}
 	return Resolve(folder, opts)

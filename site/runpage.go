@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (r *renderer) drawRun(run *run) {
@@ -67,7 +68,7 @@ func (r *renderer) addLeadFailures(page *view.Run, run *run, failures []view.Cas
 		page.Failures = append(page.Failures, row)
 	}
 	if len(page.Failures) < run.Counts.Failed {
-		page.MoreFailures = view.Link{Text: fmt.Sprintf("All %s failures →", text.Count(run.Counts.Failed)), Href: run.failuresPath()}
+		page.MoreFailures = view.Link{Text: fmt.Sprintf("All %s failures →", words.Count(run.Counts.Failed)), Href: run.failuresPath()}
 	}
 }
 
@@ -80,12 +81,12 @@ func (r *renderer) runHeader(run *run) view.Header {
 	}
 	header := view.Header{
 		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.path()}, {Text: evidence.Short(run.ID)}},
-		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: capital(run.result()) + ".",
+		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: words.Capital(run.result()) + ".",
 		Tags: run.caveats(), Alerts: run.alerts(5),
 		Facts: []view.Fact{commit, fact("Recorded", moment(run.RecordedAt)), took, sandboxFact(run), fingerprintFact(run)},
 	}
 	if e := h.Expect; e != nil && e.Met && e.Verdict == evidence.VerdictFailed {
-		header.Lede = capital(run.result()) + ", as the fixture expects of this variant."
+		header.Lede = words.Capital(run.result()) + ", as the fixture expects of this variant."
 		if e.Because != "" {
 			header.Facts = append(header.Facts, view.Fact{Label: "Meant to fail because", Link: view.Link{Text: text.Line(e.Because, 400)}, Wide: true})
 		}
@@ -100,8 +101,8 @@ func partLinks(run *run) []view.Link {
 	var links []view.Link
 	step := partSize * pagesFor(pagesFor(run.Counts.Total, partSize), most)
 	for first := 0; first < run.Counts.Total; first += step {
-		words := text.Count(first+1) + "–" + text.Count(min(first+step, run.Counts.Total))
-		links = append(links, view.Link{Text: words, Href: run.stem() + partSuffix(first)})
+		phrase := words.Count(first+1) + "–" + words.Count(min(first+step, run.Counts.Total))
+		links = append(links, view.Link{Text: phrase, Href: run.stem() + partSuffix(first)})
 	}
 	return links
 }
@@ -154,7 +155,7 @@ func (r *renderer) addOutput(page *view.Run, run *run) {
 	if len(page.Output) < len(items) {
 		list := view.List{Header: run.subHeader("Output outside any assertion")}
 		if n > mostRecords {
-			list.Footnote = fmt.Sprintf("These are the first %s suites. The run’s files have all.", text.Count(mostRecords))
+			list.Footnote = fmt.Sprintf("These are the first %s suites. The run’s files have all.", words.Count(mostRecords))
 		}
 		page.MoreOutput = view.Link{Text: "All of this output →", Href: run.stem() + ".output.html"}
 		r.writeList(page.MoreOutput.Href, list, items)
@@ -195,7 +196,7 @@ func (r *renderer) addFiles(page *view.Run, run *run) {
 		}
 	}
 	if len(page.Files) < len(files) {
-		page.MoreFiles = view.Link{Text: fmt.Sprintf("All %s files →", text.Count(len(files))), Href: run.stem() + ".files.html"}
+		page.MoreFiles = view.Link{Text: fmt.Sprintf("All %s files →", words.Count(len(files))), Href: run.stem() + ".files.html"}
 		r.writeList(page.MoreFiles.Href, view.List{Header: run.subHeader("Files")}, items)
 	}
 }
@@ -223,7 +224,7 @@ func (r *renderer) code(run, base *run, room int) *view.Code {
 		}
 	}
 	if file.Redacted > 0 {
-		c.Note = joinDots(c.Note, text.Plural(file.Redacted, "secret")+" redacted")
+		c.Note = joinDots(c.Note, words.Plural(file.Redacted, "secret")+" redacted")
 	}
 	c.Lines = text.Listing(file.Name, before, source, room)
 	return c

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 const (
@@ -120,7 +120,7 @@ func (s *scanner) keep(a *evidence.Assertion) test {
 	}
 	t := test{key: a.Key(), name: a.Name, path: s.path, ordinal: int32(s.counts.Total), occurrence: int32(a.Occurrence), ms: -1, outcome: a.Outcome()}
 	if a.DurationMs != nil {
-		t.ms = float32(min(*a.DurationMs, longestMs))
+		t.ms = float32(min(*a.DurationMs, words.LongestMs))
 	}
 	switch s.counts.Total++; a.Status {
 	case evidence.StatusPassed:
@@ -160,7 +160,7 @@ func (s *scanner) addFailure(t *test) {
 	path := func(n int) string { return numbered(s.run.failuresPath(), n) }
 	page := pagesFor(s.counts.Failed, failuresPerPage)
 	list := view.List{
-		Header: s.run.subHeader(text.Plural(s.run.Counts.Failed, "failure")), Filter: s.run.filter(),
+		Header: s.run.subHeader(words.Plural(s.run.Counts.Failed, "failure")), Filter: s.run.filter(),
 		Rows: s.failures, Pager: pagerFor(page, pagesFor(s.run.Counts.Failed, failuresPerPage), path),
 	}
 	s.writePage(path(page), list.Header, list)

@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 const (
@@ -102,7 +103,7 @@ func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*list
 		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.site.URL, s.badgePath(), s.path()))),
 	}
 	if len(tests) > gridTests || s.shown[len(s.shown)-1].Counts.Total > gridTests {
-		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", text.Count(gridTests))
+		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", words.Count(gridTests))
 	}
 	for _, step := range columnsOf(timeline.History(0)) {
 		list.Columns = append(list.Columns, r.column(step))
@@ -176,5 +177,5 @@ func statePill(state compare.State) view.Pill {
 	case compare.StateSkipped:
 		tone = view.Skip
 	}
-	return view.Pill{Tone: tone, Text: capital(string(state))}
+	return view.Pill{Tone: tone, Text: words.Capital(string(state))}
 }

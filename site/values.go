@@ -54,17 +54,17 @@ func (m *caseMaker) comparison(a *evidence.Assertion) (c *view.Comparison, hasEr
 }
 
 func provenance(a *evidence.Assertion) []string {
-	var words []string
+	var phrases []string
 	if a.ValuesFrom == evidence.FromMessage {
-		words = append(words, "Read from the tool’s message.")
+		phrases = append(phrases, "Read from the tool’s message.")
 	}
 	if a.ByConvention {
-		words = append(words, "Which side is expected is taken from the tool’s convention.")
+		phrases = append(phrases, "Which side is expected is taken from the tool’s convention.")
 	}
 	if a.Abbreviated {
-		words = append(words, "The tool shortened a value before asrun saw it.")
+		phrases = append(phrases, "The tool shortened a value before asrun saw it.")
 	}
-	return words
+	return phrases
 }
 
 // gist says on one line why an assertion failed. It shares no memory with it.

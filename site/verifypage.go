@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // keyFile is what the printed commands call the key that the reader brings.
@@ -125,8 +126,8 @@ func (r *renderer) drawVerify() {
 		Asrun:      command(label, fmt.Sprintf("asrun verify %s --key %s --save asrun-state.json", r.address(), keyFile)),
 		Checkpoint: view.Field{Label: "Checkpoint"},
 		Log: []view.Fact{
-			fact("Entries in the log", text.Count(int(checkpoint.Size))), fact("Runs shown", text.Count(len(r.shown))),
-			fact("Receipts only", text.Count(len(r.runs)-len(r.shown))),
+			fact("Entries in the log", words.Count(int(checkpoint.Size))), fact("Runs shown", words.Count(len(r.shown))),
+			fact("Receipts only", words.Count(len(r.runs)-len(r.shown))),
 			{Label: "Root", Link: view.Link{Text: hex.EncodeToString(checkpoint.Root[:])}, Code: true, Wide: true},
 		},
 		Files: []view.Link{

@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func countsInWords(c evidence.Counts) string {
@@ -37,27 +38,20 @@ func (s *series) name() string { return text.Line(s.String(), 300) }
 // result sums a run up, in words that follow a colon.
 func (r *run) result() string {
 	c := r.Counts
-	words := fmt.Sprintf("%s of %s passed", text.Count(c.Passed), text.Count(c.Total))
+	phrase := fmt.Sprintf("%s of %s passed", words.Count(c.Passed), words.Count(c.Total))
 	switch {
 	case c.Total == 0:
-		words = "no assertion ran"
+		phrase = "no assertion ran"
 	case c.Failed > 0:
-		words = fmt.Sprintf("%s of %s failed", text.Count(c.Failed), text.Count(c.Total))
+		phrase = fmt.Sprintf("%s of %s failed", words.Count(c.Failed), words.Count(c.Total))
 	}
 	if c.Skipped > 0 {
-		words += ", " + text.Count(c.Skipped) + " skipped"
+		phrase += ", " + words.Count(c.Skipped) + " skipped"
 	}
 	if r.Verdict == evidence.VerdictError {
-		return "broken run, " + words
+		return "broken run, " + phrase
 	}
-	return words
-}
-
-func capital(words string) string {
-	if words != "" && words[0] >= 'a' && words[0] <= 'z' {
-		return string(words[0]-'a'+'A') + words[1:]
-	}
-	return words
+	return phrase
 }
 
 func verdictPill(v evidence.Verdict) view.Pill {
@@ -68,7 +62,7 @@ func verdictPill(v evidence.Verdict) view.Pill {
 	case evidence.VerdictFailed:
 		tone = view.Fail
 	}
-	return view.Pill{Tone: tone, Text: capital(string(v))}
+	return view.Pill{Tone: tone, Text: words.Capital(string(v))}
 }
 
 func outcomePill(o evidence.Outcome) view.Pill {
@@ -95,36 +89,6 @@ func (t *test) title(room int) string {
 		name += " #" + strconv.Itoa(int(t.occurrence)+1)
 	}
 	return name
-}
-
-// longestMs bounds durations, which a stranger's record may give as any number.
-const longestMs = 1e12
-
-func duration(ms float64) string {
-	switch ms = min(max(ms, 0), longestMs); {
-	case ms > 0 && ms < 1:
-		return "< 1 ms"
-	case ms < 999.5:
-		return strconv.Itoa(int(ms+0.5)) + " ms"
-	case ms < 59_950:
-		return strings.TrimSuffix(strconv.FormatFloat(ms/1000, 'f', 1, 64), ".0") + " s"
-	}
-	seconds := int64(ms+500) / 1000
-	if seconds < 3600 {
-		return fmt.Sprintf("%d min %d s", seconds/60, seconds%60)
-	}
-	return fmt.Sprintf("%d h %d min", seconds/3600, seconds/60%60)
-}
-
-func size(n int64) string {
-	if n < 1024 {
-		return text.Plural(int(n), "byte")
-	}
-	amount, units := float64(n)/1024, []string{"KiB", "MiB", "GiB"}
-	for ; amount >= 1024 && len(units) > 1; units = units[1:] {
-		amount /= 1024
-	}
-	return strings.TrimSuffix(strconv.FormatFloat(amount, 'f', 1, 64), ".0") + " " + units[0]
 }
 
 func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A language is as much of a grammar as colouring needs. Lexers that run on
@@ -136,7 +137,7 @@ func Listing(name, before, code string, room int) (lines []view.CodeLine) {
 	for _, h := range hunks(a, b) {
 		switch {
 		case h.skipped > 0:
-			add(0, []view.Span{gap(Plural(h.skipped, "equal line"))})
+			add(0, []view.Span{gap(words.Plural(h.skipped, "equal line"))})
 		case h.same:
 			add(0, rowsB[h.ReplStart:h.ReplEnd]...)
 		default:

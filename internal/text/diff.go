@@ -9,6 +9,7 @@ import (
 	"github.com/aymanbagabas/go-udiff/lcs"
 
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // contextLines is how many equal lines stay on each side of a difference.
@@ -16,7 +17,7 @@ const contextLines = 3
 
 // diffLine marks the characters in which two texts differ.
 func diffLine(a, b string) (left, right []view.Span) {
-	wordsA, wordsB := words(a), words(b)
+	wordsA, wordsB := phrase(a), phrase(b)
 	at := 0
 	same := func(text string) {
 		left, right = appendShown(left, text, "", hiddenOrNewline), appendShown(right, text, "", hiddenOrNewline)
@@ -37,10 +38,10 @@ func hiddenOrNewline(r rune) bool { return r == '\n' || hidden(r) }
 
 // joinNear joins differences that only one space parts, which reads better
 // than a mark on every word.
-func joinNear(diffs []lcs.Diff, words []string) []lcs.Diff {
+func joinNear(diffs []lcs.Diff, phrase []string) []lcs.Diff {
 	var joined []lcs.Diff
 	for _, d := range diffs {
-		if last := len(joined) - 1; last >= 0 && d.Start == joined[last].End+1 && words[d.Start-1] == " " {
+		if last := len(joined) - 1; last >= 0 && d.Start == joined[last].End+1 && phrase[d.Start-1] == " " {
 			joined[last].End, joined[last].ReplEnd = d.End, d.ReplEnd
 		} else {
 			joined = append(joined, d)
@@ -59,7 +60,7 @@ func appendMarked(spans []view.Span, text string) []view.Span {
 }
 
 // words cuts text into runs of ASCII letters and digits, and single other characters.
-func words(text string) []string {
+func phrase(text string) []string {
 	var all []string
 	for text != "" {
 		n := len(text) - len(strings.TrimLeftFunc(text, wordRune))
@@ -125,9 +126,9 @@ func firstDifference(expected, actual string) string {
 	if !subtle {
 		return ""
 	}
-	place := "character " + Count(1+utf8.RuneCountInString(expected[strings.LastIndexByte(expected[:at], '\n')+1:at]))
+	place := "character " + words.Count(1+utf8.RuneCountInString(expected[strings.LastIndexByte(expected[:at], '\n')+1:at]))
 	if line := strings.Count(expected[:at], "\n"); line > 0 {
-		place = fmt.Sprintf("line %s, %s", Count(line+1), place)
+		place = fmt.Sprintf("line %s, %s", words.Count(line+1), place)
 	}
 	return fmt.Sprintf("The first difference is at %s: expected %s, got %s.", place, want, got)
 }
@@ -192,7 +193,7 @@ func diffLines(a, b []string, room int) (pairs []view.LinePair, cut bool) {
 	const pairCost = 90
 	for _, h := range hunks(a, b) {
 		if h.skipped > 0 {
-			pairs, cut, room = append(pairs, view.LinePair{Gap: Plural(h.skipped, "equal line")}), true, room-pairCost
+			pairs, cut, room = append(pairs, view.LinePair{Gap: words.Plural(h.skipped, "equal line")}), true, room-pairCost
 		}
 		was, is := a[h.Start:h.End], b[h.ReplStart:h.ReplEnd]
 		for i := range max(len(was), len(is)) {

@@ -7,7 +7,6 @@ package text
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -22,23 +21,6 @@ const (
 	// classGap is the page's own remark that it left something out.
 	classGap = "gap"
 )
-
-// Count writes a number with commas between thousands.
-func Count(n int) string {
-	digits := strconv.Itoa(n)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-// Plural writes a number and a noun that takes an s.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return Count(n) + " " + noun + "s"
-}
 
 // hidden reports whether a character shows as nothing, or can reorder or
 // break the text around it.
@@ -234,7 +216,7 @@ func take(spans func(func(int, view.Span) bool), room int, part func(string, int
 	return taken
 }
 
-func gap(words string) view.Span { return view.Span{Text: "⋯ " + words + " ⋯", Class: classGap} }
+func gap(phrase string) view.Span { return view.Span{Text: "⋯ " + phrase + " ⋯", Class: classGap} }
 
 // splitLines cuts spans at each newline, which it drops.
 func splitLines(spans []view.Span) [][]view.Span {

@@ -185,11 +185,23 @@ func jsonValue(depth int) *rapid.Generator[string] {
 func TestPathsAgreeWithTheOneEquality(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b := evidence.Value(jsonValue(2).Draw(t, "a")), evidence.Value(jsonValue(2).Draw(t, "b"))
-		treeA, _ := readTree(string(a))
-		treeB, _ := readTree(string(b))
+		treeA := readTree(string(a))
+		treeB := readTree(string(b))
 		treeB.orderLike(treeA)
 		if listPaths(new(view.Comparison), treeA, treeB, "") == evidence.Equal(a, b) || !evidence.Equal(evidence.Value(treeB.append(nil)), b) {
 			t.Fatalf("%s became %s", b, treeB.append(nil))
 		}
 	})
+}
+
+func TestReadTreeKeepsSpellingAndRefusesOtherText(t *testing.T) {
+	const spaced = `{ "\u0061" : [1.50, "\/" , {}] }`
+	if got := readTree(spaced + "\n"); string(got.append(nil)) != `{"\u0061":[1.50,"\/",{}]}` || got.size != len(spaced) {
+		t.Errorf("got %s, of size %d", got.append(nil), got.size)
+	}
+	for _, text := range []string{"", "[", "[1,]", "[1}", "[1] 2", "[INFO] started", `{"a"}`, `{"a":1,"a":2}`, "{[]:1}", strings.Repeat("[", 1<<20)} {
+		if readTree(text) != nil {
+			t.Errorf("%.20q was read as JSON", text)
+		}
+	}
 }

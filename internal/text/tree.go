@@ -1,13 +1,19 @@
 package text
 
 import (
+	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"strconv"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A tree is a JSON value. Text is a scalar or an opening bracket, and key is
@@ -15,36 +21,65 @@ import (
 type tree struct {
 	key, text string
 	items     []*tree
-	// size is the length of the value's compact text.
+	// size is the length of the value's text.
 	size int
 }
 
-// readTree reads the value that valid JSON starts with. It keeps each scalar as
-// it is spelled, in place.
-func readTree(json string) (t *tree, rest string) {
-	const between = " \t\r\n,:"
-	if json[0] != '{' && json[0] != '[' {
-		n := strings.IndexAny(json, between+"]}")
-		if json[0] == '"' {
-			n = quotedLength(json)
-		} else if n < 0 {
-			n = len(json)
-		}
-		return &tree{text: json[:n], size: n}, strings.TrimLeft(json[n:], between)
+// readTree parses one JSON value, and returns nil if json is anything else.
+// Keys and scalars keep their spelling, and share memory with json.
+func readTree(json string) *tree {
+	r := treeReader{jsontext.NewDecoder(bytes.NewBufferString(json), jsontext.AllowInvalidUTF8(true)), json}
+	t, err := r.value()
+	if err != nil {
+		return nil
 	}
-	t, rest = &tree{text: json[:1]}, strings.TrimLeft(json[1:], between)
-	for rest[0] != '}' && rest[0] != ']' {
+	if _, err := r.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil
+	}
+	return t
+}
+
+type treeReader struct {
+	*jsontext.Decoder
+	json string
+}
+
+func (r treeReader) value() (*tree, error) {
+	kind := r.PeekKind()
+	if kind != '{' && kind != '[' {
+		text, err := r.scalar()
+		return &tree{text: text, size: len(text)}, err
+	}
+	if _, err := r.ReadToken(); err != nil {
+		return nil, err
+	}
+	start := int(r.InputOffset()) - 1
+	t := &tree{text: r.json[start : start+1]}
+	for next := r.PeekKind(); next != '}' && next != ']'; next = r.PeekKind() {
 		var key string
-		if t.text == "{" {
-			key = rest[:quotedLength(rest)]
-			rest = strings.TrimLeft(rest[len(key):], between)
+		var err error
+		if kind == '{' {
+			if key, err = r.scalar(); err != nil {
+				return nil, err
+			}
 		}
-		var item *tree
-		item, rest = readTree(rest)
-		item.key, t.items = key, append(t.items, item)
+		item, err := r.value()
+		if err != nil {
+			return nil, err
+		}
+		item.key = key
+		t.items = append(t.items, item)
 	}
-	t.size = len(json) - len(rest) + 1
-	return t, strings.TrimLeft(rest[1:], between)
+	_, err := r.ReadToken()
+	t.size = int(r.InputOffset()) - start
+	return t, err
+}
+
+// scalar reads the next key or scalar, and returns it as it is spelled.
+func (r treeReader) scalar() (string, error) {
+	raw, err := r.ReadValue()
+	end := int(r.InputOffset())
+	return r.json[end-len(raw) : end], err
 }
 
 func (t *tree) closer() string {
@@ -174,13 +209,15 @@ func listPaths(c *view.Comparison, a, b *tree, tolerance evidence.Value) bool {
 			})
 		case a != nil && b != nil && tolerance.Present() && evidence.Within(evidence.Value(a.text), evidence.Value(b.text), tolerance):
 		default:
-			if count++; count <= most {
+			count++
+			if count <= most {
 				c.Paths = append(c.Paths, view.PathDiff{Path: Line(path, longestPath), Expected: short(a), Actual: short(b)})
 			}
 		}
 	}
-	if walk("$", a, b); count > most {
-		c.Hints = append(c.Hints, fmt.Sprintf("The values differ in %s; the first %d are listed.", Plural(count, "place"), most))
+	walk("$", a, b)
+	if count > most {
+		c.Hints = append(c.Hints, fmt.Sprintf("The values differ in %s; the first %d are listed.", words.Plural(count, "place"), most))
 	}
 	return count > 0
 }

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/view"
 )
@@ -49,8 +47,9 @@ func (v Value) Spans() []view.Span {
 		return Plain(Ends(text))
 	}
 	if len(v.JSON) > oneLine && len(v.JSON) < 8<<10 {
-		t, _ := readTree(string(v.JSON))
-		return Plain(strings.TrimSuffix(strings.Join(t.lines(), ""), "\n"))
+		if t := readTree(string(v.JSON)); t != nil {
+			return Plain(strings.TrimSuffix(strings.Join(t.lines(), ""), "\n"))
+		}
 	}
 	return Plain(Ends(string(v.JSON)))
 }
@@ -61,11 +60,10 @@ func manyLines(text string) bool { return strings.Contains(strings.TrimRight(tex
 // spells, and else nil.
 func (v Value) structure() *tree {
 	json := v.Whole()
-	if !strings.HasPrefix(json, "{") && !strings.HasPrefix(json, "[") || !jsontext.Value(json).IsValid(jsontext.AllowInvalidUTF8(true)) {
+	if !strings.HasPrefix(json, "{") && !strings.HasPrefix(json, "[") {
 		return nil
 	}
-	t, _ := readTree(json)
-	return t
+	return readTree(json)
 }
 
 // Compare marks how two values differ, within room. It fills in the spans,
