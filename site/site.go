@@ -5,19 +5,66 @@
 // who has a site can repeat them and compare the bytes.
 package site
 
-import "fmt"
+import (
+	"io/fs"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/internal/notes"
+	"github.com/asrun-dev/asrun/internal/pages"
+)
 
 // Version names the renderer. Two programs with the same Version make the same
 // pages from the same archive.
 const Version = "1"
 
-// A RefutedError is a place where the evidence says no to a note: a claim that
-// is false, or a name that stands for a run which the site does not show. Any
-// other error about a note means that it is malformed.
-type RefutedError struct {
-	File    string
-	Line    int
-	Message string
+// A RefutedError reports a claim that is false, or a name that stands for a run
+// which the site does not show. Its fields are File, Line and Message. Any other
+// error about a note means that the note is malformed.
+type RefutedError = notes.RefutedError
+
+// ResolveOptions say where [Resolve] and [Pin] look names up.
+type ResolveOptions struct {
+	Catalog evidence.Catalog
+	// RevParse may be nil.
+	RevParse evidence.RevParser
+	// Publishable, unless nil, says why a run may not be shown, if it may not.
+	Publishable func(evidence.Summary) error
+	// Drafts keeps the notes that are marked as drafts.
+	Drafts bool
+	// LeftOut, unless nil, is told of each draft that names a run which may not
+	// be shown yet. Such a draft is then left out, and is no error.
+	LeftOut func(file string, why error)
 }
 
-func (e *RefutedError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }
+// Resolve reads every *.md file in a notes folder, which need not exist. It
+// returns the files for an archive's notes folder (the sources, their images,
+// and the run ids that each name stands for) and the ids of the runs cited.
+// A name that stands for a run which may not be shown is a [RefutedError].
+func Resolve(folder fs.FS, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
+	return notes.Resolve(folder, notes.Options(opts))
+}
+
+// ResolvePublished is [Resolve] for the notes of an archive. It pins each to
+// the runs that it showed there, since its names may now stand for others.
+func ResolvePublished(a *archive.Archive, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
+	return notes.ResolvePublished(a, notes.Options(opts))
+}
+
+// Pin returns the source of the note slug + ".md" with every name of a run
+// replaced by its id, and those ids.
+func Pin(slug string, source []byte, opts ResolveOptions) (pinned []byte, cited []string, err error) {
+	return notes.Pin(slug, source, notes.Options(opts))
+}
+
+// Check checks an archive's notes against its evidence: that each name stands
+// for the newest match in the log, and that each claim is true. It returns
+// every [RefutedError] joined, or else what is malformed.
+func Check(a *archive.Archive) error { return notes.Check(a) }
+
+// Render draws every page of an archive. It reads nothing else, so the same
+// archive gives the same bytes. emit may be called from several goroutines at
+// once, and must not keep data.
+func Render(a *archive.Archive, emit func(path string, data []byte) error) error {
+	return pages.Render(a, emit)
+}

@@ -1,6 +1,6 @@
 // Package templates draws the structs of package view as HTML and SVG, and
 // holds the style sheet and the scripts. It shows and never decides. Package
-// site is its one user; programs that want pages call that.
+// internal/pages is its one user; programs that want pages call package site.
 package templates
 
 import (

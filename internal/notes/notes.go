@@ -1,0 +1,17 @@
+// Package notes ties a project's notes to the evidence: it resolves the names
+// in each note to runs, and checks the claims against them. Package note parses
+// one file.
+package notes
+
+import "fmt"
+
+// A RefutedError reports a claim that
+// is false, or a name that stands for a run which the site does not show. Any
+// other error about a note means that it is malformed.
+type RefutedError struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (e *RefutedError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Message) }

@@ -1,0 +1,205 @@
+package pages
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
+)
+
+const (
+	// caseRoom is shared by the fields of one case, and fieldRoom is the most that one takes.
+	caseRoom, fieldRoom = 24_000, 7_000
+	// mostListed bounds the attempts, further failures and attachments of a case.
+	mostListed = 10
+)
+
+// A caseMaker turns the assertions of one run into cases, one at a time.
+type caseMaker struct {
+	*renderer
+	run         *run
+	attachments map[string]evidence.File
+
+	fields
+	// path and pathText are those of the last assertion, which the next mostly shares.
+	path     []string
+	pathText string
+}
+
+func newCaseMaker(r *renderer, run *run) *caseMaker {
+	m := &caseMaker{renderer: r, run: run, attachments: map[string]evidence.File{}}
+	for _, file := range run.header.Attachments {
+		m.attachments[file.Name] = file
+	}
+	return m
+}
+
+func (m *caseMaker) context(t *test) string {
+	if !slices.Equal(m.path, t.path) {
+		m.path, m.pathText = t.path, t.context(400)
+	}
+	return m.pathText
+}
+
+// makeCase returns the case as the page of its permalink shows it.
+func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
+	link := "#" + anchor(t.key)
+	c := view.Case{
+		ID: link[1:], Permalink: link, Status: string(a.Status), Pill: outcomePill(t.outcome),
+		Path: m.context(t), Name: t.title(1000), Open: a.Status == evidence.StatusFailed,
+	}
+	if a.DurationMs != nil {
+		c.End = words.Duration(*a.DurationMs)
+	}
+	if a.ExitCode != nil {
+		c.End = joinDots(c.End, fmt.Sprintf("child exit %d", *a.ExitCode))
+	}
+	if a.Status != evidence.StatusFailed && !hasDetail(a) && !t.hasHistory {
+		return c
+	}
+	m.fields = fields{out: m.renderer, stem: m.run.stem() + "." + strconv.Itoa(int(t.ordinal)+1), altered: a.Altered, room: caseRoom}
+	c.Detail, c.Tags = m.detail(a, t), caseTags(a)
+	if args := string(a.Args); strings.HasPrefix(args, "[") && len(args) <= inlineArgs {
+		c.Args = "(" + text.Line(args[1:len(args)-1], 5*inlineArgs) + ")"
+	}
+	return c
+}
+
+// inlineArgs is the length up to which arguments stand beside the name.
+const inlineArgs = 60
+
+func hasDetail(a *evidence.Assertion) bool {
+	return a.Expected.Present() || a.Actual.Present() || a.Args.Present() || a.Throws != nil || a.Thrown != nil ||
+		a.Stdin != nil || a.Stdout != nil || a.Stderr != nil || a.Error != "" || a.SkipReason != "" || a.File != "" ||
+		len(a.MoreFailures)+len(a.Attempts)+len(a.Attachments)+len(a.Altered) > 0
+}
+
+func contradicted(a *evidence.Assertion) bool {
+	status, _, ok := evidence.Judge(a)
+	return ok && a.Status != evidence.StatusSkipped && status != a.Status
+}
+
+func caseTags(a *evidence.Assertion) []view.Pill {
+	var tags []view.Pill
+	if contradicted(a) {
+		tags = append(tags, view.Pill{Tone: view.Fail, Text: "its values say otherwise"})
+	}
+	if len(a.Attempts) > 0 {
+		tags = append(tags, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("attempt %d", len(a.Attempts)+1)})
+	}
+	if len(a.Altered) == 0 {
+		return tags
+	}
+	// Fields with a label of their own carry their marks there.
+	labelled := []string{"stdin", "expected", "actual", "throws", "thrown", "error", "stdout", "stderr"}
+	for _, key := range slices.Sorted(maps.Keys(a.Altered)) {
+		if !slices.Contains(labelled, key) && len(tags) < mostListed {
+			tags = append(tags, view.Pill{Tone: view.Warn, Text: text.Line(key, 40) + ": " + strings.Join(marks(a.Altered[key]), ", ")})
+		}
+	}
+	return tags
+}
+
+func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
+	d := &view.Detail{Why: why(a)}
+	var errorShown bool
+	d.Comparison, errorShown = m.comparison(a)
+	if a.Error != "" && !errorShown {
+		d.Errors = append(d.Errors, m.failureField("Error", "error", a.Error))
+	}
+	if a.Thrown != nil && d.Comparison == nil && !strings.Contains(a.Error, *a.Thrown) {
+		d.Errors = append(d.Errors, m.failureField("Thrown", "thrown", *a.Thrown))
+	}
+	if a.Stdout != nil || a.Stderr != nil || a.Status == evidence.StatusFailed {
+		d.Output = []view.Field{m.stream("stdout", "stdout", a.Stdout), m.stream("stderr", "stderr", a.Stderr)}
+		d.FoldOutput = repeatsError(a)
+	}
+	if a.Args.Present() && (len(a.Args) > inlineArgs || a.Args[0] != '[') {
+		d.Inputs = append(d.Inputs, m.value("Arguments", "args", text.Value{JSON: a.Args}))
+	}
+	if a.Stdin != nil {
+		d.Inputs = append(d.Inputs, m.stream("stdin", "stdin", a.Stdin))
+	}
+	if a.SkipReason != "" {
+		d.Inputs = append(d.Inputs, m.stream("Why it was skipped", "skip", &a.SkipReason))
+	}
+	m.addListed(d, a)
+	if a.File != "" {
+		place := text.Line(a.File, 200)
+		if a.Line > 0 {
+			place += fmt.Sprintf(":%d", a.Line)
+		}
+		d.Links = append(d.Links, view.Link{Text: place, Href: webURL(m.settings.Forge.FileURL(m.run.header.Commit, a.File, a.Line))})
+	}
+	if t.hasHistory {
+		d.Links = append(d.Links, view.Link{Text: "History", Href: m.run.series.historyPath(t.key)})
+	}
+	return d
+}
+
+// addListed adds the parts of which an assertion may have any number.
+func (m *caseMaker) addListed(d *view.Detail, a *evidence.Assertion) {
+	for i, f := range firstOf(a.MoreFailures, mostListed) {
+		d.Errors = append(d.Errors, m.failureField(fmt.Sprintf("Failure %d of %d", i+2, len(a.MoreFailures)+1), fmt.Sprintf("error%d", i+2), f.Error))
+	}
+	for i, try := range firstOf(a.Attempts, mostListed) {
+		key := fmt.Sprintf("attempt%d.", i+1)
+		attempt := view.Attempt{Pill: outcomePill((&evidence.Assertion{Status: try.Status}).Outcome()), Title: fmt.Sprintf("Attempt %d of %d", i+1, len(a.Attempts)+1)}
+		if try.DurationMs != nil {
+			attempt.End = "· " + words.Duration(*try.DurationMs)
+		}
+		if try.Error != "" {
+			attempt.Fields = append(attempt.Fields, m.failureField("Error", key+"error", try.Error))
+		}
+		attempt.Fields = append(attempt.Fields, m.stream("stdout", key+"stdout", try.Stdout), m.stream("stderr", key+"stderr", try.Stderr))
+		d.Attempts = append(d.Attempts, attempt)
+	}
+	for _, name := range firstOf(a.Attachments, mostListed) {
+		file := view.File{Name: text.Line(name, 160), Note: "named by the report, and not kept"}
+		if kept, ok := m.attachments[name]; ok {
+			file = m.file(kept, "attachment")
+		}
+		d.Files = append(d.Files, file)
+	}
+	if max(len(a.MoreFailures), len(a.Attempts), len(a.Attachments)) > mostListed {
+		d.Links = append(d.Links, view.Link{Text: fmt.Sprintf("Only the first %d of each kind are shown; the run’s files have all", mostListed)})
+	}
+}
+
+func firstOf[T any](all []T, n int) []T { return all[:min(len(all), max(n, 0))] }
+
+func why(a *evidence.Assertion) string {
+	switch {
+	case a.NotLoaded:
+		return "The code under test could not be loaded."
+	case a.Reason == evidence.ReasonTimeout:
+		return "It ran out of time."
+	case a.Reason == evidence.ReasonKilled:
+		return "A signal or a limit ended it."
+	case a.Reason == evidence.ReasonUnfinished:
+		return "It ended without a result."
+	case a.Reason == evidence.ReasonReported && a.Error == "" && !a.Expected.Present():
+		return "The report says that it failed, and gives no message."
+	}
+	return ""
+}
+
+// repeatsError reports whether the output has text, but none that the error lacks.
+func repeatsError(a *evidence.Assertion) bool {
+	repeats := false
+	for _, stream := range []*string{a.Stdout, a.Stderr} {
+		if stream != nil && strings.TrimSpace(*stream) != "" {
+			repeats = a.Error != "" && strings.Contains(a.Error, strings.TrimSpace(*stream))
+			if !repeats {
+				return false
+			}
+		}
+	}
+	return repeats
+}

@@ -1,0 +1,162 @@
+package pages
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/view"
+)
+
+// A log is the runs of an archive, arranged for pages.
+type log struct {
+	// runs has every receipt, and shown the runs with content. Both are oldest first.
+	runs, shown []*run
+	byID        map[string]*run
+	// byFingerprint and byCommit have withheld runs too, oldest first.
+	byFingerprint, byCommit map[string][]*run
+	// series are those with a run that is shown, by name.
+	series  []*series
+	commits compare.Graph
+}
+
+// A run is a receipt, and what more the archive has of it.
+type run struct {
+	evidence.Summary
+	// header is nil for a withheld or pruned run.
+	header *evidence.Run
+	series *series
+	// previous is the last run of the series before this one that is shown, and
+	// passedOver counts those between that are not.
+	previous   *run
+	passedOver int
+	cited      bool
+
+	// The rest is filled in by scanning the run.
+
+	// signer is the id of the key that its bundle names.
+	signer string
+	// tests are sorted by key. Of a large run that is compared with no other,
+	// only those that failed at some attempt are kept.
+	tests   []test
+	outline evidence.Outline
+	// lead holds every case of a small run, and the first failures of a large one.
+	lead []leadCase
+	// causes are the messages that several failures share.
+	causes []view.Row
+}
+
+// A test is what pages other than the run's own need of an assertion.
+type test struct {
+	key                 evidence.Key
+	name                string
+	path                []string
+	ordinal, occurrence int32
+	// ms is negative where no duration was recorded.
+	ms         float32
+	outcome    evidence.Outcome
+	hasHistory bool
+	// gist says in a line why it failed.
+	gist string
+	// values is the assertion without its output, where it has values to compare.
+	values *evidence.Assertion
+}
+
+func (t *test) everFailed() bool {
+	return t.outcome == evidence.OutcomeFailed || t.outcome == evidence.OutcomePassedOnRetry
+}
+
+type leadCase struct {
+	view.Case
+	test test
+	// expected and actual are the values, short enough for a table.
+	expected, actual string
+}
+
+// compared reports whether any page sets the run beside another.
+func (r *run) compared() bool { return len(r.series.shown) > 1 || r.cited }
+
+func (r *run) find(key evidence.Key) *test {
+	if i, ok := slices.BinarySearch(r.outline.Keys, key); ok {
+		return &r.tests[i]
+	}
+	return nil
+}
+
+type series struct {
+	evidence.Series
+	hash        string
+	runs, shown []*run
+}
+
+// newest may be withheld.
+func (s *series) newest() *run { return s.runs[len(s.runs)-1] }
+
+func readLog(src evidence.Source) (*log, error) {
+	entries, err := evidence.ReadLog(src)
+	if err != nil {
+		return nil, err
+	}
+	l := &log{byID: map[string]*run{}, byFingerprint: map[string][]*run{}, byCommit: map[string][]*run{}, commits: compare.Graph{}}
+	bySeries := map[string]*series{}
+	for i, e := range entries {
+		if e.Receipt == nil {
+			continue
+		}
+		r, err := readRun(src, *e.Receipt, int64(i))
+		if err != nil {
+			return nil, err
+		}
+		if l.byID[r.ID] != nil {
+			return nil, fmt.Errorf("the log holds run %s twice", evidence.Short(r.ID))
+		}
+		if bySeries[r.SeriesHash] == nil {
+			bySeries[r.SeriesHash] = &series{hash: r.SeriesHash}
+		}
+		r.series = bySeries[r.SeriesHash]
+		l.add(r)
+	}
+	slices.SortFunc(l.series, func(a, b *series) int { return cmp.Compare(a.String(), b.String()) })
+	return l, nil
+}
+
+func readRun(src evidence.Source, receipt evidence.Receipt, index int64) (*run, error) {
+	header, err := evidence.ReadRun(src, receipt.ID)
+	switch {
+	case evidence.ReceiptOnly(err):
+		r := &run{Summary: receipt.Summary(index)}
+		r.Pruned = errors.Is(err, evidence.ErrPruned)
+		r.Withheld = !r.Pruned
+		return r, nil
+	case err != nil:
+		return nil, err
+	case header.Receipt() != receipt:
+		return nil, fmt.Errorf("run %s is not what its receipt says", evidence.Short(receipt.ID))
+	}
+	return &run{Summary: header.Summary(index), header: header}, nil
+}
+
+func (l *log) add(r *run) {
+	s := r.series
+	l.runs, l.byID[r.ID] = append(l.runs, r), r
+	l.byFingerprint[r.Fingerprint] = append(l.byFingerprint[r.Fingerprint], r)
+	l.byCommit[r.Commit] = append(l.byCommit[r.Commit], r)
+	if r.header != nil {
+		if len(s.shown) == 0 {
+			s.Series, l.series = r.Series(), append(l.series, s)
+		} else {
+			r.previous = s.shown[len(s.shown)-1]
+		}
+		for i := len(s.runs) - 1; i >= 0 && s.runs[i] != r.previous; i-- {
+			r.passedOver++
+		}
+		l.shown, s.shown = append(l.shown, r), append(s.shown, r)
+		if c := r.header.Commit; c != nil && c.ID != "" && (l.commits[c.ID] == nil || l.commits[c.ID].Subject == "") {
+			l.commits[c.ID] = c
+		}
+	}
+	s.runs = append(s.runs, r)
+}

@@ -1,0 +1,203 @@
+package pages
+
+import (
+	"cmp"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/notes"
+	"github.com/asrun-dev/asrun/internal/notes/note"
+	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
+)
+
+func (r *renderer) drawNotes() {
+	checker := notes.NewChecker(r.archive, r.notes)
+	var items []item
+	for _, n := range r.notes {
+		r.drawNote(n, checker)
+		t := teaser(n)
+		items = append(items, item{markup: r.html(t), title: t.Title.Text, keywords: t.Summary, href: t.Title.Href})
+	}
+	r.writeList(notesPath, view.List{
+		Header: view.Header{Title: "Notes", Lede: "What was found, with the runs that show it."},
+		Filter: new(view.Filter), Empty: "No note has been published yet.",
+	}, items)
+}
+
+func noteDate(n notes.Published) string { return n.Date.Format("2 January 2006") }
+
+func teaser(n notes.Published) view.Teaser {
+	t := view.Teaser{Title: view.Link{Text: text.Line(n.Title, 300), Href: notePath(n.Slug)}, Date: noteDate(n), Summary: text.Line(n.Summary, 1000)}
+	if n.Draft {
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Warn, Text: "draft"})
+	}
+	if runs := len(n.Shown(n.Note)); runs > 0 {
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(runs, "run")})
+	}
+	if len(n.Claims) > 0 {
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(len(n.Claims), "claim")})
+	}
+	return t
+}
+
+// A depth is how much of its runs a note's page shows.
+type depth struct{ runs, cases, rows, code int }
+
+// depths are tried in turn until the page fits. What is left out is always
+// one link away, on the page of its run.
+var depths = []depth{{12, 20, 20, 6000}, {12, 6, 12, 3000}, {8, 2, 8, 1500}, {8, 1, 5, 0}, {6, 0, 3, 0}, {2, 0, 0, 0}, {}}
+
+func (r *renderer) drawNote(n notes.Published, checker *notes.Checker) {
+	header := view.Header{Title: text.Line(n.Title, 300), Lede: text.Line(n.Summary, 1000)}
+	page := view.Note{Title: header.Title, Summary: header.Lede, Date: noteDate(n), Draft: n.Draft, Source: evidence.NotesDir + n.Slug + ".md"}
+	room := r.roomBeside(notePath(n.Slug), header, page)
+	for _, d := range depths {
+		site := &noteSite{renderer: r, note: n, checker: checker, depth: d, room: room}
+		body, err := n.HTML(site)
+		page.Body = view.HTML(body)
+		if r.fail(err) || len(body) <= room && !site.gaveUp {
+			break
+		}
+	}
+	r.writePage(notePath(n.Slug), header, page)
+}
+
+// A noteSite implements [note.Site] for one try at a note's page.
+type noteSite struct {
+	*renderer
+	note    notes.Published
+	checker *notes.Checker
+	depth   depth
+	// room is what is left for panels. Once it is used up, the try is given up.
+	room   int
+	gaveUp bool
+}
+
+func (s *noteSite) Evidence(e *note.Evidence) string {
+	s.gaveUp = s.gaveUp || s.room < 0 && s.depth != (depth{})
+	if s.gaveUp {
+		return ""
+	}
+	var runs []*run
+	for _, id := range s.note.ShownBy(e) {
+		if !slices.Contains(runs, s.byID[id]) {
+			runs = append(runs, s.byID[id])
+		}
+	}
+	var out strings.Builder
+	if len(e.Compare) > 0 && len(runs) == 2 {
+		p, c := s.panel(runs), s.comparison(runs[0], runs[1])
+		p.Changes = c.Changes
+		p.Changes.Text = "From " + p.Matrix.Columns[0].Text + " to " + p.Matrix.Columns[1].Text + ":"
+		if !isFixture(runs[0]) || !runs[0].small() || !runs[1].small() {
+			p.Matrix, p.Changed = nil, firstOf(c.lead, s.depth.rows)
+		}
+		out.WriteString(s.drawPanel(p))
+	} else {
+		for _, group := range byTest(runs) {
+			out.WriteString(s.drawPanel(s.panel(group)))
+		}
+	}
+	s.room -= out.Len()
+	return out.String()
+}
+
+func (s *noteSite) drawPanel(p view.Panel) string {
+	if p.Matrix != nil && (len(p.Matrix.Rows) == 0 || len(p.Matrix.Columns) < 2) {
+		p.Matrix = nil
+	}
+	return string(s.html(p))
+}
+
+// byTest groups runs that have one suite and one fingerprint.
+func byTest(runs []*run) [][]*run {
+	var groups [][]*run
+	for _, r := range runs {
+		if i := slices.IndexFunc(groups, func(g []*run) bool { return g[0].Suite == r.Suite && g[0].Fingerprint == r.Fingerprint }); i >= 0 {
+			groups[i] = append(groups[i], r)
+		} else {
+			groups = append(groups, []*run{r})
+		}
+	}
+	return groups
+}
+
+// Claims checks each claim again, so that no page calls a false one checked,
+// whoever rendered it.
+func (s *noteSite) Claims(claims []*note.Claim) string {
+	var all view.Claims
+	for _, claim := range claims {
+		c := view.Claim{Say: text.Line(claim.Say, 2000), Pill: view.Pill{Tone: view.Pass, Text: "Checked"}}
+		checked, err := s.checker.Check(s.note, claim)
+		refuted, isFalse := errors.AsType[*notes.RefutedError](err)
+		switch {
+		case isFalse:
+			c.Pill, c.Checked = view.Pill{Tone: view.Fail, Text: "False"}, words.Capital(text.Line(refuted.Message, 2000))
+		case s.fail(err):
+			return ""
+		case claim.Untested:
+			c.Pill, c.Checked = view.Pill{Tone: view.Skip, Text: "Not tested"}, "The author’s word only."
+		default:
+			c.Checked = "What was checked: " + text.Line(checked, 2000) + "."
+		}
+		for _, name := range claim.Selectors() {
+			if run := s.byID[s.note.Runs[name.Text][0]]; run != nil {
+				c.Runs = append(c.Runs, view.Link{Text: "→\u00a0" + run.shortName(), Href: run.href()})
+			}
+		}
+		all = append(all, c)
+	}
+	return string(s.html(all))
+}
+
+func (s *noteSite) Code(language, code string) string {
+	return string(s.html(view.Field{Spans: text.Highlight(language, strings.TrimSuffix(code, "\n"))}))
+}
+
+func (s *noteSite) Image(path string) string {
+	return "../" + evidence.NotesDir + s.note.Resolution.Images[path]
+}
+
+// Commit prefers the forge, and falls back on the site's own page.
+func (s *noteSite) Commit(rev, file string, line int) string {
+	id := s.note.Resolution.Revs[rev]
+	commit := evidence.Commit{ID: id}
+	if known := cmp.Or(s.commits[id], s.newestRemote()); known != nil {
+		commit.Remote, commit.Dir = known.Remote, known.Dir
+	}
+	url := s.settings.Forge.CommitURL(&commit)
+	if file != "" {
+		url = s.settings.Forge.FileURL(&commit, file, line)
+	}
+	url = webURL(url)
+	if url == "" && s.commits[id] != nil {
+		return "../" + commitPath(id)
+	}
+	return url
+}
+
+func (r *renderer) newestRemote() *evidence.Commit {
+	for _, run := range slices.Backward(r.shown) {
+		if c := run.header.Commit; c != nil && c.Remote != "" {
+			return c
+		}
+	}
+	return nil
+}
+
+func (s *noteSite) RecordedCommit(digits string) string {
+	const fewest = 7
+	if len(digits) < fewest || strings.Trim(digits, "0123456789abcdef") != "" {
+		return ""
+	}
+	matches := slices.DeleteFunc(slices.Collect(maps.Keys(s.commits)), func(id string) bool { return !strings.HasPrefix(id, digits) })
+	if len(matches) != 1 {
+		return ""
+	}
+	return cmp.Or(webURL(s.settings.Forge.CommitURL(s.commits[matches[0]])), "../"+commitPath(matches[0]))
+}

@@ -1,0 +1,213 @@
+package pages
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
+)
+
+const (
+	// gridColumns is the most commits in a grid, and looseColumns how many of
+	// them may be runs that have no clean commit.
+	gridColumns, looseColumns = 24, 4
+	// recentRuns is how far back withheld runs are placed on a timeline.
+	recentRuns = 100
+)
+
+// A listed test is one that a series' pages show, as the newest run that lists it has it.
+type listed struct {
+	*test
+	run                   *run
+	everTroubled, hasPage bool
+}
+
+func (r *renderer) drawSeries(s *series) {
+	var runs []evidence.OutlinedRun
+	for i, run := range s.runs {
+		if run.header != nil || i >= len(s.runs)-recentRuns {
+			runs = append(runs, evidence.OutlinedRun{Summary: run.Summary, Outline: run.outline})
+		}
+	}
+	timeline, tests := compare.NewTimeline(runs, r.commits, ""), s.listedTests()
+	each(r, tests, func(t *listed) {
+		if t.hasPage {
+			r.drawHistory(s, t, timeline.History(t.key))
+		}
+	})
+	r.drawGrid(s, timeline, tests)
+	r.draw(view.Badge{Label: text.Line(s.String(), 80), Pill: badgePill(s.newest())}, func(data []byte) { r.write(s.badgePath(), data) })
+}
+
+func badgePill(r *run) view.Pill {
+	return view.Pill{Tone: verdictPill(r.Verdict).Tone, Text: r.result()}
+}
+
+// listedTests returns the tests that ever failed, and then those of the newest
+// run, unless it is too large to list.
+func (s *series) listedTests() []*listed {
+	var tests []*listed
+	byKey := map[evidence.Key]*listed{}
+	for i, run := range slices.Backward(s.shown) {
+		all, from := i == len(s.shown)-1 && run.Counts.Total <= gridTests, len(tests)
+		for j := range run.tests {
+			t := &run.tests[j]
+			if !all && !t.hasHistory && !t.everFailed() {
+				continue
+			}
+			if byKey[t.key] == nil {
+				byKey[t.key] = &listed{test: t, run: run}
+				tests = append(tests, byKey[t.key])
+			}
+			l := byKey[t.key]
+			l.everTroubled, l.hasPage = l.everTroubled || t.everFailed(), l.hasPage || t.hasHistory
+		}
+		slices.SortFunc(tests[from:], func(a, b *listed) int { return cmp.Compare(a.ordinal, b.ordinal) })
+	}
+	newest := s.shown[len(s.shown)-1]
+	rank := func(t *listed) int {
+		switch now := newest.find(t.key); {
+		case now != nil && now.outcome == evidence.OutcomeFailed:
+			return 0
+		case t.everTroubled:
+			return 1
+		}
+		return 2
+	}
+	slices.SortStableFunc(tests, func(a, b *listed) int { return rank(a) - rank(b) })
+	return tests
+}
+
+// columnsOf picks the steps of a history that a grid shows. Every test of a
+// series has the same ones.
+func columnsOf(h compare.History) []compare.Step {
+	loose := firstOf(h.Unplaced, looseColumns)
+	return slices.Concat(firstOf(h.Steps, gridColumns-len(loose)), loose)
+}
+
+func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*listed) {
+	newest := s.newest()
+	list := view.List{
+		Header: view.Header{
+			Crumbs: []view.Link{{Text: "Tests", Href: testsPath}}, Title: s.name(), Pill: verdictPill(newest.Verdict),
+			Lede: "In the newest run: " + newest.result() + ".", Tags: newest.briefCaveats(), Charts: s.trends(60),
+			Links: []view.Link{{Text: "Newest run on this site", Href: s.shown[len(s.shown)-1].path()}, {Text: "Flaky tests", Href: flakyPath}},
+		},
+		Empty:    "No test has failed in the runs on this site.",
+		Footnote: "The newest commit is on the left. A run on a dirty tree, or with no commit, has a column of its own, headed by its id.",
+		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.site.URL, s.badgePath(), s.path()))),
+	}
+	if len(tests) > gridTests || s.shown[len(s.shown)-1].Counts.Total > gridTests {
+		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", words.Count(gridTests))
+	}
+	for _, step := range columnsOf(timeline.History(0)) {
+		list.Columns = append(list.Columns, r.column(step))
+	}
+	var tally choices
+	tests = firstOf(tests, gridTests)
+	items := make([]item, len(tests))
+	for i, t := range tests {
+		steps := columnsOf(timeline.History(t.key))
+		row := view.GridRow{Context: t.context(120), Title: view.Link{Text: t.title(200), Href: t.run.permalink(t.test)}}
+		if t.hasPage {
+			row.Title.Href = s.historyPath(t.key)
+		}
+		for _, step := range steps {
+			cell := view.GridCell{State: string(step.State)}
+			if step.State == compare.StateFailed || step.State == compare.StateFlaky {
+				cell.Href = r.stepLink(step, t.key)
+			}
+			row.Cells = append(row.Cells, cell)
+		}
+		if len(steps) > 0 {
+			row.Status = string(steps[0].State)
+			tally.add(row.Status, statePill(steps[0].State).Tone, 1)
+		}
+		items[i] = item{markup: r.html(row), title: joinTitle(row.Context, row.Title.Text), status: row.Status, href: row.Title.Href}
+	}
+	list.Filter = tally.filter()
+	r.writeList(s.path(), list, items)
+}
+
+func (r *renderer) column(step compare.Step) view.Column {
+	if step.Commit != "" && !step.Dirty {
+		return view.Column{Link: r.commitLink(step.Commit), Title: r.subject(step.Commit, 100)}
+	}
+	run := r.byID[step.Run]
+	return view.Column{Link: view.Link{Text: "run " + evidence.Short(run.ID)[:6], Href: run.href()}, Title: moment(run.RecordedAt)}
+}
+
+func (r *renderer) subject(commit string, room int) string {
+	if c := r.commits[commit]; c != nil {
+		return text.Line(c.Subject, room)
+	}
+	return ""
+}
+
+// href is the run's page, or "" for a withheld or pruned run.
+func (r *run) href() string {
+	if r.header == nil {
+		return ""
+	}
+	return r.path()
+}
+
+func (r *renderer) stepLink(step compare.Step, key evidence.Key) string {
+	run := r.byID[step.Run]
+	if t := run.find(key); t != nil {
+		return run.permalink(t)
+	}
+	return run.href()
+}
+
+func statePill(state compare.State) view.Pill {
+	tone := view.Plain
+	switch state {
+	case compare.StatePassed:
+		tone = view.Pass
+	case compare.StateFailed:
+		tone = view.Fail
+	case compare.StateFlaky, compare.StateError:
+		tone = view.Warn
+	case compare.StateSkipped:
+		tone = view.Skip
+	}
+	return view.Pill{Tone: tone, Text: words.Capital(string(state))}
+}
+
+// trends draws the last n runs of a series.
+func (s *series) trends(n int) []view.Chart {
+	runs := s.runs[max(len(s.runs)-n, 0):]
+	ms := make([]float64, len(runs))
+	summaries := make([]evidence.Summary, len(runs))
+	for i, r := range runs {
+		summaries[i] = r.Summary
+		ms[i] = -1
+		if r.header != nil && r.header.DurationMs != nil {
+			ms[i] = min(*r.header.DurationMs, words.LongestMs)
+		}
+	}
+	label := words.Plural(len(runs), "run") + ": " + verdictsInWords(runs)
+	return []view.Chart{chart.ResultsTrend(summaries, label), chart.DurationTrend(ms)}
+}
+
+func verdictsInWords(runs []*run) string {
+	counts := map[evidence.Verdict]int{}
+	for _, r := range runs {
+		counts[r.Verdict]++
+	}
+	var phrases []string
+	for _, v := range []evidence.Verdict{evidence.VerdictPassed, evidence.VerdictFailed, evidence.VerdictError, evidence.VerdictUnverified} {
+		if counts[v] > 0 {
+			phrases = append(phrases, words.Count(counts[v])+" "+string(v))
+		}
+	}
+	return strings.Join(phrases, ", ")
+}

@@ -1,0 +1,153 @@
+package pages
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/internal/words"
+)
+
+// keyFile is what the printed commands call the key that the reader brings.
+const keyFile = "asrun.pub"
+
+// keys are those that an archive names.
+type keys struct {
+	log view.Key
+	// others may sign runs.
+	others []view.Key
+	// listed is the place of each key, by id, among the manifest's signers.
+	listed map[string]int
+}
+
+func readKeys(src evidence.Source) (keys, error) {
+	ring, err := src.Keyring()
+	if err != nil {
+		return keys{}, err
+	}
+	var all []view.Key
+	places, listed := map[string]int{}, map[string]int{}
+	for i, signer := range append([]evidence.Signer{{Key: ring.LogKey}}, ring.Signers...) {
+		key, err := attest.ParsePublicKey(signer.Key)
+		if err != nil {
+			return keys{}, fmt.Errorf("the manifest's keys: %w", err)
+		}
+		if _, seen := places[key.ID()]; !seen {
+			places[key.ID()], all = len(all), append(all, view.Key{ID: key.ID(), PEM: strings.TrimSpace(key.PEM())})
+		}
+		listed[key.ID()] = i - 1
+		k := &all[places[key.ID()]]
+		k.Name = cmp.Or(k.Name, text.Line(signer.Name, 60))
+	}
+	for i := range all {
+		all[i].Name = cmp.Or(all[i].Name, "Unnamed key")
+	}
+	return keys{all[0], all[1:], listed}, nil
+}
+
+// readSigner notes which key the run's bundle names. It checks no signature.
+func (r *renderer) readSigner(run *run) {
+	_, bundle, err := r.archive.Run(run.ID)
+	if err == nil {
+		run.signer, err = attest.SignerID(bundle)
+	}
+	r.fail(err)
+}
+
+// checkCommands returns the commands that check a run's signature, starting
+// from the log's key alone. check gives those for one bundle.
+func (r *renderer) checkCommands(run *run, check func(key, bundle, subject, predicate string) string) string {
+	place, listed := r.keys.listed[run.signer]
+	if run.signer == r.keys.log.ID || !listed {
+		return check(keyFile, evidence.BundlePath(run.ID), evidence.RunPath(run.ID), attest.RunPredicate)
+	}
+	return fmt.Sprintf("# Another key signed this run. The manifest vouches for it.\n{ %s; } &&\njq -r '.signers[%d].key' %s > signer.pub &&\n{ %s; }",
+		check(keyFile, evidence.ManifestBundlePath, evidence.ManifestPath, attest.ManifestPredicate), place, evidence.ManifestPath,
+		check("signer.pub", evidence.BundlePath(run.ID), evidence.RunPath(run.ID), attest.RunPredicate))
+}
+
+func openSSLCommands(key, bundle, subject, _ string) string {
+	return attest.OpenSSLCommands(key, bundle, subject)
+}
+
+func (r *renderer) signerFact(run *run) view.Fact {
+	id := run.signer
+	f := view.Fact{Label: "Signed by", Link: view.Link{Text: "A key that this site does not name", Href: verifyPath}, Note: "key " + evidence.Short(id)}
+	for _, key := range append([]view.Key{r.keys.log}, r.keys.others...) {
+		if key.ID == id {
+			f.Text = key.Name
+		}
+	}
+	return f
+}
+
+func command(label, lines string) view.Field {
+	return view.Field{Label: label, Spans: text.Plain(lines)}
+}
+
+// address is the site as a word of a shell command.
+func (r *renderer) address() string {
+	switch url := r.site.URL; {
+	case url == "":
+		return "SITE"
+	case strings.Trim(url, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/._-") == "":
+		return url
+	default:
+		return "'" + strings.ReplaceAll(url, "'", "%27") + "'"
+	}
+}
+
+func (r *renderer) replayCommand(run *run) string {
+	return fmt.Sprintf("asrun replay %s --from %s --key %s", evidence.Short(run.ID), r.address(), keyFile)
+}
+
+func (r *renderer) drawVerify() {
+	const mostRuns, mostKeys = 100, 50
+	signed, err := r.archive.Checkpoint()
+	if r.fail(err) {
+		return
+	}
+	checkpoint, err := attest.ParseCheckpoint(signed)
+	if r.fail(err) {
+		return
+	}
+	label := "With the publisher’s key in " + keyFile
+	if r.site.URL == "" {
+		label += "; SITE is this site’s address or folder"
+	}
+	page := view.Verify{
+		LogKey: r.keys.log, Signers: firstOf(r.keys.others, mostKeys),
+		Asrun:      command(label, fmt.Sprintf("asrun verify %s --key %s --save asrun-state.json", r.address(), keyFile)),
+		Checkpoint: view.Field{Label: "Checkpoint"},
+		Log: []view.Fact{
+			fact("Entries in the log", words.Count(int(checkpoint.Size))), fact("Runs shown", words.Count(len(r.shown))),
+			fact("Receipts only", words.Count(len(r.runs)-len(r.shown))),
+			{Label: "Root", Link: view.Link{Text: hex.EncodeToString(checkpoint.Root[:])}, Code: true, Wide: true},
+		},
+		Files: []view.Link{
+			{Text: "Checkpoint", Href: evidence.CheckpointPath}, {Text: "Manifest", Href: evidence.ManifestPath},
+			{Text: "The manifest’s signature", Href: evidence.ManifestBundlePath},
+		},
+	}
+	page.Checkpoint.Spans, _ = text.Fit(text.Plain(strings.ToValidUTF8(string(signed), "\ufffd")), 4000)
+	for _, run := range slices.Backward(r.shown) {
+		if len(page.Runs) < mostRuns {
+			page.Runs = append(page.Runs, view.Link{Text: evidence.Short(run.ID) + " " + text.Line(run.name(), 80), Href: run.ID})
+		}
+		if run.Origin == evidence.OriginJudged && page.Replay.Spans == nil {
+			page.Replay = command("The newest judged run", r.replayCommand(run))
+		}
+	}
+	if len(r.shown) > 0 {
+		newest := r.shown[len(r.shown)-1]
+		page.Cosign = command("cosign", r.checkCommands(newest, attest.CosignCommand))
+		page.OpenSSL = command("openssl and jq", r.checkCommands(newest, openSSLCommands))
+	}
+	r.writePage(verifyPath, view.Header{Title: "Check this site", Lede: "The key, the log, and how to check them yourself."}, page)
+}
