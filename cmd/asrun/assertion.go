@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // How much is shown without --all.
@@ -152,7 +153,7 @@ func (a *app) printField(name, text, note string, all bool) {
 
 func (a *app) shorten(lines []string) []string {
 	if len(lines) > mostLines {
-		lines = append(lines[:mostLines:mostLines], a.out.paint(dim, fmt.Sprintf("… and %s: `asrun show --all` has them", count(len(lines)-mostLines, "more line"))))
+		lines = append(lines[:mostLines:mostLines], a.out.paint(dim, fmt.Sprintf("… and %s: `asrun show --all` has them", words.PlainPlural(len(lines)-mostLines, "more line"))))
 	}
 	for i, line := range lines {
 		if short := fmt.Sprintf("%.*s", longestLine, line); short != line {

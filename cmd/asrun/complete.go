@@ -4,6 +4,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // completeRuns offers the ledger's series where a command takes a RUN.
@@ -27,8 +29,8 @@ func (a *app) completeRuns(cmd *cobra.Command, _ []string, typed string) ([]stri
 			names = append(names, oneLine(series.String()))
 		}
 	}
-	if strings.HasPrefix("latest", typed) {
-		names = append(names, "latest")
+	if strings.HasPrefix(selector.Latest, typed) {
+		names = append(names, selector.Latest)
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/modelwork"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/setup"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) exploreCommand() *cobra.Command {
@@ -41,7 +42,7 @@ it found; 3 when one did not.`,
 				return err
 			}
 			a.notef("%s of up to %s in the %s sandbox. Estimate: %s at list prices.",
-				count(bash.Jobs, "job"), count(opts.MaxSteps, "step"), bash.Sandbox, bash.Estimate)
+				words.PlainPlural(bash.Jobs, "job"), words.PlainPlural(opts.MaxSteps, "step"), bash.Sandbox, bash.Estimate)
 			if dryRun {
 				return a.dryRun(cmd, bash)
 			}
@@ -100,7 +101,7 @@ func (a *app) explore(cmd *cobra.Command, bash *modelwork.BugBash, budget eviden
 	for _, run := range runs {
 		spent, findings = spent+run.Model.Cost, findings+len(run.Findings)
 	}
-	a.notef("Spent %s of %s on %s, for %s.", spent, budget, count(len(runs), "job"), count(findings, "unconfirmed finding"))
+	a.notef("Spent %s of %s on %s, for %s.", spent, budget, words.PlainPlural(len(runs), "job"), words.PlainPlural(findings, "unconfirmed finding"))
 	if findings > 0 {
 		a.notef("Next: `asrun findings ID` shows one, and `asrun confirm ID FIXTURE` puts it to the test.")
 	}
@@ -117,7 +118,7 @@ func (a *app) explore(cmd *cobra.Command, bash *modelwork.BugBash, budget eviden
 
 func (a *app) printExplored(run modelwork.Explored) {
 	cells := a.out.summaryRow(run.Summary)
-	cells[3] = fmt.Sprintf("%s, %s, %s", count(len(run.Findings), "finding"), count(run.Calls, "call"), run.Model.Cost)
+	cells[3] = fmt.Sprintf("%s, %s, %s", words.PlainPlural(len(run.Findings), "finding"), words.PlainPlural(run.Calls, "call"), run.Model.Cost)
 	if run.Model.StandIn {
 		cells = append(cells, a.out.paint(yellow, "stand-in"))
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) exportCommand() *cobra.Command {
@@ -34,12 +35,12 @@ backup of the ledger.`,
 				}
 			}
 			if private > 0 {
-				a.warn("the export holds the content of " + count(private, "private run") + ": whoever has the file can read it")
+				a.warn("the export holds the content of " + words.PlainPlural(private, "private run") + ": whoever has the file can read it")
 			}
 			if a.json {
 				return a.printJSON(runList[evidence.Summary]{runs})
 			}
-			a.printf("Exported %s to %s.", count(len(runs), "run"), oneLine(out))
+			a.printf("Exported %s to %s.", words.PlainPlural(len(runs), "run"), oneLine(out))
 			return nil
 		}),
 	}

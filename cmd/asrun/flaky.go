@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/changes"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 const suiteFilterUsage = "look only at `SUITE`[/VARIANT][:LABEL]"
@@ -28,7 +29,7 @@ fingerprint, or that passed only on retry, with how often they did.`,
 				return err
 			}
 			if found.Unplaced > 0 {
-				a.warn(fmt.Sprintf("%d of %s had no clean commit, so only retries count there: commit, and run again", found.Unplaced, count(found.Runs, "run")))
+				a.warn(fmt.Sprintf("%d of %s had no clean commit, so only retries count there: commit, and run again", found.Unplaced, words.PlainPlural(found.Runs, "run")))
 			}
 			if a.json {
 				return a.printJSON(found)
@@ -43,7 +44,7 @@ fingerprint, or that passed only on retry, with how often they did.`,
 
 func (a *app) printFlaky(found *changes.Flakiness) {
 	if len(found.Tests) == 0 {
-		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives fixtures the chance.", count(found.Runs, "run"))
+		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives fixtures the chance.", words.PlainPlural(found.Runs, "run"))
 		return
 	}
 	rows := make([][]string, len(found.Tests))
@@ -57,7 +58,7 @@ func (a *app) printFlaky(found *changes.Flakiness) {
 		}
 		rows[i] = []string{
 			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.String())), oneLine(t.Title),
-			strings.Join(how, " and ") + " of " + count(t.Runs, "run"), a.out.paint(dim, "last in "+evidence.Short(t.Run)),
+			strings.Join(how, " and ") + " of " + words.PlainPlural(t.Runs, "run"), a.out.paint(dim, "last in "+evidence.Short(t.Run)),
 		}
 	}
 	a.printTable("", rows)

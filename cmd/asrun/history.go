@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/changes"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) historyCommand() *cobra.Command {
@@ -62,9 +63,9 @@ func (a *app) printHistory(h *changes.SeriesHistory) {
 	note(h.ByLog, "No run has a clean commit, so these are in the order of the log.")
 	note(h.Presumed, "Some commits between are unknown here, so their order rests on their times.")
 	if len(h.Unplaced) > 0 {
-		note(true, fmt.Sprintf("Left out: %s with no clean commit (the newest: %s).", count(len(h.Unplaced), "run"), h.Unplaced[0].State))
+		note(true, fmt.Sprintf("Left out: %s with no clean commit (the newest: %s).", words.PlainPlural(len(h.Unplaced), "run"), h.Unplaced[0].State))
 	}
-	note(h.Elsewhere > 0, fmt.Sprintf("Left out: %s on commits that are no ancestors. --rev looks back from another commit.", count(h.Elsewhere, "run")))
+	note(h.Elsewhere > 0, fmt.Sprintf("Left out: %s on commits that are no ancestors. --rev looks back from another commit.", words.PlainPlural(h.Elsewhere, "run")))
 }
 
 // stretches returns a row for each stretch of steps in one state, which names the oldest.
@@ -84,7 +85,7 @@ func (a *app) stretches(h *changes.SeriesHistory) [][]string {
 			continue
 		}
 		rows = append(rows, []string{
-			a.out.verdict(string(s.State)), count(i+1-start, unit), "from " + stepText(h, &s), a.out.paint(yellow, edits[s.Run]),
+			a.out.verdict(string(s.State)), words.PlainPlural(i+1-start, unit), "from " + stepText(h, &s), a.out.paint(yellow, edits[s.Run]),
 		})
 		start = i + 1
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/publish"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) noteCommand() *cobra.Command {
@@ -56,7 +57,7 @@ the same from any ledger: publish imports the runs.`,
 			if a.json {
 				return a.printJSON(note)
 			}
-			a.printf("Pinned %s to %s. Commit it with %s.", oneLine(nearby(note.File)), count(len(note.Runs), "run"), oneLine(nearby(note.Evidence)))
+			a.printf("Pinned %s to %s. Commit it with %s.", oneLine(nearby(note.File)), words.PlainPlural(len(note.Runs), "run"), oneLine(nearby(note.Evidence)))
 			return nil
 		}),
 	}

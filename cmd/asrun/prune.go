@@ -11,6 +11,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) pruneCommand() *cobra.Command {
@@ -66,14 +67,14 @@ func (a *app) printPruned(done *transfer.Pruned, dryRun bool) {
 	}
 	a.printTable("", rows)
 	if dryRun {
-		a.printf("Would erase %s.", count(len(rows), "run"))
+		a.printf("Would erase %s.", words.PlainPlural(len(rows), "run"))
 		return
 	}
-	if a.printf("Erased %s from the ledger; the receipts stay.", count(len(rows), "run")); len(rows) == 0 {
+	if a.printf("Erased %s from the ledger; the receipts stay.", words.PlainPlural(len(rows), "run")); len(rows) == 0 {
 		return
 	}
 	if done.Shared > 0 {
-		a.printf("Kept %s, such as code or a fixture, that other runs hold too.", count(done.Shared, "file"))
+		a.printf("Kept %s, such as code or a fixture, that other runs hold too.", words.PlainPlural(done.Shared, "file"))
 	}
 	a.printf("\nCopies that prune cannot reach:")
 	for _, place := range done.Copies {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/publish"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) publishCommand() *cobra.Command {
@@ -35,7 +36,7 @@ stops, the earlier site stays as it was.`,
 			if a.json {
 				return a.printJSON(done)
 			}
-			a.printf("Published %s: %d of %s written, %d removed.", builtText(done.Built), done.Written, count(done.Files, "file"), done.Removed)
+			a.printf("Published %s: %d of %s written, %d removed.", builtText(done.Built), done.Written, words.PlainPlural(done.Files, "file"), done.Removed)
 			a.printf("Open %s", oneLine(nearby(filepath.Join(done.Dir, "index.html"))))
 			return nil
 		}),
@@ -60,7 +61,7 @@ func (a *app) checkSite(ctx context.Context, p *project.Project) error {
 }
 
 func builtText(b publish.Built) string {
-	text := count(b.Notes, "note") + " and " + count(b.Runs, "run")
+	text := words.PlainPlural(b.Notes, "note") + " and " + words.PlainPlural(b.Runs, "run")
 	if b.Withheld > 0 {
 		text += fmt.Sprintf(" (%d more withheld)", b.Withheld)
 	}

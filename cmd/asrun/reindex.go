@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) reindexCommand() *cobra.Command {
@@ -20,7 +21,7 @@ func (a *app) reindexCommand() *cobra.Command {
 			if a.json {
 				return a.printJSON(map[string]int64{"entries": entries})
 			}
-			a.printf("Rebuilt the query tables from %s.", count(entries, "log entry"))
+			a.printf("Rebuilt the query tables from %s.", words.PlainPlural(entries, "log entry"))
 			return nil
 		}),
 	}

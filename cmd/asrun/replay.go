@@ -9,6 +9,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) replayCommand() *cobra.Command {
@@ -72,7 +73,7 @@ func (a *app) printReplayed(r *execute.Replayed) {
 		a.printf("%s %s again, with %s.", a.out.paint(green, "The same result:"), r.Verdict, countsText(r.Counts))
 	} else {
 		a.printf("%s %d of %s changed. Run %s has the verdict %s, and the replay %s.", a.out.paint(red, "A different result:"),
-			different, count(len(r.Assertions), "assertion"), evidence.Short(r.Run.ID), r.Run.Verdict, r.Verdict)
+			different, words.PlainPlural(len(r.Assertions), "assertion"), evidence.Short(r.Run.ID), r.Run.Verdict, r.Verdict)
 	}
 }
 

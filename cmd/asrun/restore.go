@@ -5,6 +5,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/transfer"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) restoreCommand() *cobra.Command {
@@ -25,9 +26,9 @@ receipts only.`,
 			if a.json {
 				return a.printJSON(done)
 			}
-			a.printf("Restored %s. The log has %s.", count(len(done.Runs), "run"), count(done.Entries, "entry"))
+			a.printf("Restored %s. The log has %s.", words.PlainPlural(len(done.Runs), "run"), words.PlainPlural(done.Entries, "entry"))
 			if done.Withheld > 0 {
-				a.printf("The source has only the receipt of %s.", count(done.Withheld, "run"))
+				a.printf("The source has only the receipt of %s.", words.PlainPlural(done.Withheld, "run"))
 			}
 			return nil
 		}),

@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) runCommand() *cobra.Command {
@@ -112,11 +113,11 @@ func (a *app) concludeRun(runs []execute.Judged) error {
 		a.notef("%s %s", a.err.paint(red, "✕"), oneLine(fmt.Sprintf("%s should %s, but %s.", seriesText(run.Summary), want, e.Unmet)))
 	}
 	if len(unexpected) > 0 {
-		a.notef("Recorded %s, %d not as expected.", count(len(runs), "run"), len(unexpected))
+		a.notef("Recorded %s, %d not as expected.", words.PlainPlural(len(runs), "run"), len(unexpected))
 		return errRefuted
 	}
 	if !a.json && len(runs) > 0 {
-		a.notef("Recorded %s, all as expected.", count(len(runs), "run"))
+		a.notef("Recorded %s, all as expected.", words.PlainPlural(len(runs), "run"))
 	}
 	return nil
 }

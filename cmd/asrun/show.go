@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) showCommand() *cobra.Command {
@@ -142,7 +142,7 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 		fact("expected", strings.TrimSpace(fmt.Sprintf("%s %s: %s", e.Verdict, e.Because, cmp.Or(e.Unmet, "met"))))
 	}
 	if run.Redactions > 0 {
-		fact("redacted", count(run.Redactions, "secret"))
+		fact("redacted", words.PlainPlural(run.Redactions, "secret"))
 	}
 	if run.Private {
 		fact("private", "a site gets only the receipt")
@@ -172,14 +172,8 @@ func sandboxText(box *evidence.Sandbox) string {
 }
 
 func durationText(ms *float64) string {
-	switch {
-	case ms == nil:
+	if ms == nil {
 		return notRecorded
-	case *ms < 10:
-		return fmt.Sprintf("%.2g ms", *ms)
-	case *ms < 1000:
-		return fmt.Sprintf("%.0f ms", *ms)
-	default:
-		return time.Duration(*ms * float64(time.Millisecond)).Round(10 * time.Millisecond).String()
 	}
+	return words.PreciseDuration(*ms)
 }

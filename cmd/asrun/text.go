@@ -50,18 +50,6 @@ func replaceRunes(text string, match func(rune) bool, spell func(rune) string) s
 	return out.String()
 }
 
-// count returns n and the noun, in the plural unless n is 1.
-func count[N int | int64](n N, noun string) string {
-	switch {
-	case n == 1:
-	case strings.HasSuffix(noun, "ry"):
-		noun = strings.TrimSuffix(noun, "y") + "ies"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
-}
-
 // width is the number of characters that text shows, its colour codes aside.
 func width(text string) int { return utf8.RuneCountInString(ansi.StripColour(text)) }
 

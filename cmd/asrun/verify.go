@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun"
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) verifyCommand() *cobra.Command {
@@ -60,7 +61,7 @@ func keyFlag(cmd *cobra.Command, keys *[]string) {
 func (a *app) printVerification(v *verify.Report) {
 	a.printPart(v, verify.PartEvidence, verify.EvidenceChecked(v), evidenceText(v))
 	if v.Files > 0 || v.Has(verify.PartDigests) {
-		a.printPart(v, verify.PartDigests, true, count(v.Files, "file")+" as the manifest lists them")
+		a.printPart(v, verify.PartDigests, true, words.PlainPlural(v.Files, "file")+" as the manifest lists them")
 	}
 	switch v.Pages {
 	case verify.PagesRebuilt:
@@ -82,7 +83,7 @@ func evidenceText(v *verify.Report) string {
 	if v.Log == nil {
 		return ""
 	}
-	text := fmt.Sprintf("%s signed and recounted, in a log of %s", count(v.Runs, "run"), count(v.Log.Size, "entry"))
+	text := fmt.Sprintf("%s signed and recounted, in a log of %s", words.PlainPlural(v.Runs, "run"), words.PlainPlural(v.Log.Size, "entry"))
 	if v.Withheld > 0 {
 		text += fmt.Sprintf("; %d more with only a receipt", v.Withheld)
 	}
@@ -103,7 +104,7 @@ func (a *app) printPart(v *verify.Report, part string, checked bool, good string
 	}
 	switch {
 	case len(lines) > 0:
-		a.printMark(red, "✕", part, count(len(lines), "problem"))
+		a.printMark(red, "✕", part, words.PlainPlural(len(lines), "problem"))
 		a.printf("%s", strings.Join(lines, "\n"))
 	case checked:
 		a.printMark(green, "✓", part, good)
@@ -133,7 +134,7 @@ func (a *app) printSince(since *verify.Changed) {
 	if since == nil {
 		return
 	}
-	a.printMark(green, "✓", "history", "nothing was rewritten; the log has "+count(since.Added, "new entry"))
+	a.printMark(green, "✓", "history", "nothing was rewritten; the log has "+words.PlainPlural(since.Added, "new entry"))
 	for _, id := range since.Withdrawn {
 		a.printf("    withdrawn: run %s", oneLine(evidence.Short(id)))
 	}
@@ -148,7 +149,7 @@ func (a *app) printSince(since *verify.Changed) {
 func (a *app) conclusion(v *verify.Report) string {
 	switch {
 	case !v.Consistent:
-		return a.out.paint(red, "FAILED: "+count(len(v.Problems), "problem")+".")
+		return a.out.paint(red, "FAILED: "+words.PlainPlural(len(v.Problems), "problem")+".")
 	case !v.OK() && v.TrustedBy != "":
 		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Get the key from its holder, and give it with --key."
 	case !v.OK():

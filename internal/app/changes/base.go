@@ -6,10 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // baseSides returns B, and the runs of its nearest recorded ancestor.
@@ -18,7 +18,7 @@ func (d *differ) baseSides(ctx context.Context) (before, after diffSide, err err
 	switch args := d.opts.Sides; {
 	case len(args) == 2:
 		rev, text = args[0], args[1]
-	case len(args) == 1 && !strings.Contains(args[0], "@") && d.RevParse(args[0]) != "":
+	case len(args) == 1 && !selector.Parse(args[0]).HasRev && d.RevParse(args[0]) != "":
 		rev = args[0]
 	case len(args) == 1:
 		text = args[0]

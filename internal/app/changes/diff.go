@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // DiffOptions say what is compared.
@@ -60,8 +61,8 @@ type diffSide struct {
 
 // nameAtRev returns NAME if the side is NAME@REV, and "" if it is @REV.
 func (s diffSide) nameAtRev() (string, bool) {
-	name, _, ok := strings.Cut(s.text, "@")
-	return name, ok && name != "latest" && !s.files
+	sel := selector.Parse(s.text)
+	return sel.Name, sel.HasRev && sel.Name != selector.Latest && !s.files
 }
 
 func (s diffSide) has(series evidence.Summary) bool {
@@ -132,7 +133,9 @@ func (d *differ) typedSides(ctx context.Context) (before, after diffSide, err er
 		return before, after, err
 	}
 	// One name at two revisions never sets one leg of a matrix against another.
-	if name, ok := before.nameAtRev(); ok && strings.HasPrefix(after.text, name+"@") && !after.files {
+	nameBefore, okBefore := before.nameAtRev()
+	nameAfter, okAfter := after.nameAtRev()
+	if okBefore && okAfter && nameBefore == nameAfter {
 		before.whole, after.whole = true, true
 	}
 	d.warnOfOtherLegs(before, after)
@@ -167,7 +170,7 @@ func (d *differ) laterSide(ctx context.Context, text string) (diffSide, error) {
 	if fromErr != nil {
 		return side, err
 	}
-	if !strings.Contains(text, "@") && !strings.HasPrefix(published.runs[0].Summary.ID, strings.ToLower(text)) && !d.namesOtherSeries(published) {
+	if !selector.Parse(text).HasRev && !strings.HasPrefix(published.runs[0].Summary.ID, strings.ToLower(text)) && !d.namesOtherSeries(published) {
 		return side, fmt.Errorf("%w\nTo take it from %s, name it by its id or with @REV", err, d.opts.From)
 	}
 	return published, nil
@@ -180,7 +183,7 @@ func (d *differ) namesOtherSeries(b diffSide) bool {
 		return false
 	}
 	a, err := evidence.Select(d.earlier, d.opts.Sides[0], d.RevParse)
-	return err == nil && b.text != "latest" && !slices.ContainsFunc(a, b.has)
+	return err == nil && b.text != selector.Latest && !slices.ContainsFunc(a, b.has)
 }
 
 // isPinned reports whether a run is of a variant with a `rev`. Its runs all

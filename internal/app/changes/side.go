@@ -17,6 +17,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // side reads one argument, as runs of a store or as files. If a file and a run have
@@ -28,30 +29,31 @@ func (d *differ) side(ctx context.Context, from store, text string) (diffSide, e
 		return d.fileSide(ctx, text)
 	}
 	runs, err := d.selectAll(from, text)
-	isPath := statErr == nil || strings.ContainsAny(text, "*?[{") && !strings.Contains(text, "@")
+	sel := selector.Parse(text)
+	isPath := statErr == nil || strings.ContainsAny(text, "*?[{") && !sel.HasRev
 	switch {
 	case errors.Is(err, evidence.ErrNoMatch) && isPath:
 		return d.fileSide(ctx, text)
-	case errors.Is(err, evidence.ErrNoMatch) && !strings.Contains(text, "@") && d.RevParse(text) != "":
+	case errors.Is(err, evidence.ErrNoMatch) && !sel.HasRev && d.RevParse(text) != "":
 		return diffSide{}, fmt.Errorf("%w %q: for the runs at that commit, write @%s", evidence.ErrNoMatch, text, text)
-	case errors.Is(err, evidence.ErrNoMatch) && !strings.Contains(text, "@"):
+	case errors.Is(err, evidence.ErrNoMatch) && !sel.HasRev:
 		return diffSide{}, fmt.Errorf("there is no file %s, and %w", text, err)
 	case err != nil:
 		return diffSide{}, err
 	}
 	sides, err := readSides(from, runs...)
-	return diffSide{text: text, runs: sides, whole: len(runs) > 1 || strings.HasPrefix(text, "@")}, err
+	return diffSide{text: text, runs: sides, whole: len(runs) > 1 || sel.HasRev && sel.Name == ""}, err
 }
 
 // selectAll is [evidence.Select], except that SUITE@REV stands for each of the
 // suite's series there, so that one leg of a matrix never hides another.
 func (d *differ) selectAll(from store, text string) ([]evidence.Summary, error) {
 	runs, err := evidence.Select(from, text, d.RevParse)
-	name, _, hasRev := strings.Cut(text, "@")
-	if err != nil || !hasRev || name == "" || name == "latest" {
+	sel := selector.Parse(text)
+	if err != nil || !sel.HasRev || sel.AnySeries() {
 		return runs, err
 	}
-	hashes, err := evidence.MatchingSeries(from, name)
+	hashes, err := evidence.MatchingSeries(from, sel.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // A rule is an item of `hide` or `reveal`: an id prefix, or
@@ -18,7 +19,7 @@ import (
 // selector it stands for every run that matches, not the newest.
 type rule struct {
 	text   string
-	series evidence.Series
+	series selector.Series
 	// commit is a prefix of the commit's id, and "" for any.
 	commit string
 }
@@ -26,23 +27,18 @@ type rule struct {
 func parseRules(key string, texts []string) ([]rule, error) {
 	rules := make([]rule, len(texts))
 	for i, text := range texts {
-		name, commit, hasCommit := strings.Cut(text, "@")
-		r := rule{text: text, commit: commit}
-		name, r.series.Label, _ = strings.Cut(name, ":")
-		r.series.Suite, r.series.Variant, _ = strings.Cut(name, "/")
+		sel := selector.Parse(text)
 		// A branch or "latest" moves on, and what was hidden would then be published.
-		if text == "" || text == "latest" || hasCommit && (len(commit) < shortestID || strings.Trim(commit, "0123456789abcdef") != "") {
+		if text == "" || text == selector.Latest || sel.HasRev && !selector.IsIDPrefix(sel.Rev) {
 			return nil, fmt.Errorf("%s: site.%s has %q, which names no fixed runs: give an id, a suite, or a commit's id after the @", config.File, key, text)
 		}
-		rules[i] = r
+		rules[i] = rule{text: text, commit: sel.Rev, series: sel.Series}
 	}
 	return rules, nil
 }
 
-const shortestID = 4
-
 func (r rule) matches(s evidence.Summary) bool {
-	if len(r.text) >= shortestID && strings.HasPrefix(s.ID, r.text) {
+	if len(r.text) >= selector.ShortestID && strings.HasPrefix(s.ID, r.text) {
 		return true
 	}
 	return strings.HasPrefix(s.Commit, r.commit) && s.HasContent() &&
