@@ -10,6 +10,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/dev/ingesttest"
 )
 
 // largeJUnit has 100 cases a suite. One in 20 fails, and one in 5 prints.
@@ -42,7 +43,7 @@ func BenchmarkReadJUnit(b *testing.B) {
 		b.Fatal(err)
 	}
 	inputs := []ingest.Input{{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}}
-	opts := ingest.Options{Origin: evidence.OriginImported, Redactor: redactor(b, "API_TOKEN=correct-horse-9")}
+	opts := ingest.Options{Origin: evidence.OriginImported, Redactor: ingesttest.Redactor(b, "API_TOKEN=correct-horse-9")}
 	b.SetBytes(int64(len(content)))
 	b.ReportAllocs()
 	for b.Loop() {

@@ -19,6 +19,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest/internal/sink"
 )
 
 // An Input is one file that may be a report.
@@ -62,23 +63,17 @@ type Limits struct {
 	StreamBytes int
 }
 
-func (o Options) withDefaults() Options {
-	l := o.Limits
-	o.Limits = Limits{
-		ReportBytes: cmp.Or(l.ReportBytes, DefaultReportBytes),
-		Assertions:  cmp.Or(l.Assertions, 2_000_000),
-		Depth:       cmp.Or(l.Depth, 200),
-		StreamBytes: cmp.Or(l.StreamBytes, 1<<20),
-	}
+// forSink returns the options with their defaults filled in.
+func (o Options) forSink() sink.Options {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
 	}
-	return o
-}
-
-// Formats returns the names of the formats that [Read] knows.
-func Formats() []string {
-	return []string{"ctrf", "gotest", "harness", "jest", "junit", "mocha", "nunit", "playwright", "repro", "tap", "trx", "xunit"}
+	return sink.Options{Origin: o.Origin, Dir: o.Dir, Redactor: o.Redactor.engine(), Warn: o.Warn, Limits: sink.Limits{
+		ReportBytes: cmp.Or(o.Limits.ReportBytes, DefaultReportBytes),
+		Assertions:  cmp.Or(o.Limits.Assertions, 2_000_000),
+		Depth:       cmp.Or(o.Limits.Depth, 200),
+		StreamBytes: cmp.Or(o.Limits.StreamBytes, 1<<20),
+	}}
 }
 
 // Read reads reports. All the inputs make one run, except that a fixture's run,
@@ -91,12 +86,13 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	if opts.Format != "" && !slices.Contains(Formats(), opts.Format) {
 		return nil, fmt.Errorf("there is no report format %q: use one of %s", opts.Format, strings.Join(Formats(), ", "))
 	}
-	all := &runs{opts: opts.withDefaults()}
+	settings := opts.forSink()
+	all := sink.New(settings)
 	var passedOver []error
 	for _, input := range inputs {
-		err := measure(ctx, input, all.opts)
+		err := measure(ctx, input, opts.Format, settings)
 		if err == nil {
-			err = readInput(ctx, input, all)
+			err = readInput(ctx, input, opts.Format, all)
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
@@ -104,22 +100,19 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 		if err == nil {
 			continue
 		}
-		err = all.opts.Redactor.engine().Hide(fmt.Errorf("%s: %w", input.Name, err))
+		err = settings.Redactor.Hide(fmt.Errorf("%s: %w", input.Name, err))
 		if !errors.Is(err, errNoReport) {
 			return nil, err
 		}
 		passedOver = append(passedOver, err)
 	}
-	if len(all.list) == 0 {
+	drafts := all.Drafts()
+	if len(drafts) == 0 {
 		const most = 10
 		return nil, cmp.Or(errors.Join(passedOver[:min(len(passedOver), most)]...), errors.New("there is no report to read"))
 	}
 	for _, err := range passedOver {
-		all.opts.Warn("passed over " + err.Error())
-	}
-	drafts := make([]*evidence.Draft, len(all.list))
-	for i, r := range all.list {
-		drafts[i] = r.draft
+		settings.Warn("passed over " + err.Error())
 	}
 	return drafts, nil
 }
@@ -127,5 +120,5 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 // AddOutput redacts o, cuts it to size and adds it to d. It is for output that
 // is in no report, such as a test command's own.
 func AddOutput(d *evidence.Draft, o *evidence.Output, opts Options) error {
-	return (&run{draft: d, opts: opts.withDefaults()}).output(o)
+	return sink.AddOutput(d, o, opts.forSink())
 }

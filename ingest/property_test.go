@@ -3,7 +3,6 @@ package ingest_test
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/json"
 	"fmt"
 	"html"
 	"io"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/dev/ingesttest"
 )
 
 // A sample is a case in no format. Its status is an index: passed, failed, skipped.
@@ -32,11 +32,6 @@ type sample struct {
 func (s sample) name() string { return "t" + s.text + "x" }
 
 func (s sample) pick(words ...string) string { return words[s.status] }
-
-func quote(s string) string {
-	text, _ := json.Marshal(s)
-	return string(text)
-}
 
 func join(samples []sample, sep string, write func(sample) string) string {
 	parts := make([]string, len(samples))
@@ -54,7 +49,7 @@ func xmlWriter(open, item, end string, words ...string) func([]sample) string {
 
 func jsonWriter(open, item, end string, words ...string) func([]sample) string {
 	return func(samples []sample) string {
-		return open + join(samples, ",\n", func(s sample) string { return fmt.Sprintf(item, quote(s.name()), s.pick(words...)) }) + end
+		return open + join(samples, ",\n", func(s sample) string { return fmt.Sprintf(item, ingesttest.Quote(s.name()), s.pick(words...)) }) + end
 	}
 }
 
@@ -72,14 +67,16 @@ var writers = map[string]func([]sample) string{
 	"mocha": func(samples []sample) string {
 		list := func(status ...int) string {
 			return join(slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return !slices.Contains(status, s.status) }), ",",
-				func(s sample) string { return fmt.Sprintf(`{"title":%s,"duration":%d}`, quote(s.name()), s.status) })
+				func(s sample) string {
+					return fmt.Sprintf(`{"title":%s,"duration":%d}`, ingesttest.Quote(s.name()), s.status)
+				})
 		}
 		return fmt.Sprintf(`{"stats":{},"tests":[%s],"passes":[%s],"failures":[%s],"pending":[%s]}`, list(0, 1, 2), list(0), list(1), list(2))
 	},
 	"gotest": func(samples []sample) string {
 		const event = `{"Action":%q,"Test":%s}` + "\n"
 		return join(samples, "", func(s sample) string {
-			return fmt.Sprintf(event+event, "run", quote(s.name()), s.pick("pass", "fail", "skip"), quote(s.name()))
+			return fmt.Sprintf(event+event, "run", ingesttest.Quote(s.name()), s.pick("pass", "fail", "skip"), ingesttest.Quote(s.name()))
 		}) + `{"Action":"pass"}`
 	},
 	"tap": func(samples []sample) string {
@@ -140,23 +137,23 @@ var disguises = map[string]func(string) string{
 }
 
 func TestEveryFormatGivesBackItsCases(t *testing.T) {
-	opts := ingest.Options{Redactor: redactor(t)}
+	opts := ingest.Options{Redactor: ingesttest.Redactor(t)}
 	forEachFormat(t, 15, func(t *testing.T, format string, all []sample) {
 		want := join(all, "\n", func(s sample) string { return s.pick("passed ", "failed ", "skipped ") + s.name() })
 		for how, disguise := range disguises {
 			plain := writers[format](all)
 			content := disguise(plain)
-			r := readAll(t, opts, ingest.Input{Name: "r", Open: func() (io.ReadCloser, error) {
+			r := ingesttest.ReadAll(t, opts, ingest.Input{Name: "r", Open: func() (io.ReadCloser, error) {
 				return io.NopCloser(iotest.OneByteReader(strings.NewReader(content))), nil
 			}})[0]
 			var got []string
-			for _, a := range r.assertions {
+			for _, a := range r.Cases {
 				got = append(got, string(a.Status)+" "+a.Name)
 			}
 			if strings.Join(got, "\n") != want || r.Problems != nil || r.Reports[0].Format != format {
 				t.Fatalf("%s: %q gave %q, %q", how, plain, got, r.Problems)
 			}
-			if raw := r.blobs[r.Reports[0].Blob]; raw != content && (how != "gzip" || raw != plain) {
+			if raw := r.Blobs[r.Reports[0].Blob]; raw != content && (how != "gzip" || raw != plain) {
 				t.Fatalf("%s: the raw report %q became %q", how, content, raw)
 			}
 		}
@@ -170,9 +167,9 @@ func TestATruncatedReportNeverPasses(t *testing.T) {
 		}
 		whole := writers[format](all)
 		for n := range len(whole) {
-			drafts, err := ingest.Read(t.Context(), []ingest.Input{input("r", whole[:n])}, ingest.Options{Origin: evidence.OriginImported})
+			drafts, err := ingest.Read(t.Context(), []ingest.Input{ingesttest.Input("r", whole[:n])}, ingest.Options{Origin: evidence.OriginImported})
 			// Lines that end early cannot be told from a run that did.
-			if ofLines := format == "tap" || format == "gotest"; err == nil && (!ofLines || seal(t, drafts[0]).Verdict == evidence.VerdictPassed) {
+			if ofLines := format == "tap" || format == "gotest"; err == nil && (!ofLines || ingesttest.Seal(t, drafts[0]).Verdict == evidence.VerdictPassed) {
 				t.Fatalf("accepted %q", whole[:n])
 			}
 		}
@@ -183,19 +180,19 @@ func TestNoSecretSurvivesInAnyFormat(t *testing.T) {
 	forEachFormat(t, 4, func(t *testing.T, format string, all []sample) {
 		secret := "Zq7" + strings.NewReplacer("#", "", `\`, "").Replace(all[0].text) + "Wv9Kp"
 		all[0].text = secret
-		opts := ingest.Options{Redactor: redactor(t, "DB_PASSWORD="+secret)}
+		opts := ingest.Options{Redactor: ingesttest.Redactor(t, "DB_PASSWORD="+secret)}
 		for how, disguise := range disguises {
-			r := readAll(t, opts, input("r", disguise(writers[format](all))))[0]
-			for _, content := range r.blobs {
+			r := ingesttest.ReadAll(t, opts, ingesttest.Input("r", disguise(writers[format](all))))[0]
+			for _, content := range r.Blobs {
 				if content = strings.ReplaceAll(content, "\x00", ""); strings.Contains(content, "Zq7") || strings.Contains(content, "Wv9Kp") {
 					t.Fatalf("%s: %q is in %q", how, secret, content)
 				}
 			}
-			if r.Reports[0].Redacted == 0 || r.Redactions != r.Reports[0].Redacted+1 || r.assertions[0].Altered["name"].Redacted != 1 {
-				t.Fatalf("%s: counted wrongly:\n%s", how, r.header)
+			if r.Reports[0].Redacted == 0 || r.Redactions != r.Reports[0].Redacted+1 || r.Cases[0].Altered["name"].Redacted != 1 {
+				t.Fatalf("%s: counted wrongly:\n%s", how, r.Header)
 			}
-			if again := read(t, r.blobs[r.Reports[0].Blob]); again.outline() != r.outline() {
-				t.Fatalf("%s: the redacted report gives %s, not %s", how, again.outline(), r.outline())
+			if again := ingesttest.Read(t, r.Blobs[r.Reports[0].Blob]); again.Outline() != r.Outline() {
+				t.Fatalf("%s: the redacted report gives %s, not %s", how, again.Outline(), r.Outline())
 			}
 		}
 	})
@@ -203,8 +200,8 @@ func TestNoSecretSurvivesInAnyFormat(t *testing.T) {
 
 func TestDeclaredEncoding(t *testing.T) {
 	for declared, name := range map[string]string{"windows-1251": "\xe4\xe0", "utf-16": "да", "us-ascii": "да", "unheard-of": "да"} {
-		if r := read(t, `<?xml version="1.0" encoding="`+declared+`"?><testsuite><testcase name="`+name+`"/></testsuite>`); r.assertions[0].Name != "да" {
-			t.Errorf("%s: %q", declared, r.assertions[0].Name)
+		if r := ingesttest.Read(t, `<?xml version="1.0" encoding="`+declared+`"?><testsuite><testcase name="`+name+`"/></testsuite>`); r.Cases[0].Name != "да" {
+			t.Errorf("%s: %q", declared, r.Cases[0].Name)
 		}
 	}
 }

@@ -1,0 +1,106 @@
+package sink
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/redact"
+)
+
+// A File takes the findings of one report file.
+type File struct {
+	// Failed counts the failures so far that show in the verdict.
+	Failed int
+
+	all            *Runs
+	name           string
+	openAttachment func(name string) (io.ReadCloser, error)
+	// runs are those that the file went into.
+	runs []*Run
+	// kept is the record's name for each attachment that the report has named.
+	kept map[string]string
+}
+
+// NewFile starts a report file. If openAttachment is nil, no attachments are kept.
+func (all *Runs) NewFile(name string, openAttachment func(name string) (io.ReadCloser, error)) *File {
+	return &File{all: all, name: name, openAttachment: openAttachment, kept: map[string]string{}}
+}
+
+// Options returns the options of the runs.
+func (f *File) Options() *Options { return &f.all.opts }
+
+// Runs returns the runs that the file has gone into so far.
+func (f *File) Runs() []*Run { return f.runs }
+
+// Flush waits until all the file's assertions are in their drafts.
+func (f *File) Flush() error {
+	var err error
+	for _, r := range f.runs {
+		err = cmp.Or(err, r.queue.drain())
+	}
+	return err
+}
+
+// KeepReport gives the raw report to each run that the file went into.
+func (f *File) KeepReport(format string, raw redact.Kept) {
+	for _, r := range f.runs {
+		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.AddTo(r.draft, r.header(f.name)), Format: format})
+	}
+}
+
+// Merged returns the run that the file shares with the others of the call.
+func (f *File) Merged() *Run {
+	if f.all.merged == nil {
+		f.all.merged = f.all.start()
+	}
+	if !slices.Contains(f.runs, f.all.merged) {
+		f.runs = append(f.runs, f.all.merged)
+	}
+	return f.all.merged
+}
+
+// Separate starts a run that no other file goes into.
+func (f *File) Separate() (*Run, error) {
+	// Each draft holds a compressor until it is sealed.
+	const most = 1000
+	if len(f.all.list) >= most {
+		return nil, fmt.Errorf("it makes more than %d runs, which is the limit for one call: ingest them in parts", most)
+	}
+	f.runs = append(f.runs, f.all.start())
+	return f.runs[len(f.runs)-1], nil
+}
+
+// AddTo keeps the files that an assertion names, and adds it to a run.
+func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
+	if a.Status == evidence.StatusFailed {
+		f.Failed++
+	}
+	if f.all.opts.CountOnly {
+		r.count++
+		return r.CheckCount(0)
+	}
+	names := a.Attachments
+	a.Attachments = nil
+	for _, name := range names {
+		if name != "" {
+			a.Attachments = append(a.Attachments, f.attachFile(r, name))
+		}
+	}
+	return r.add(a)
+}
+
+// Relative names a file from the project's folder, so that a test is the same
+// one in every checkout.
+func (f *File) Relative(file string) string {
+	file = strings.TrimPrefix(file, "file://")
+	for _, dir := range [...]string{f.all.opts.Dir, "[sandbox]"} {
+		if rest, ok := strings.CutPrefix(file, dir); ok && dir != "" && len(rest) > 1 && (rest[0] == '/' || rest[0] == '\\') {
+			return strings.ReplaceAll(rest[1:], `\`, "/")
+		}
+	}
+	return file
+}

@@ -1,0 +1,70 @@
+// Package sink takes the facts that readers find, and makes drafts of runs from
+// them. It is the only way into a draft, and it redacts and cuts all that goes in.
+package sink
+
+import (
+	"errors"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/redact"
+)
+
+// NameBytes bounds names, which indexes and page titles hold.
+const NameBytes = 8 << 10
+
+// ErrTooMany marks the error for a run with more assertions than its limit.
+var ErrTooMany = errors.New("the run is too large")
+
+// Limits are those of ingest.Limits, with the defaults filled in.
+type Limits struct {
+	ReportBytes int64
+	Assertions  int
+	Depth       int
+	StreamBytes int
+}
+
+// Options say how drafts are made.
+type Options struct {
+	Origin evidence.Origin
+	// Dir, if set, is the project's folder.
+	Dir      string
+	Redactor *redact.Redactor
+	Limits   Limits
+	Warn     func(string)
+	// CountOnly is set for a trial, which counts the assertions and keeps none.
+	CountOnly bool
+}
+
+// Runs are the runs that a set of report files makes.
+type Runs struct {
+	opts Options
+	list []*Run
+	// merged is the run that every report without a fingerprint goes into.
+	merged *Run
+	// notKept counts the attachments that are only named.
+	notKept int
+}
+
+// New returns an empty set of runs.
+func New(opts Options) *Runs { return &Runs{opts: opts} }
+
+// Drafts returns the runs in the order in which they were started.
+func (all *Runs) Drafts() []*evidence.Draft {
+	drafts := make([]*evidence.Draft, len(all.list))
+	for i, r := range all.list {
+		drafts[i] = r.draft
+	}
+	return drafts
+}
+
+func (all *Runs) start() *Run {
+	r := &Run{draft: new(evidence.Draft), opts: all.opts, attached: map[string]evidence.Blob{}}
+	r.queue.draft, r.draft.Run.Origin = r.draft, all.opts.Origin
+	all.list = append(all.list, r)
+	return r
+}
+
+// AddOutput redacts o, cuts it to size and adds it to a draft that was made elsewhere.
+func AddOutput(d *evidence.Draft, o *evidence.Output, opts Options) error {
+	return (&Run{draft: d, opts: opts}).Output(o)
+}

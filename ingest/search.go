@@ -1,0 +1,204 @@
+package ingest
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/ingest/internal/format"
+	"github.com/asrun-dev/asrun/ingest/internal/scan"
+	"github.com/asrun-dev/asrun/ingest/internal/sink"
+	"github.com/asrun-dev/asrun/internal/sniff"
+)
+
+// sniffBytes is how much of a line is looked at in one step.
+const sniffBytes = 4 << 10
+
+var (
+	// errNoReport marks a file that is whole, and plainly something else.
+	errNoReport = errors.New("not a test report")
+	errTooLate  = errors.New("more than 64 MiB come before what tells its format: have the tool write its report to a file of its own")
+)
+
+// A search looks through a file for reports. Tools print before and after
+// theirs, and people join several in one file, so it goes on to the end.
+type search struct {
+	*format.Report
+	name string
+	// wanted, if set, is the only format that is accepted. found is that of the last report.
+	wanted, found string
+	// sniffing ends the search as soon as the format is known.
+	sniffing bool
+	// chatter is what was passed by since the last report.
+	chatter []byte
+	// begun is set by the first text that is not blank.
+	begun bool
+	// other says what the file is, if it begins as a whole document of another kind.
+	other string
+	// broken says why the file's first document could not be read.
+	broken error
+}
+
+func newSearch(name string, findings *sink.File, text *scan.Text) *search {
+	return &search{Report: &format.Report{File: findings, Text: text, StartsReport: startsReport}, name: name}
+}
+
+// NamedAsReport reports whether a file's name ends as reports' do. Such a file
+// is refused, and not passed over, if it is empty or malformed.
+func NamedAsReport(name string) bool {
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	return slices.Contains([]string{".xml", ".json", ".jsonl", ".ndjson", ".tap", ".trx"}, extension)
+}
+
+// IsReport reports whether a file begins as a report does. Only one that is
+// [NamedAsReport] may have other text first, since source code can quote a report.
+func IsReport(input Input) bool {
+	file, err := input.Open()
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	content, err := sniff.Unpack(file)
+	if err != nil {
+		return false
+	}
+	findings := sink.New(Options{}.forSink()).NewFile(input.Name, nil)
+	s := newSearch(input.Name, findings, scan.NewText(io.LimitReader(content, 1<<20), content.Head))
+	s.sniffing = true
+	for err == nil && len(s.Text.Peek(1)) > 0 && (!s.begun || NamedAsReport(input.Name) && s.other == "") {
+		err = s.step()
+	}
+	return errors.Is(err, format.ErrStop) && (NamedAsReport(input.Name) || len(bytes.TrimSpace(s.chatter)) == 0)
+}
+
+// readAll reads every report in the file.
+func (s *search) readAll() error {
+	for len(s.Text.Peek(1)) > 0 {
+		if err := s.step(); err != nil {
+			return err
+		}
+	}
+	if s.found == "" {
+		return s.nothingFound()
+	}
+	if len(s.Runs()) == 0 {
+		s.Merged()
+	}
+	return s.keepChatter()
+}
+
+// begin notes the format that the file turned out to have.
+func (s *search) begin(f *knownFormat) error {
+	if s.sniffing {
+		return format.ErrStop
+	}
+	if s.wanted != "" && s.wanted != f.name {
+		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", f.name, s.wanted)
+	}
+	s.found = f.name
+	return nil
+}
+
+// formatOfLine returns the format of lines that begins with line, or nil. Tests
+// can print what looks like TAP, so finding or naming another format rules these out.
+func (s *search) formatOfLine(line []byte) *knownFormat {
+	if s.found != "" {
+		return nil
+	}
+	return findFormat(func(f *knownFormat) bool {
+		return f.sniffer.Line != nil && (s.wanted == "" || s.wanted == f.name) && f.sniffer.Line(line)
+	})
+}
+
+// step reads a report, or passes by some of what is none.
+func (s *search) step() error {
+	line := s.Text.Peek(sniffBytes)
+	end := bytes.IndexByte(line, '\n')
+	if end >= 0 {
+		line = line[:end+1]
+	}
+	content := bytes.TrimLeft(line, " \t\r\n\x00\uFEFF")
+	first := !s.begun && len(content) > 0
+	s.begun = s.begun || first
+	at, size := len(line)-len(content), len(line)
+	if f := s.formatOfLine(content); f != nil {
+		return s.readLines(f)
+	}
+	if !first || !slices.Contains([]byte("<[{"), content[0]) {
+		at = -1
+		if bytes.ContainsAny(line, "{<") {
+			if m := documentStart().FindIndex(line); m != nil {
+				at = m[0]
+			}
+		}
+	}
+	if at < 0 {
+		if end < 0 && size == sniffBytes {
+			size -= 64 // a document may begin across the edge
+		}
+		s.pass(size)
+		return nil
+	}
+	isXML := line[at] == '<'
+	s.pass(at)
+	if isXML {
+		return s.xmlDocument(first)
+	}
+	return s.jsonDocument(first)
+}
+
+// pass skips n bytes that belong to no report.
+func (s *search) pass(n int) {
+	if len(s.chatter) < scan.LookaheadBytes {
+		s.chatter = append(s.chatter, s.Text.Peek(n)...)
+	}
+	s.Text.Skip(n)
+}
+
+// readLines gives the whole file to a format of lines, which has its own use
+// for what came first.
+func (s *search) readLines(f *knownFormat) error {
+	if len(s.chatter) >= scan.LookaheadBytes {
+		return errTooLate
+	}
+	if err := s.begin(f); err != nil {
+		return err
+	}
+	s.Text.Unread(s.chatter)
+	s.chatter = nil
+	return f.reader.Lines(s.Report)
+}
+
+func (s *search) keepChatter() error {
+	printed := string(bytes.Trim(s.chatter, " \t\r\n\x00\x1a\uFEFF"))
+	s.chatter = nil
+	if printed == "" {
+		return nil
+	}
+	runs := s.Runs()
+	return runs[len(runs)-1].Output(format.SuiteOutput(nil, printed+"\n", ""))
+}
+
+// nothingFound tells a file that is something else from one that should have
+// been a report. Only the first may be passed over.
+func (s *search) nothingFound() error {
+	next := describeFormats()
+	namedAsReport := NamedAsReport(s.name)
+	switch {
+	case s.other != "":
+		return fmt.Errorf("%w, but %s; %s", errNoReport, s.other, next)
+	case s.broken != nil && (namedAsReport || errors.Is(s.broken, format.ErrTruncated)):
+		return s.broken
+	case !s.begun && namedAsReport:
+		return errors.New("it is empty: check that the tests ran to their end")
+	case !s.begun:
+		return fmt.Errorf("%w: it is empty", errNoReport)
+	case namedAsReport:
+		return fmt.Errorf("it holds no test report; %s", next)
+	}
+	return fmt.Errorf("%w; %s", errNoReport, next)
+}
