@@ -12,19 +12,23 @@ import (
 	"github.com/asrun-dev/asrun/internal/view"
 )
 
-// The smallest components are written here in Go, for two reasons. templ puts
-// spaces between elements, which would change the text of a pre. And a large
-// run draws these a million times, where templ's work for each expression
-// would be most of the time that publishing takes.
+// Markup belongs in templ. Only these parts are written in Go:
+//
+//   - pre, because templ puts spaces between elements, which would change its text.
+//   - An assertion's row, with the link, pill and tags in it, because a run has
+//     one for each test. In templ, BenchmarkRender/1x100000 of internal/pages
+//     takes a third more processor time, and 5.7 million allocations in place of 3.0.
+//   - A grid's row, which leaves out the optional </th> and </td>. templ always
+//     writes them, so moving it needs a new site.Version.
 
-// A markup gathers HTML. Only constants go to raw; all else is escaped.
+// A markup collects HTML. It escapes all text except constants.
 type markup struct {
 	ctx context.Context
 	out []byte
 	err error
 }
 
-// constant is what only an untyped constant converts to unasked.
+// constant accepts only string literals, so that user text cannot be passed as HTML.
 type constant string
 
 var markups = sync.Pool{New: func() any { return new(markup) }}
@@ -113,38 +117,6 @@ func (m *markup) pre(spans []view.Span) {
 	m.raw("</pre>")
 }
 
-func (m *markup) label(f *view.Field) {
-	m.text(`<p class="label">`, f.Label, " ")
-	for _, mark := range f.Marks {
-		m.text(`<span class="tag warn">`, mark, "</span> ")
-	}
-	if f.Whole != "" {
-		m.link(view.Link{Text: "Whole text", Href: f.Whole})
-	}
-	m.raw("</p>")
-}
-
-func (m *markup) field(f *view.Field) {
-	if len(f.Spans) == 0 {
-		m.raw(`<div class="field bare">`)
-	} else {
-		m.raw(`<div class="field">`)
-	}
-	if f.Label != "" {
-		m.label(f)
-	}
-	m.optional(`<p class="none">`, f.Instead, "</p>")
-	if len(f.Spans) > 0 {
-		m.pre(f.Spans)
-	}
-	if len(f.Folded) > 0 {
-		m.raw("<details><summary>Rest of the stack</summary>")
-		m.pre(f.Folded)
-		m.raw("</details>")
-	}
-	m.raw("</div>")
-}
-
 func (m *markup) assertion(c *view.Case) {
 	m.optional(`<p class="group">`, c.Group, "</p>")
 	switch {
@@ -179,47 +151,9 @@ func (m *markup) assertion(c *view.Case) {
 		m.raw("</div>\n")
 	} else {
 		m.raw(`</summary><div class="detail">`)
-		m.detail(c.Detail, c.Permalink)
+		m.include(detail(c.Detail, c.Permalink))
 		m.raw("</div></details>\n")
 	}
-}
-
-func (m *markup) fields(all []view.Field) {
-	for i := range all {
-		m.field(&all[i])
-	}
-}
-
-func (m *markup) detail(d *view.Detail, permalink string) {
-	m.optional(`<p class="why">`, d.Why, "</p>")
-	m.fields(d.Inputs)
-	if d.Comparison != nil {
-		m.include(comparison(d.Comparison))
-	}
-	m.fields(d.Errors)
-	if d.FoldOutput {
-		m.raw("<details><summary>Output</summary>")
-	}
-	if len(d.Output) > 0 {
-		m.raw(`<div class="streams">`)
-		m.fields(d.Output)
-		m.raw("</div>")
-	}
-	if d.FoldOutput {
-		m.raw("</details>")
-	}
-	for _, a := range d.Attempts {
-		m.include(attempt(a))
-	}
-	for _, f := range d.Files {
-		m.include(file(f))
-	}
-	m.raw(`<p class="links">`)
-	for _, l := range d.Links {
-		m.link(l)
-	}
-	m.link(view.Link{Text: "Permalink", Href: permalink})
-	m.raw("</p>")
 }
 
 func (m *markup) gridRow(r view.GridRow) {
@@ -243,8 +177,6 @@ func link(l view.Link) templ.Component       { return inline(func(m *markup) { m
 func pill(p view.Pill) templ.Component       { return inline(func(m *markup) { m.pill(p) }) }
 func tags(all []view.Pill) templ.Component   { return inline(func(m *markup) { m.tags(all) }) }
 func pre(spans []view.Span) templ.Component  { return inline(func(m *markup) { m.pre(spans) }) }
-func label(f *view.Field) templ.Component    { return inline(func(m *markup) { m.label(f) }) }
-func field(f view.Field) templ.Component     { return inline(func(m *markup) { m.field(&f) }) }
 func gridRow(r view.GridRow) templ.Component { return inline(func(m *markup) { m.gridRow(r) }) }
 
 func assertion(c *view.Case) templ.Component { return inline(func(m *markup) { m.assertion(c) }) }
