@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
 )
@@ -44,7 +45,7 @@ func (c *causes) rows(run *run) []view.Row {
 			rows = append(rows, view.Row{
 				Pill:  view.Pill{Tone: view.Fail, Text: words.Count(cause.count)},
 				Title: view.Link{Text: t.gist, Href: run.permalink(t)},
-				Text:  "First in " + joinTitle(t.context(100), t.title(140)),
+				Text:  "First in " + writer.JoinTitle(t.context(100), t.title(140)),
 			})
 		}
 	}

@@ -62,7 +62,7 @@ func (r *renderer) drawComparison(before, after *run) *comparison {
 	const mostRows, leadRows = 5000, 8
 	c := &comparison{tags: map[evidence.Key]view.Pill{}}
 	diff, err := compare.Runs(side(before, after), side(after, before))
-	if r.fail(err) {
+	if r.Fail(err) {
 		return c
 	}
 	for _, kind := range compare.Kinds() {
@@ -86,7 +86,7 @@ func (r *renderer) drawComparison(before, after *run) *comparison {
 	if len(diff.Changes)+len(diff.Slowdowns) > mostRows {
 		list.Footnote = fmt.Sprintf("These are the %s gravest changes. asrun diff lists them all.", words.Count(mostRows))
 	}
-	r.writeRows(c.Link.Href, list, rows)
+	r.WriteRows(c.Link.Href, list, rows)
 	return c
 }
 

@@ -28,9 +28,9 @@ func (r *renderer) drawCommits() {
 		})
 		header := view.Header{Crumbs: []view.Link{{Text: "Commits", Href: commitsPath}, {Text: shortCommit(c.ID)}}, Title: title, Pill: pill, Lede: phrase + "."}
 		r.addCommitFacts(&header, c)
-		r.writeRows(commitPath(c.ID), view.List{Header: header}, r.runRows(runs))
+		r.WriteRows(commitPath(c.ID), view.List{Header: header}, r.runRows(runs))
 	}
-	r.writeRows(commitsPath, view.List{
+	r.WriteRows(commitsPath, view.List{
 		Header: view.Header{Title: "Commits", Lede: "The commits that the runs on this site were made on, newest first."},
 		Empty:  "No run on this site has a commit.",
 	}, rows)

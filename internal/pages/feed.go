@@ -38,20 +38,20 @@ type atomLink struct {
 func (r *renderer) drawFeed() {
 	const most = 50
 	signed, err := r.archive.Checkpoint()
-	if r.fail(err) {
+	if r.Fail(err) {
 		return
 	}
 	checkpoint, err := attest.ParseCheckpoint(signed)
-	if r.fail(err) {
+	if r.Fail(err) {
 		return
 	}
 	// Ids rest on the log and not on the address, so that a site can move.
 	feed := atomFeed{
-		ID: "urn:asrun:" + evidence.Digest([]byte(checkpoint.Origin))[:nameDigits], Title: r.site.Name, Author: r.site.Name, Updated: time.Unix(0, 0).UTC(),
-		Links: []atomLink{{"self", r.site.URL + feedPath}, {"alternate", r.site.URL + frontPath}},
+		ID: "urn:asrun:" + evidence.Digest([]byte(checkpoint.Origin))[:nameDigits], Title: r.Site.Name, Author: r.Site.Name, Updated: time.Unix(0, 0).UTC(),
+		Links: []atomLink{{"self", r.Site.URL + feedPath}, {"alternate", r.Site.URL + frontPath}},
 	}
 	add := func(path, title, summary string, updated time.Time) {
-		feed.Entries = append(feed.Entries, atomEntry{feed.ID + ":" + path, title, updated.UTC(), atomLink{"alternate", r.site.URL + path}, summary})
+		feed.Entries = append(feed.Entries, atomEntry{feed.ID + ":" + path, title, updated.UTC(), atomLink{"alternate", r.Site.URL + path}, summary})
 	}
 	for _, n := range firstOf(r.notes, most) {
 		add(notePath(n.Slug), text.Line(n.Title, 300), text.Line(n.Summary, 1000), n.Date)
@@ -66,7 +66,7 @@ func (r *renderer) drawFeed() {
 	if len(feed.Entries) > 0 {
 		feed.Updated = feed.Entries[0].Updated
 	}
-	if data, err := xml.MarshalIndent(feed, "", " "); !r.fail(err) {
-		r.write(feedPath, slices.Concat([]byte(xml.Header), data, []byte("\n")))
+	if data, err := xml.MarshalIndent(feed, "", " "); !r.Fail(err) {
+		r.Write(feedPath, slices.Concat([]byte(xml.Header), data, []byte("\n")))
 	}
 }

@@ -42,7 +42,7 @@ func (f *fields) finish(field view.Field, key, whole string) view.Field {
 
 func (f *fields) writeWhole(key, whole string) string {
 	name := f.stem + "." + key + ".txt"
-	f.out.write(name, []byte(whole))
+	f.out.Write(name, []byte(whole))
 	return name
 }
 

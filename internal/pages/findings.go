@@ -54,7 +54,7 @@ func (r *renderer) drawFindings() {
 			}
 		}
 	}
-	r.writeRows(findingsPath, view.List{
+	r.WriteRows(findingsPath, view.List{
 		Header: view.Header{
 			Title: "Findings", Lede: fmt.Sprintf("%s, from %s.", words.Capital(tallyFindings(r.findings)), r.jobsInWords()),
 			Links: []view.Link{{Text: "Jobs and cost", Href: jobsPath}},
@@ -131,7 +131,7 @@ func (r *renderer) drawFinding(f evidence.TrackedFinding) {
 	if len(page.Steps) < len(f.Steps) || len(page.Files) < len(f.Attachments) {
 		page.Rest = view.Link{Text: "The rest is in the job’s files →", Href: job.path()}
 	}
-	r.writePage(findingPath(f.FindingID), page.Header, page)
+	r.WritePage(findingPath(f.FindingID), page.Header, page)
 }
 
 func wideFact(label, value string) view.Fact {

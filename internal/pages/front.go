@@ -14,7 +14,7 @@ import (
 func (r *renderer) drawFront() {
 	const mostNotes = 5
 	rows := r.seriesRows()
-	r.writeRows(testsPath, view.List{
+	r.WriteRows(testsPath, view.List{
 		Header: view.Header{
 			Title: "Tests", Lede: "The newest run of each series. Open one to see its tests against commits.",
 			Links: []view.Link{{Text: "Flaky tests", Href: flakyPath}},
@@ -23,7 +23,7 @@ func (r *renderer) drawFront() {
 	}, rows)
 
 	lede, pill := r.standing()
-	front := view.Front{Header: view.Header{Title: r.site.Name, Lede: lede}}
+	front := view.Front{Header: view.Header{Title: r.Site.Name, Lede: lede}}
 	if len(r.jobs) > 0 {
 		front.Links = append(front.Links, view.Link{Text: words.Capital(tallyFindings(r.findings)), Href: findingsPath})
 	}
@@ -33,17 +33,17 @@ func (r *renderer) drawFront() {
 	if len(r.notes) > mostNotes {
 		front.MoreNotes = view.Link{Text: fmt.Sprintf("All %s notes →", words.Count(len(r.notes))), Href: notesPath}
 	}
-	room := r.roomBeside(frontPath, front.Header, front)
+	room := r.RoomBeside(frontPath, front.Header, front)
 	for _, row := range rows {
-		room -= len(r.html(row))
+		room -= len(r.HTML(row))
 		if room < 0 {
 			front.MoreSeries = view.Link{Text: fmt.Sprintf("All %s series →", words.Count(len(rows))), Href: testsPath}
 			break
 		}
 		front.Series = append(front.Series, row)
 	}
-	r.writePage(frontPath, front.Header, front)
-	r.draw(view.Badge{Label: "tests", Pill: pill}, func(data []byte) { r.write("badges/all.svg", data) })
+	r.WritePage(frontPath, front.Header, front)
+	r.Draw(view.Badge{Label: "tests", Pill: pill}, func(data []byte) { r.Write("badges/all.svg", data) })
 }
 
 // standing sums up the newest run of every series that the site names.
@@ -127,5 +127,5 @@ func (r *renderer) runRows(runs []*run) []view.Row {
 }
 
 func (r *renderer) drawRunList() {
-	r.writeRows(runsPath, view.List{Header: view.Header{Title: "Runs", Lede: r.census()}}, r.runRows(r.runs))
+	r.WriteRows(runsPath, view.List{Header: view.Header{Title: "Runs", Lede: r.census()}}, r.runRows(r.runs))
 }

@@ -40,7 +40,7 @@ func (r *renderer) drawHistory(s *series, t *listed, h compare.History) {
 	if len(h.Unplaced) > 0 {
 		list.Footnote = "Runs on a dirty tree, or with no commit, come last."
 	}
-	r.writeRows(s.historyPath(t.key), list, rows)
+	r.WriteRows(s.historyPath(t.key), list, rows)
 }
 
 func stepName(step *compare.Step) string {
@@ -133,5 +133,5 @@ func (r *renderer) drawFlaky() {
 	if len(flakes) > mostRows {
 		list.Footnote = fmt.Sprintf("These are the first %s. asrun flaky lists them all.", words.Count(mostRows))
 	}
-	r.writeRows(flakyPath, list, rows)
+	r.WriteRows(flakyPath, list, rows)
 }

@@ -56,7 +56,7 @@ func (r *renderer) drawJobs() {
 		row.Meta = append(row.Meta, view.Link{Text: fmt.Sprintf("bug bash %s: %s of %s", text.Line(evidence.Short(job.Bash), 20), byBash[job.Bash], job.Budget)})
 		rows = append(rows, row)
 	}
-	r.writeRows(jobsPath, view.List{
+	r.WriteRows(jobsPath, view.List{
 		Header: view.Header{
 			Crumbs: []view.Link{{Text: "Findings", Href: findingsPath}}, Title: "Jobs and cost",
 			Lede: "This site shows " + r.jobsInWords() + ".",
@@ -120,7 +120,7 @@ func (r *renderer) drawCalls(run *run) {
 	m := run.header.Model
 	var rows []view.Row
 	for call, err := range evidence.Lines[evidence.Call](r.archive, *m.Calls) {
-		if r.fail(err) || len(rows) == mostCalls {
+		if r.Fail(err) || len(rows) == mostCalls {
 			break
 		}
 		rows = append(rows, callRow(call))
@@ -134,7 +134,7 @@ func (r *renderer) drawCalls(run *run) {
 		price.Note = "from asrun’s table of " + text.Line(m.Price.Date, 20)
 	}
 	list.Facts = []view.Fact{price}
-	r.writeRows(run.callsPath(), list, rows)
+	r.WriteRows(run.callsPath(), list, rows)
 }
 
 func callRow(call *evidence.Call) view.Row {

@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/internal/notes/note"
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -17,13 +18,13 @@ import (
 
 func (r *renderer) drawNotes() {
 	checker := notes.NewChecker(r.archive, r.notes)
-	var items []item
+	var items []writer.Item
 	for _, n := range r.notes {
 		r.drawNote(n, checker)
 		t := teaser(n)
-		items = append(items, item{markup: r.html(t), title: t.Title.Text, keywords: t.Summary, href: t.Title.Href})
+		items = append(items, writer.Item{Markup: r.HTML(t), Title: t.Title.Text, Keywords: t.Summary, Href: t.Title.Href})
 	}
-	r.writeList(notesPath, view.List{
+	r.WriteList(notesPath, view.List{
 		Header: view.Header{Title: "Notes", Lede: "What was found, with the runs that show it."},
 		Filter: new(view.Filter), Empty: "No note has been published yet.",
 	}, items)
@@ -55,16 +56,16 @@ var depths = []depth{{12, 20, 20, 6000}, {12, 6, 12, 3000}, {8, 2, 8, 1500}, {8,
 func (r *renderer) drawNote(n notes.Published, checker *notes.Checker) {
 	header := view.Header{Title: text.Line(n.Title, 300), Lede: text.Line(n.Summary, 1000)}
 	page := view.Note{Title: header.Title, Summary: header.Lede, Date: noteDate(n), Draft: n.Draft, Source: evidence.NotesDir + n.Slug + ".md"}
-	room := r.roomBeside(notePath(n.Slug), header, page)
+	room := r.RoomBeside(notePath(n.Slug), header, page)
 	for _, d := range depths {
 		site := &noteSite{renderer: r, note: n, checker: checker, depth: d, room: room}
 		body, err := n.HTML(site)
 		page.Body = view.HTML(body)
-		if r.fail(err) || len(body) <= room && !site.gaveUp {
+		if r.Fail(err) || len(body) <= room && !site.gaveUp {
 			break
 		}
 	}
-	r.writePage(notePath(n.Slug), header, page)
+	r.WritePage(notePath(n.Slug), header, page)
 }
 
 // A noteSite implements [note.Site] for one try at a note's page.
@@ -111,7 +112,7 @@ func (s *noteSite) drawPanel(p view.Panel) string {
 	if p.Matrix != nil && (len(p.Matrix.Rows) == 0 || len(p.Matrix.Columns) < 2) {
 		p.Matrix = nil
 	}
-	return string(s.html(p))
+	return string(s.HTML(p))
 }
 
 // byTest groups runs that have one suite and one fingerprint.
@@ -138,7 +139,7 @@ func (s *noteSite) Claims(claims []*note.Claim) string {
 		switch {
 		case isFalse:
 			c.Pill, c.Checked = view.Pill{Tone: view.Fail, Text: "False"}, words.Capital(text.Line(refuted.Message, 2000))
-		case s.fail(err):
+		case s.Fail(err):
 			return ""
 		case claim.Untested:
 			c.Pill, c.Checked = view.Pill{Tone: view.Skip, Text: "Not tested"}, "The author’s word only."
@@ -152,11 +153,11 @@ func (s *noteSite) Claims(claims []*note.Claim) string {
 		}
 		all = append(all, c)
 	}
-	return string(s.html(all))
+	return string(s.HTML(all))
 }
 
 func (s *noteSite) Code(language, code string) string {
-	return string(s.html(view.Field{Spans: text.Highlight(language, strings.TrimSuffix(code, "\n"))}))
+	return string(s.HTML(view.Field{Spans: text.Highlight(language, strings.TrimSuffix(code, "\n"))}))
 }
 
 func (s *noteSite) Image(path string) string {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -151,7 +152,7 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 		m.Note = fmt.Sprintf("Showing %d of %s, failures first. Each run’s page has all.", len(leads), words.Plural(total, "assertion"))
 	}
 	for _, c := range leads {
-		row := view.MatrixRow{Name: joinTitle(c.test.context(80), c.test.title(160))}
+		row := view.MatrixRow{Name: writer.JoinTitle(c.test.context(80), c.test.title(160))}
 		var expected []string
 		for _, r := range runs {
 			cell, want := matrixCell(r, c.test.key)

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
-	"github.com/asrun-dev/asrun/templates"
 )
 
 // writePart writes the page that the permalinks of these assertions lead to.
@@ -27,10 +27,10 @@ func (m *caseMaker) writePart(part []pending) {
 	page := first/partSize + 1
 	list := view.List{
 		Header: run.subHeader(fmt.Sprintf("Assertions %s to %s", words.Count(first+1), words.Count(first+len(cases)))),
-		Filter: run.filter(), Pager: pagerFor(page, pagesFor(run.Counts.Total, partSize), path),
+		Filter: run.filter(), Pager: writer.PagerFor(page, writer.PagesFor(run.Counts.Total, partSize), path),
 	}
-	list.Rows = m.fitCases(run, path(page), grouped(cases), m.roomBeside(path(page), list.Header, list))
-	m.writePage(path(page), list.Header, list)
+	list.Rows = m.fitCases(run, path(page), grouped(cases), m.RoomBeside(path(page), list.Header, list))
+	m.WritePage(path(page), list.Header, list)
 }
 
 // grouped moves the path of cases to a heading above each stretch that shares it.
@@ -53,7 +53,7 @@ const bareCost = 520
 // row there, since its permalink leads there. The details that do not fit go
 // to further pages, those of passes before those of failures.
 func (r *renderer) fitCases(run *run, path string, cases []view.Case, room int) []view.HTML {
-	rows := r.drawCases(cases)
+	rows := r.DrawCases(cases)
 	for _, row := range rows {
 		room -= min(len(row), bareCost)
 	}
@@ -73,38 +73,19 @@ func (r *renderer) fitCases(run *run, path string, cases []view.Case, room int) 
 		return rows
 	}
 	slices.Sort(moved)
-	items := make([]item, len(moved))
+	items := make([]writer.Item, len(moved))
 	for n, i := range moved {
 		c := cases[i]
 		c.Open, c.Group, c.Path, c.Permalink = true, "", cmp.Or(c.Path, groupOf(cases, i)), path+"#"+c.ID
-		items[n].markup = r.html(&c)
+		items[n].Markup = r.HTML(&c)
 	}
 	list := view.List{Header: run.subHeader("Details of assertions")}
-	for n, place := range r.writeList(strings.TrimSuffix(path, ".html")+".more.html", list, items) {
+	for n, place := range r.WriteList(strings.TrimSuffix(path, ".html")+".more.html", list, items) {
 		c := cases[moved[n]]
-		rows[moved[n]] = r.html(&view.Case{
+		rows[moved[n]] = r.HTML(&view.Case{
 			ID: c.ID, Status: c.Status, Pill: c.Pill, Group: text.Line(c.Group, 70), Name: text.Line(c.Name, 100),
 			Permalink: c.Permalink, Elsewhere: place + "#" + c.ID,
 		})
-	}
-	return rows
-}
-
-// drawCases is html for each case, with one allocation for them all.
-func (r *renderer) drawCases(cases []view.Case) []view.HTML {
-	buffer := buffers.Get().(*[]byte)
-	defer buffers.Put(buffer)
-	*buffer = (*buffer)[:0]
-	ends := make([]int, len(cases)+1)
-	for i := range cases {
-		var err error
-		*buffer, err = templates.Append(*buffer, &cases[i])
-		r.fail(err)
-		ends[i+1] = len(*buffer)
-	}
-	all, rows := view.HTML(*buffer), make([]view.HTML, len(cases))
-	for i := range rows {
-		rows[i] = all[ends[i]:ends[i+1]]
 	}
 	return rows
 }

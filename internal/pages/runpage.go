@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -49,14 +50,14 @@ func (r *renderer) drawRun(run *run) {
 			others = append(others, c.Case)
 		}
 	}
-	room := r.roomBeside(run.path(), page.Header, page)
+	room := r.RoomBeside(run.path(), page.Header, page)
 	if run.small() {
 		rows := r.fitCases(run, run.path(), append(failures, grouped(others)...), room)
 		page.Failures, page.Others = rows[:len(failures)], rows[len(failures):]
 	} else {
 		r.addLeadFailures(&page, run, failures, room)
 	}
-	r.writePage(run.path(), page.Header, page)
+	r.WritePage(run.path(), page.Header, page)
 	if !run.cited {
 		run.lead = nil
 	}
@@ -65,7 +66,7 @@ func (r *renderer) drawRun(run *run) {
 func (r *renderer) addLeadFailures(page *view.Run, run *run, failures []view.Case, room int) {
 	for i, c := range failures {
 		c.Permalink = run.permalink(&run.lead[i].test)
-		row := r.html(&c)
+		row := r.HTML(&c)
 		room -= len(row)
 		if room < 0 {
 			break
@@ -104,7 +105,7 @@ func (r *renderer) runHeader(run *run) view.Header {
 func partLinks(run *run) []view.Link {
 	const most = 60
 	var links []view.Link
-	step := partSize * pagesFor(pagesFor(run.Counts.Total, partSize), most)
+	step := partSize * writer.PagesFor(writer.PagesFor(run.Counts.Total, partSize), most)
 	for first := 0; first < run.Counts.Total; first += step {
 		phrase := words.Count(first+1) + "–" + words.Count(min(first+step, run.Counts.Total))
 		links = append(links, view.Link{Text: phrase, Href: run.stem() + partSuffix(first)})
@@ -139,11 +140,11 @@ func (r *renderer) addOutput(page *view.Run, run *run) {
 	if run.header.Output == nil {
 		return
 	}
-	var items []item
+	var items []writer.Item
 	n, left := 0, room
 	for o, err := range evidence.Lines[evidence.Output](r.archive, *run.header.Output) {
 		n++
-		if r.fail(err) || n > mostRecords {
+		if r.Fail(err) || n > mostRecords {
 			break
 		}
 		f := fields{out: r, stem: fmt.Sprintf("%s.output%d", run.stem(), n), altered: o.Altered, room: room}
@@ -153,8 +154,8 @@ func (r *renderer) addOutput(page *view.Run, run *run) {
 			}
 			key := []string{"stdout", "stderr"}[i]
 			field := f.stream(joinDots(text.Line(strings.Join(o.Path, " › "), 200), key), key, stream)
-			items = append(items, item{markup: r.html(field)})
-			left -= len(items[len(items)-1].markup)
+			items = append(items, writer.Item{Markup: r.HTML(field)})
+			left -= len(items[len(items)-1].Markup)
 			if left >= 0 {
 				page.Output = append(page.Output, field)
 			}
@@ -166,7 +167,7 @@ func (r *renderer) addOutput(page *view.Run, run *run) {
 			list.Footnote = fmt.Sprintf("These are the first %s suites. The run’s files have all.", words.Count(mostRecords))
 		}
 		page.MoreOutput = view.Link{Text: "All of this output →", Href: run.stem() + ".output.html"}
-		r.writeList(page.MoreOutput.Href, list, items)
+		r.WriteList(page.MoreOutput.Href, list, items)
 	}
 }
 
@@ -196,17 +197,17 @@ func (r *renderer) addFiles(page *view.Run, run *run) {
 	for _, f := range h.Attachments {
 		files = append(files, r.file(f, "attachment"))
 	}
-	items, left := make([]item, len(files)), room
+	items, left := make([]writer.Item, len(files)), room
 	for i, f := range files {
-		items[i].markup = r.html(f)
-		left -= len(items[i].markup)
+		items[i].Markup = r.HTML(f)
+		left -= len(items[i].Markup)
 		if left >= 0 || i == 0 {
 			page.Files = append(page.Files, f)
 		}
 	}
 	if len(page.Files) < len(files) {
 		page.MoreFiles = view.Link{Text: fmt.Sprintf("All %s files →", words.Count(len(files))), Href: run.stem() + ".files.html"}
-		r.writeList(page.MoreFiles.Href, view.List{Header: run.subHeader("Files")}, items)
+		r.WriteList(page.MoreFiles.Href, view.List{Header: run.subHeader("Files")}, items)
 	}
 }
 
@@ -245,7 +246,7 @@ func (r *renderer) source(run *run) (string, bool) {
 		return "", false
 	}
 	data, err := evidence.ReadBlob(r.archive, run.header.Code[0].Blob)
-	if r.fail(err) || !utf8.Valid(data) {
+	if r.Fail(err) || !utf8.Valid(data) {
 		return "", false
 	}
 	return string(data), true

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
 )
@@ -30,19 +31,19 @@ type scanner struct {
 	part     []pending
 	failures []view.HTML
 	causes   causes
-	index    searchIndex
+	index    writer.SearchIndex
 	parts    sync.WaitGroup
 }
 
 func (r *renderer) scan(run *run) {
-	s := scanner{caseMaker: newCaseMaker(r, run), index: searchIndex{renderer: r, stem: run.stem(), hrefStart: run.ID}}
+	s := scanner{caseMaker: newCaseMaker(r, run), index: writer.SearchIndex{Writer: r.Writer, Stem: run.stem(), HrefStart: run.ID}}
 	defer s.parts.Wait()
 	r.readSigner(run)
 	if run.compared() {
 		run.tests = make([]test, 0, min(run.Counts.Total, 100_000)) // the count is not yet known to be true
 	}
 	for a, err := range evidence.Assertions(r.archive, run.header) {
-		if r.fail(err) || r.failure() != nil {
+		if r.Fail(err) || r.Err() != nil {
 			return
 		}
 		s.add(a)
@@ -51,10 +52,10 @@ func (r *renderer) scan(run *run) {
 		}
 	}
 	if s.counts != run.Counts {
-		r.fail(fmt.Errorf("run %s: the assertions do not add up to the counts in its header", evidence.Short(run.ID)))
+		r.Fail(fmt.Errorf("run %s: the assertions do not add up to the counts in its header", evidence.Short(run.ID)))
 		return
 	}
-	s.index.flush()
+	s.index.Flush()
 	run.causes = s.causes.rows(run)
 	slices.SortFunc(run.tests, func(a, b test) int { return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.ordinal, b.ordinal)) })
 	run.outline = evidence.Outline{Keys: make([]evidence.Key, len(run.tests)), Outcomes: make([]evidence.Outcome, len(run.tests))}
@@ -77,9 +78,9 @@ func (s *scanner) add(a *evidence.Assertion) {
 	if s.run.small() {
 		return
 	}
-	s.index.add(item{
-		title: joinTitle(s.context(t), t.title(300)), status: string(a.Status), keywords: t.gist,
-		href: partSuffix(int(t.ordinal)) + "#" + anchor(t.key),
+	s.index.Add(writer.Item{
+		Title: writer.JoinTitle(s.context(t), t.title(300)), Status: string(a.Status), Keywords: t.gist,
+		Href: partSuffix(int(t.ordinal)) + "#" + anchor(t.key),
 	})
 	if failed {
 		s.addFailure(t)
@@ -153,20 +154,20 @@ func (s *scanner) keep(a *evidence.Assertion) test {
 }
 
 func (s *scanner) addFailure(t *test) {
-	s.failures = append(s.failures, s.html(view.Row{
+	s.failures = append(s.failures, s.HTML(view.Row{
 		Status: "failed", Pill: outcomePill(t.outcome), Context: t.context(100), Code: t.gist,
 		Title: view.Link{Text: t.title(140), Href: s.run.permalink(t)},
 	}))
 	if len(s.failures) < failuresPerPage && s.counts.Failed != s.run.Counts.Failed {
 		return
 	}
-	path := func(n int) string { return numbered(s.run.failuresPath(), n) }
-	page := pagesFor(s.counts.Failed, failuresPerPage)
+	path := func(n int) string { return writer.Numbered(s.run.failuresPath(), n) }
+	page := writer.PagesFor(s.counts.Failed, failuresPerPage)
 	list := view.List{
 		Header: s.run.subHeader(words.Plural(s.run.Counts.Failed, "failure")), Filter: s.run.filter(),
-		Rows: s.failures, Pager: pagerFor(page, pagesFor(s.run.Counts.Failed, failuresPerPage), path),
+		Rows: s.failures, Pager: writer.PagerFor(page, writer.PagesFor(s.run.Counts.Failed, failuresPerPage), path),
 	}
-	s.writePage(path(page), list.Header, list)
+	s.WritePage(path(page), list.Header, list)
 	s.failures = s.failures[:0]
 }
 
@@ -181,13 +182,13 @@ func (r *run) subHeader(title string) view.Header {
 }
 
 func (r *run) filter() *view.Filter {
-	var tally choices
-	tally.add("failed", view.Fail, r.Counts.Failed)
-	tally.add("passed", view.Pass, r.Counts.Passed)
-	tally.add("skipped", view.Skip, r.Counts.Skipped)
-	f := tally.filter()
+	var tally writer.Choices
+	tally.Add("failed", view.Fail, r.Counts.Failed)
+	tally.Add("passed", view.Pass, r.Counts.Passed)
+	tally.Add("skipped", view.Skip, r.Counts.Skipped)
+	f := tally.Filter()
 	if !r.small() {
-		f.Index, f.Chunks = r.stem(), pagesFor(r.Counts.Total, searchChunk)
+		f.Index, f.Chunks = r.stem(), writer.PagesFor(r.Counts.Total, writer.SearchChunk)
 	}
 	return f
 }

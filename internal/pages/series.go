@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -37,13 +38,13 @@ func (r *renderer) drawSeries(s *series) {
 		}
 	}
 	timeline, tests := compare.NewTimeline(runs, r.commits, ""), s.listedTests()
-	each(r, tests, func(t *listed) {
+	writer.Each(r.Writer, tests, func(t *listed) {
 		if t.hasPage {
 			r.drawHistory(s, t, timeline.History(t.key))
 		}
 	})
 	r.drawGrid(s, timeline, tests)
-	r.draw(view.Badge{Label: text.Line(s.String(), 80), Pill: badgePill(s.newest())}, func(data []byte) { r.write(s.badgePath(), data) })
+	r.Draw(view.Badge{Label: text.Line(s.String(), 80), Pill: badgePill(s.newest())}, func(data []byte) { r.Write(s.badgePath(), data) })
 }
 
 func badgePill(r *run) view.Pill {
@@ -102,7 +103,7 @@ func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*list
 		},
 		Empty:    "No test has failed in the runs on this site.",
 		Footnote: "The newest commit is on the left. A run on a dirty tree, or with no commit, has a column of its own, headed by its id.",
-		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.site.URL, s.badgePath(), s.path()))),
+		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.Site.URL, s.badgePath(), s.path()))),
 	}
 	if len(tests) > gridTests || s.shown[len(s.shown)-1].Counts.Total > gridTests {
 		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", words.Count(gridTests))
@@ -110,9 +111,9 @@ func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*list
 	for _, step := range columnsOf(timeline.History(0)) {
 		list.Columns = append(list.Columns, r.column(step))
 	}
-	var tally choices
+	var tally writer.Choices
 	tests = firstOf(tests, gridTests)
-	items := make([]item, len(tests))
+	items := make([]writer.Item, len(tests))
 	for i, t := range tests {
 		steps := columnsOf(timeline.History(t.key))
 		row := view.GridRow{Context: t.context(120), Title: view.Link{Text: t.title(200), Href: t.run.permalink(t.test)}}
@@ -128,12 +129,12 @@ func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*list
 		}
 		if len(steps) > 0 {
 			row.Status = string(steps[0].State)
-			tally.add(row.Status, statePill(steps[0].State).Tone, 1)
+			tally.Add(row.Status, statePill(steps[0].State).Tone, 1)
 		}
-		items[i] = item{markup: r.html(row), title: joinTitle(row.Context, row.Title.Text), status: row.Status, href: row.Title.Href}
+		items[i] = writer.Item{Markup: r.HTML(row), Title: writer.JoinTitle(row.Context, row.Title.Text), Status: row.Status, Href: row.Title.Href}
 	}
-	list.Filter = tally.filter()
-	r.writeList(s.path(), list, items)
+	list.Filter = tally.Filter()
+	r.WriteList(s.path(), list, items)
 }
 
 func (r *renderer) column(step compare.Step) view.Column {

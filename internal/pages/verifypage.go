@@ -57,7 +57,7 @@ func (r *renderer) readSigner(run *run) {
 	if err == nil {
 		run.signer, err = attest.SignerID(bundle)
 	}
-	r.fail(err)
+	r.Fail(err)
 }
 
 // checkCommands returns the commands that check a run's signature, starting
@@ -93,7 +93,7 @@ func command(label, lines string) view.Field {
 
 // address is the site as a word of a shell command.
 func (r *renderer) address() string {
-	switch url := r.site.URL; {
+	switch url := r.Site.URL; {
 	case url == "":
 		return "SITE"
 	case strings.Trim(url, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789:/._-") == "":
@@ -110,15 +110,15 @@ func (r *renderer) replayCommand(run *run) string {
 func (r *renderer) drawVerify() {
 	const mostRuns, mostKeys = 100, 50
 	signed, err := r.archive.Checkpoint()
-	if r.fail(err) {
+	if r.Fail(err) {
 		return
 	}
 	checkpoint, err := attest.ParseCheckpoint(signed)
-	if r.fail(err) {
+	if r.Fail(err) {
 		return
 	}
 	label := "With the publisher’s key in " + keyFile
-	if r.site.URL == "" {
+	if r.Site.URL == "" {
 		label += "; SITE is this site’s address or folder"
 	}
 	page := view.Verify{
@@ -149,5 +149,5 @@ func (r *renderer) drawVerify() {
 		page.Cosign = command("cosign", r.checkCommands(newest, attest.CosignCommand))
 		page.OpenSSL = command("openssl and jq", r.checkCommands(newest, openSSLCommands))
 	}
-	r.writePage(verifyPath, view.Header{Title: "Check this site", Lede: "The key, the log, and how to check them yourself."}, page)
+	r.WritePage(verifyPath, view.Header{Title: "Check this site", Lede: "The key, the log, and how to check them yourself."}, page)
 }

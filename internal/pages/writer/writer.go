@@ -1,0 +1,144 @@
+// Package writer turns the structs of package view into the files of a site. It
+// works on all processors, keeps each page within its size, and splits long
+// lists into pages with a search index. It knows nothing of runs or notes.
+package writer
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/asrun-dev/asrun/internal/text"
+	"github.com/asrun-dev/asrun/internal/view"
+	"github.com/asrun-dev/asrun/templates"
+)
+
+// pageRoom is the most bytes that a page may have. With the style sheets and
+// scripts, that keeps its first view within 150,000.
+const pageRoom = 116_000
+
+// A Writer keeps its first error and writes nothing after it, so that the
+// functions that draw need not return errors. It is safe for concurrent use.
+type Writer struct {
+	// Site heads every page. Set it before the first page is written.
+	Site view.Site
+
+	emit    func(path string, data []byte) error
+	section func(path string) string
+	err     atomic.Pointer[error]
+	// spare holds a token for each goroutine that is at work beside the first.
+	spare chan struct{}
+}
+
+// New returns a Writer that hands each file to emit. section gives the entry of
+// the navigation that the page at a path comes under.
+func New(emit func(path string, data []byte) error, section func(path string) string) *Writer {
+	return &Writer{emit: emit, section: section, spare: make(chan struct{}, runtime.GOMAXPROCS(0)-1)}
+}
+
+// Fail keeps err unless it is nil, and reports whether it is not.
+func (w *Writer) Fail(err error) bool {
+	if err != nil {
+		w.err.CompareAndSwap(nil, new(err))
+	}
+	return err != nil
+}
+
+// Err returns the first error, if there was one.
+func (w *Writer) Err() error {
+	if err := w.err.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// start runs work on a spare processor, or at once where there is none.
+func (w *Writer) start(group *sync.WaitGroup, work func()) {
+	select {
+	case w.spare <- struct{}{}:
+		group.Go(func() {
+			defer func() { <-w.spare }()
+			work()
+		})
+	default:
+		work()
+	}
+}
+
+// Each calls f for every item, on all processors, until something fails.
+func Each[T any](w *Writer, items []T, f func(T)) {
+	var group sync.WaitGroup
+	var next atomic.Int64
+	for range min(len(items), cap(w.spare)+1) {
+		w.start(&group, func() {
+			for i := next.Add(1) - 1; i < int64(len(items)) && w.Err() == nil; i = next.Add(1) - 1 {
+				f(items[i])
+			}
+		})
+	}
+	group.Wait()
+}
+
+// Write writes a file, unless there was an error.
+func (w *Writer) Write(path string, data []byte) {
+	if w.Err() == nil {
+		w.Fail(w.emit(path, data))
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// Draw hands the markup for v to use, which must not keep it.
+func (w *Writer) Draw(v any, use func([]byte)) {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	var err error
+	if *buffer, err = templates.Append((*buffer)[:0], v); !w.Fail(err) {
+		use(*buffer)
+	}
+}
+
+// HTML returns the markup for v.
+func (w *Writer) HTML(v any) (markup view.HTML) {
+	w.Draw(v, func(data []byte) { markup = view.HTML(data) })
+	return markup
+}
+
+func (w *Writer) page(path string, h view.Header, body any) view.Page {
+	title := h.Title
+	if h.Pill.Text != "" {
+		title += " · " + h.Pill.Text
+	}
+	return view.Page{Site: w.Site, Path: path, Section: w.section(path), Title: text.Line(title, 200), Description: text.Line(h.Lede, 300), Body: body}
+}
+
+// WritePage writes the page that holds body.
+func (w *Writer) WritePage(path string, h view.Header, body any) {
+	w.Draw(w.page(path, h, body), func(data []byte) { w.Write(path, data) })
+}
+
+// RoomBeside returns the bytes that are left on a page that holds body.
+func (w *Writer) RoomBeside(path string, h view.Header, body any) (room int) {
+	const pagerAndHeadings = 2000
+	w.Draw(w.page(path, h, body), func(data []byte) { room = pageRoom - pagerAndHeadings - len(data) })
+	return room
+}
+
+// DrawCases is HTML for each case, with one allocation for them all.
+func (w *Writer) DrawCases(cases []view.Case) []view.HTML {
+	buffer := buffers.Get().(*[]byte)
+	defer buffers.Put(buffer)
+	*buffer = (*buffer)[:0]
+	ends := make([]int, len(cases)+1)
+	for i := range cases {
+		var err error
+		*buffer, err = templates.Append(*buffer, &cases[i])
+		w.Fail(err)
+		ends[i+1] = len(*buffer)
+	}
+	all, rows := view.HTML(*buffer), make([]view.HTML, len(cases))
+	for i := range rows {
+		rows[i] = all[ends[i]:ends[i+1]]
+	}
+	return rows
+}
