@@ -23,114 +23,248 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # Which of our packages each package may import. Tests may import any.
+      # Which of our packages each package may import. A name that ends in $ is that
+      # package alone; any other includes those below it. Tests may import any.
       rules:
+        leaves:
+          list-mode: lax
+          files: ["${config-path}/internal/{ansi,disk,fixed,memfs,retry,selector,sniff,view,words,yamlfile}/**", "!$test"]
+          deny: &ours [{pkg: github.com/asrun-dev/asrun}]
         evidence:
           list-mode: lax
           files: ["${config-path}/evidence/*.go", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
-        attest:
+          deny: *ours
+          allow:
+            - github.com/asrun-dev/asrun/internal/fixed
+            - github.com/asrun-dev/asrun/internal/selector
+        on-evidence:
           list-mode: lax
-          files: ["${config-path}/evidence/attest/*.go", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          files: ["${config-path}/evidence/{attest,archive,compare}/**", "${config-path}/internal/{git,redact,standing}/**", "!$test"]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
-        archive:
+            - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/disk
+            - github.com/asrun-dev/asrun/internal/fixed
+            - github.com/asrun-dev/asrun/internal/memfs
+            - github.com/asrun-dev/asrun/internal/retry
+            - github.com/asrun-dev/asrun/internal/sniff
+        audit-and-ledger:
           list-mode: lax
-          files: ["${config-path}/evidence/archive/*.go", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          files: ["${config-path}/evidence/audit/**", "${config-path}/ledger/**", "!$test"]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/internal/disk/tempfile
-        audit:
-          list-mode: lax
-          files: ["${config-path}/evidence/audit/*.go", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
-          allow:
-            - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/evidence/attest$
-        compare:
-          list-mode: lax
-          files: ["${config-path}/evidence/compare/*.go", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
-          allow:
-            - github.com/asrun-dev/asrun/evidence$
+            - github.com/asrun-dev/asrun/evidence/attest
+            - github.com/asrun-dev/asrun/internal/retry
         ingest:
           list-mode: lax
           files: ["${config-path}/ingest/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
             - github.com/asrun-dev/asrun/ingest/
-        ledger:
+            - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/redact
+            - github.com/asrun-dev/asrun/internal/sniff
+        notes:
           list-mode: lax
-          files: ["${config-path}/ledger/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          files: ["${config-path}/internal/notes/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/asrun-dev/asrun/evidence
+            - github.com/asrun-dev/asrun/internal/notes
+            - github.com/asrun-dev/asrun/internal/fixed
+            - github.com/asrun-dev/asrun/internal/memfs
+            - github.com/asrun-dev/asrun/internal/selector
+            - github.com/asrun-dev/asrun/internal/standing
+            - github.com/asrun-dev/asrun/internal/words
+            - github.com/asrun-dev/asrun/internal/yamlfile
+        templates:
+          list-mode: lax
+          files: ["${config-path}/templates/**", "${config-path}/internal/text/**", "!$test"]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/evidence/attest$
+            - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/view
+            - github.com/asrun-dev/asrun/internal/words
+        pages:
+          list-mode: lax
+          files: ["${config-path}/internal/pages/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/asrun-dev/asrun/evidence
+            - github.com/asrun-dev/asrun/templates
+            - github.com/asrun-dev/asrun/internal/notes
+            - github.com/asrun-dev/asrun/internal/pages
+            - github.com/asrun-dev/asrun/internal/standing
+            - github.com/asrun-dev/asrun/internal/text
+            - github.com/asrun-dev/asrun/internal/view
+            - github.com/asrun-dev/asrun/internal/words
         site:
           list-mode: lax
           files: ["${config-path}/site/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence
-            - github.com/asrun-dev/asrun/site/
-            - github.com/asrun-dev/asrun/templates
-            - github.com/asrun-dev/asrun/internal/yamlfile
-            - github.com/asrun-dev/asrun/internal/view
-        templates:
-          list-mode: lax
-          files: ["${config-path}/templates/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
-          allow:
-            - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/internal/view
-        view:
-          list-mode: lax
-          files: ["${config-path}/internal/view/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
-          allow:
-            - github.com/asrun-dev/asrun/evidence$
+            - github.com/asrun-dev/asrun/internal/notes
+            - github.com/asrun-dev/asrun/internal/pages
         sandbox:
           list-mode: lax
-          files: ["${config-path}/internal/sandbox/**", "!**/sandboxtest/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          files: ["${config-path}/internal/sandbox/**", "!$test"]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/internal/sandbox
+            - github.com/asrun-dev/asrun/internal/disk
+            - github.com/asrun-dev/asrun/internal/memfs
+            - github.com/asrun-dev/asrun/internal/retry
         runner:
           list-mode: lax
           files: ["${config-path}/internal/runner/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/internal/sandbox
-            - github.com/asrun-dev/asrun/internal/runner/
+            - github.com/asrun-dev/asrun/internal/runner
+            - github.com/asrun-dev/asrun/internal/sandbox$
+            - github.com/asrun-dev/asrun/internal/sandbox/hostenv
+            - github.com/asrun-dev/asrun/internal/disk
+            - github.com/asrun-dev/asrun/internal/memfs
             - github.com/asrun-dev/asrun/internal/yamlfile
         agent:
           list-mode: lax
           files: ["${config-path}/internal/agent/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
-            - github.com/asrun-dev/asrun/internal/agent/
+            - github.com/asrun-dev/asrun/internal/agent
             - github.com/asrun-dev/asrun/internal/runner
-            - github.com/asrun-dev/asrun/internal/sandbox
-        git:
+            - github.com/asrun-dev/asrun/internal/sandbox$
+            - github.com/asrun-dev/asrun/internal/sandbox/conformance
+            - github.com/asrun-dev/asrun/internal/memfs
+        # The use cases, lowest first. Each may import the engines, and the use cases listed.
+        fault-and-config:
           list-mode: lax
-          files: ["${config-path}/internal/git/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          files: ["${config-path}/internal/app/{fault,config}/**", "!$test"]
+          deny: &use-cases [{pkg: github.com/asrun-dev/asrun/internal/app}, {pkg: github.com/asrun-dev/asrun/internal/dev}]
+        project:
+          list-mode: lax
+          files: ["${config-path}/internal/app/project/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+        keys:
+          list-mode: lax
+          files: ["${config-path}/internal/app/keys/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+        verify:
+          list-mode: lax
+          files: ["${config-path}/internal/app/verify/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+        transfer:
+          list-mode: lax
+          files: ["${config-path}/internal/app/transfer/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/verify
+        record:
+          list-mode: lax
+          files: ["${config-path}/internal/app/record/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/transfer
+        execute:
+          list-mode: lax
+          files: ["${config-path}/internal/app/execute/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/verify
+            - github.com/asrun-dev/asrun/internal/app/record
+        publish:
+          list-mode: lax
+          files: ["${config-path}/internal/app/publish/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/verify
+            - github.com/asrun-dev/asrun/internal/app/transfer
+        changes:
+          list-mode: lax
+          files: ["${config-path}/internal/app/changes/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/verify
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/execute
+        modelwork:
+          list-mode: lax
+          files: ["${config-path}/internal/app/modelwork/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/execute
+        setup:
+          list-mode: lax
+          files: ["${config-path}/internal/app/setup/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/execute
+        api:
+          list-mode: lax
+          files: ["${config-path}/*.go", "!$test"]
+          deny: *ours
           allow:
             - github.com/asrun-dev/asrun/evidence$
+            - github.com/asrun-dev/asrun/internal/app
         cmd:
           list-mode: lax
           files: ["${config-path}/cmd/**", "!$test"]
-          deny: [{pkg: github.com/asrun-dev/asrun}]
+          deny: *ours
           allow:
-            - github.com/asrun-dev/asrun/cmd/
+            - github.com/asrun-dev/asrun$
             - github.com/asrun-dev/asrun/evidence
-            - github.com/asrun-dev/asrun/internal/project
+            - github.com/asrun-dev/asrun/internal/app
+            - github.com/asrun-dev/asrun/internal/ansi
             - github.com/asrun-dev/asrun/internal/sandbox
+            - github.com/asrun-dev/asrun/internal/selector
+            - github.com/asrun-dev/asrun/internal/standing
+            - github.com/asrun-dev/asrun/internal/words
   exclusions:
     generated: strict
     presets: [std-error-handling]

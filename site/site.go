@@ -6,6 +6,7 @@
 package site
 
 import (
+	"errors"
 	"io/fs"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -19,9 +20,32 @@ import (
 const Version = "1"
 
 // A RefutedError reports a claim that is false, or a name that stands for a run
-// which the site does not show. Its fields are File, Line and Message. Any other
-// error about a note means that the note is malformed.
-type RefutedError = notes.RefutedError
+// which the site does not show. Any other error about a note means that the
+// note is malformed.
+type RefutedError struct {
+	File    string
+	Line    int
+	Message string
+}
+
+func (e *RefutedError) Error() string { return (*notes.RefutedError)(e).Error() }
+
+// exported gives the errors of package notes, alone or joined, the type that callers can name.
+func exported(err error) error {
+	refuted, ok := errors.AsType[*notes.RefutedError](err)
+	if !ok {
+		return err
+	}
+	joined, ok := err.(interface{ Unwrap() []error })
+	if !ok {
+		return (*RefutedError)(refuted)
+	}
+	var all []error
+	for _, one := range joined.Unwrap() {
+		all = append(all, exported(one))
+	}
+	return errors.Join(all...)
+}
 
 // ResolveOptions say where [Resolve] and [Pin] look names up.
 type ResolveOptions struct {
@@ -42,29 +66,32 @@ type ResolveOptions struct {
 // and the run ids that each name stands for) and the ids of the runs cited.
 // A name that stands for a run which may not be shown is a [RefutedError].
 func Resolve(folder fs.FS, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
-	return notes.Resolve(folder, notes.Options(opts))
+	files, cited, err = notes.Resolve(folder, notes.Options(opts))
+	return files, cited, exported(err)
 }
 
 // ResolvePublished is [Resolve] for the notes of an archive. It pins each to
 // the runs that it showed there, since its names may now stand for others.
 func ResolvePublished(a *archive.Archive, opts ResolveOptions) (files map[string][]byte, cited []string, err error) {
-	return notes.ResolvePublished(a, notes.Options(opts))
+	files, cited, err = notes.ResolvePublished(a, notes.Options(opts))
+	return files, cited, exported(err)
 }
 
 // Pin returns the source of the note slug + ".md" with every name of a run
 // replaced by its id, and those ids.
 func Pin(slug string, source []byte, opts ResolveOptions) (pinned []byte, cited []string, err error) {
-	return notes.Pin(slug, source, notes.Options(opts))
+	pinned, cited, err = notes.Pin(slug, source, notes.Options(opts))
+	return pinned, cited, exported(err)
 }
 
 // Check checks an archive's notes against its evidence: that each name stands
 // for the newest match in the log, and that each claim is true. It returns
 // every [RefutedError] joined, or else what is malformed.
-func Check(a *archive.Archive) error { return notes.Check(a) }
+func Check(a *archive.Archive) error { return exported(notes.Check(a)) }
 
 // Render draws every page of an archive. It reads nothing else, so the same
 // archive gives the same bytes. emit may be called from several goroutines at
 // once, and must not keep data.
 func Render(a *archive.Archive, emit func(path string, data []byte) error) error {
-	return pages.Render(a, emit)
+	return exported(pages.Render(a, emit))
 }

@@ -1,25 +1,22 @@
 package site_test
 
 import (
-	"slices"
+	"errors"
 	"testing"
-	"testing/fstest"
 
-	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
-	"github.com/asrun-dev/asrun/internal/dev/sitetest"
 	"github.com/asrun-dev/asrun/site"
 )
 
-// Resolve, Check and Render are tested in depth through the tests of internal/pages.
-func TestAPublishedNoteKeepsItsRuns(t *testing.T) {
+func TestARunThatMayNotBeShownIsARefutedError(t *testing.T) {
 	log := evidencetest.New(t)
-	_, candidate := sitetest.AddStarter(log)
-	files, err := sitetest.Resolve(log, fstest.MapFS{"n.md": sitetest.NoteOf("![a](img/a.png)\n~~~evidence\nruns: [latest]\n~~~\n"), "img/a.png": {Data: sitetest.Pixel}})
-	a, _ := log.Archive(archive.Contents{Notes: evidencetest.Must(files, err)})
-	sitetest.AddStarter(log)
-	files, cited, err := site.ResolvePublished(a, site.ResolveOptions{Catalog: log.View()})
-	if err != nil || len(files) != 3 || !slices.Equal(cited, []string{candidate.ID}) {
-		t.Errorf("got %d files, the runs %v and %v", len(files), cited, err)
+	log.Add(evidence.Run{Series: evidence.Series{Suite: "unit"}})
+	source := "---\ntitle: A note\ndate: 2027-01-01\n---\n```evidence\nruns: [unit]\n```\n"
+	_, _, err := site.Pin("a", []byte(source), site.ResolveOptions{
+		Catalog: log.View(), Publishable: func(evidence.Summary) error { return errors.New("it is private") },
+	})
+	if refuted, ok := errors.AsType[*site.RefutedError](err); !ok || refuted.File != "notes/a.md" || refuted.Line != 6 || refuted.Error() != err.Error() {
+		t.Errorf("got %#v: %v", refuted, err)
 	}
 }
