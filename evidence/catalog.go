@@ -31,6 +31,9 @@ type Summary struct {
 	Pruned      bool      `json:"pruned,omitzero"`
 	// Groups stand in for the names where only the receipt is known.
 	Groups Groups `json:"groups,omitzero"`
+	// Source is zero for an imported run, and for one of version 1.
+	Source  SourceSummary `json:"source,omitzero"`
+	Overlay bool          `json:"overlay,omitzero"`
 }
 
 // Series returns the run's series, which is empty where only the receipt is known.
@@ -47,6 +50,9 @@ func (r *Run) Summary(index int64) Summary {
 	if r.Commit != nil {
 		s.Branch = r.Commit.Branch
 	}
+	if r.Source != nil {
+		s.Source.Changed = JoinPaths(r.Source.Changed)
+	}
 	if r.Environment.Sandbox != nil {
 		s.Sandbox = r.Environment.Sandbox.Kind
 	}
@@ -58,6 +64,7 @@ func (r Receipt) Summary(index int64) Summary {
 	return Summary{
 		ID: r.ID, Index: index, SeriesHash: r.Series, Origin: r.Origin, Verdict: r.Verdict, Fingerprint: r.Fingerprint,
 		Commit: r.Commit, Dirty: r.Dirty, Counts: r.Counts, RecordedAt: r.Time, Withheld: true, Groups: r.Groups,
+		Source: SourceSummary{SourceDigests: r.Source}, Overlay: r.Overlay,
 	}
 }
 

@@ -72,6 +72,20 @@ func (d *Draft) Keep(p Packed) Blob {
 	return p.Blob
 }
 
+// KeepLines gives a draft records as JSON Lines. With none there is no blob.
+func KeepLines[T any](d *Draft, records []T) (*Blob, error) {
+	if len(records) == 0 {
+		return nil, nil
+	}
+	var blob lines
+	for _, record := range records {
+		if err := blob.add(record); err != nil {
+			return nil, err
+		}
+	}
+	return new(d.Keep(blob.packed())), nil
+}
+
 // Problem notes that the evidence is broken, which makes the verdict error.
 // Only the first few are kept, so that the header stays small.
 func (d *Draft) Problem(text string) {
@@ -100,7 +114,7 @@ func (d *Draft) Seal(now time.Time) (*Sealed, error) {
 	r := &d.Run
 	var nonce [16]byte
 	rand.Read(nonce[:])
-	r.Version, r.Nonce, r.RecordedAt = Version, hex.EncodeToString(nonce[:]), now.UTC().Truncate(time.Millisecond)
+	r.Version, r.Nonce, r.RecordedAt = RunVersion, hex.EncodeToString(nonce[:]), now.UTC().Truncate(time.Millisecond)
 	r.Counts, r.Assertions = d.tally.counts, d.Keep(d.assertions.packed())
 	if d.output.encoder != nil {
 		r.Output = new(d.Keep(d.output.packed()))

@@ -134,7 +134,7 @@ func readFindings(src Source, r *Run) ([]*Finding, error) {
 	if job == nil || job.Findings == nil {
 		return nil, nil
 	}
-	found, err := Collect(Lines[Finding](src, *job.Findings))
+	found, err := Collect(LinesOf[Finding](src, r, *job.Findings))
 	for i, f := range found {
 		if err := f.Validate(); err != nil {
 			return nil, fmt.Errorf("finding %s: %w", FindingID{r.ID, i + 1}, err)

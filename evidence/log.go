@@ -23,6 +23,8 @@ const (
 
 // A Receipt is a run's public line in the log. It has no names, code or output.
 type Receipt struct {
+	// Version is its entry's, which is its run's. Zero stands for 1.
+	Version     int       `json:"-"`
 	ID          string    `json:"id"`
 	Time        time.Time `json:"time"`
 	Fingerprint string    `json:"fingerprint"`
@@ -34,6 +36,42 @@ type Receipt struct {
 	Origin  Origin  `json:"origin"`
 	Verdict Verdict `json:"verdict"`
 	Counts  Counts  `json:"counts"`
+	// Circumstances are zero in version 1.
+	Circumstances
+}
+
+// Circumstances are what a standing needs to know of a run beside its verdict.
+// They are in the receipt, so that a withheld run counts.
+type Circumstances struct {
+	Source  SourceDigests `json:"source,omitzero"`
+	Overlay bool          `json:"overlay,omitzero"`
+	// Job is set for the work of a model: an explorer's job, or an attempt at a fix.
+	Job      bool        `json:"job,omitzero"`
+	Declared Declaration `json:"declared,omitzero"`
+	// Command is the digest of the test command as a JSON array.
+	Command string `json:"command,omitzero"`
+	// Expects is the verdict that a fixture wants of the variant, and Met whether all that it wants was so.
+	Expects Verdict `json:"expects,omitzero"`
+	Met     bool    `json:"met,omitzero"`
+}
+
+// Circumstances returns what the header says of them, in any version.
+func (r *Run) Circumstances() Circumstances {
+	c := Circumstances{Overlay: r.Overlay != nil, Job: r.Model != nil, Declared: r.Declared}
+	if r.Source != nil {
+		c.Source = r.Source.SourceDigests
+	}
+	if len(r.Command) > 0 {
+		text := []byte{'['}
+		for _, word := range r.Command {
+			text = append(appendQuoted(text, word), ',')
+		}
+		c.Command = Digest(append(text[:len(text)-1], ']'))
+	}
+	if r.Expect != nil && !r.Expect.Overridden {
+		c.Expects, c.Met = r.Expect.Verdict, r.Expect.Met
+	}
+	return c
 }
 
 // A Rotation hands the log from one key to another, and retires the first.
@@ -56,28 +94,34 @@ func (r *Run) Receipt() Receipt {
 	if r.Commit != nil {
 		receipt.Commit, receipt.Dirty = r.Commit.ID, r.Commit.Dirty
 	}
+	if r.Version > 1 {
+		receipt.Version, receipt.Circumstances = r.Version, r.Circumstances()
+	}
 	return receipt
 }
 
 // Format returns the receipt as a leaf of the log.
 func (r Receipt) Format() ([]byte, error) {
-	return Encode(Entry{Version: Version, Type: typeReceipt, Receipt: &r})
+	return Encode(Entry{Version: max(r.Version, 1), Type: typeReceipt, Receipt: &r})
 }
 
 // Format returns the rotation as a leaf of the log.
 func (r Rotation) Format() ([]byte, error) {
-	return Encode(Entry{Version: Version, Type: typeRotation, Rotation: &r})
+	return Encode(Entry{Version: EntryVersion, Type: typeRotation, Rotation: &r})
 }
 
 // ParseEntry reads a leaf of the log. Receipts that it returns compare with ==.
 func ParseEntry(leaf []byte) (Entry, error) {
 	var e Entry
-	if err := DecodeVersioned("log entry", Version, leaf, &e); err != nil {
+	if err := DecodeVersioned("log entry", EntryVersion, leaf, &e); err != nil {
 		return Entry{}, err
 	}
 	switch {
 	case e.Type == typeReceipt && e.Receipt != nil && e.Rotation == nil:
 		e.Receipt.Time = e.Receipt.Time.UTC()
+		if e.Version > 1 {
+			e.Receipt.Version = e.Version
+		}
 		if err := e.Receipt.validate(); err != nil {
 			return Entry{}, fmt.Errorf("log entry is malformed: %w", err)
 		}
@@ -103,6 +147,18 @@ func (r Receipt) validate() error {
 		return fmt.Errorf("the counts %+v do not add up", c)
 	case r.Verdict != VerdictError && r.Verdict != Decide(&Run{Counts: c}):
 		return fmt.Errorf("the verdict %q does not follow from the counts %+v", r.Verdict, c)
+	case r.Version < 2 && r.Circumstances != Circumstances{}:
+		return errNewerKeys
+	case r.Command != "" && !IsDigest(r.Command):
+		return errors.New("the command's hash is not 64 hex digits")
+	case !slices.Contains([]Declaration{"", DeclaredCommand, OtherCommand}, r.Declared):
+		return fmt.Errorf("declared is %.40q, and not yes or no", r.Declared)
+	case r.Met && r.Expects != r.Verdict:
+		return fmt.Errorf("it expects the verdict %.40s and calls that met by %s", r.Expects, r.Verdict)
+	case r.Source != SourceDigests{} && r.Origin == OriginImported:
+		return errors.New("an imported run has a source")
+	case r.Source != SourceDigests{}:
+		return r.Source.validate()
 	}
 	return nil
 }

@@ -1,16 +1,47 @@
 package evidence
 
+import "fmt"
+
 // A Manifest is the signed table of contents of a site or an export.
 type Manifest struct {
 	Version int `json:"version"`
 	// Renderer is the version of what made the pages. An export has none.
-	Renderer string   `json:"renderer,omitzero"`
-	Site     Settings `json:"site,omitzero"`
+	Renderer string `json:"renderer,omitzero"`
+	// Claims is the version of the rules that the notes' claims were checked by. Zero stands for 1.
+	Claims int      `json:"claims,omitzero"`
+	Site   Settings `json:"site,omitzero"`
+	// Main is nil where the publisher had no git.
+	Main *MainLine `json:"main,omitzero"`
+	// Retired are the names, SUITE[/VARIANT][:LABEL], of series that no longer count for the site's standing.
+	Retired []string `json:"retired,omitempty"`
 	Keyring
 	// Pruned lists the runs whose content the log's holder erased.
 	Pruned []string `json:"pruned,omitempty"`
 	// Files holds every file but the manifest and its bundle, by path.
 	Files map[string]Blob `json:"files"`
+}
+
+// ParseManifest reads a manifest. It checks no signature and no file.
+func ParseManifest(data []byte) (*Manifest, error) {
+	m := new(Manifest)
+	if err := DecodeVersioned("the manifest", ManifestVersion, data, m); err != nil {
+		return nil, err
+	}
+	var err error
+	switch {
+	case m.Version == 1 && (m.Claims != 0 || m.Main != nil || m.Retired != nil):
+		err = errNewerKeys
+	case m.Claims > ClaimsVersion:
+		return nil, &VersionError{Format: "the manifest's claims", Found: m.Claims, Want: ClaimsVersion}
+	case m.Version > 1 && m.Claims < 2:
+		err = fmt.Errorf("version %d needs rules for claims of version 2 or later", m.Version)
+	case m.Main != nil:
+		err = m.Main.validate()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the manifest is malformed: %w", err)
+	}
+	return m, nil
 }
 
 // Settings are all that pages depend on beside the evidence and the notes.

@@ -174,13 +174,14 @@ func (r *Run) validateModel() error {
 }
 
 // recountCalls checks that a run's calls add up to the cost in its header.
-func recountCalls(src Source, m *Model) error {
+func recountCalls(src Source, r *Run) error {
+	m := r.Model
 	if m == nil {
 		return nil
 	}
 	var sum Money
 	if m.Calls != nil {
-		for call, err := range Lines[Call](src, *m.Calls) {
+		for call, err := range LinesOf[Call](src, r, *m.Calls) {
 			if err != nil {
 				return err
 			}

@@ -47,8 +47,12 @@ type Run struct {
 	// Command is the test command of an observed run.
 	Command  []string `json:"command,omitempty"`
 	ExitCode *int     `json:"exitCode,omitzero"`
+	// Declared says whether that command is the one that asrun.yaml declares for the suite.
+	Declared Declaration `json:"declared,omitzero"`
 
 	Commit      *Commit     `json:"commit,omitzero"`
+	Source      *RunSource  `json:"source,omitzero"`
+	Overlay     *Overlay    `json:"overlay,omitzero"`
 	CI          *CI         `json:"ci,omitzero"`
 	Environment Environment `json:"environment"`
 	// Model is set when a model, or a stand-in for one, took part.
@@ -83,6 +87,8 @@ type Expect struct {
 	Met     bool   `json:"met"`
 	// Unmet says how the run fell short.
 	Unmet string `json:"unmet,omitzero"`
+	// Overridden is set where a command asked for a failure, and the fixture itself expects a pass.
+	Overridden bool `json:"overridden,omitzero"`
 }
 
 // A Commit is the state of the code that a run was made on.
@@ -154,7 +160,7 @@ type Limits struct {
 // signature.
 func ParseRun(header []byte) (*Run, error) {
 	r := new(Run)
-	if err := DecodeVersioned("run.json", Version, header, r); err != nil {
+	if err := DecodeVersioned("run.json", RunVersion, header, r); err != nil {
 		return nil, err
 	}
 	r.ID = Digest(header)
@@ -165,8 +171,11 @@ func ParseRun(header []byte) (*Run, error) {
 }
 
 func (r *Run) validate() error {
-	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel()); err != nil {
+	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource()); err != nil {
 		return err
+	}
+	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.Expect != nil && r.Expect.Overridden) {
+		return errNewerKeys
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {
 		return fmt.Errorf("unknown fingerprint scheme %q", r.Scheme)
@@ -207,6 +216,9 @@ func (r *Run) Blobs() []Blob {
 	}
 	for _, file := range slices.Concat(r.Code, r.Attachments) {
 		all = append(all, file.Blob)
+	}
+	if r.Source != nil && r.Source.TestFiles != nil {
+		all = append(all, *r.Source.TestFiles)
 	}
 	all = append(all, r.Model.blobs()...)
 	seen := make(map[Blob]bool, len(all))

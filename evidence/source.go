@@ -79,7 +79,7 @@ func ReadBlob(src Source, b Blob) ([]byte, error) {
 // and voids what came before it, since the digest is checked at the end.
 func Assertions(src Source, r *Run) iter.Seq2[*Assertion, error] {
 	return func(yield func(*Assertion, error) bool) {
-		for a, err := range Lines[Assertion](src, r.Assertions) {
+		for a, err := range LinesOf[Assertion](src, r, r.Assertions) {
 			if err == nil {
 				err = a.validate()
 			}
@@ -93,8 +93,13 @@ func Assertions(src Source, r *Run) iter.Seq2[*Assertion, error] {
 // maxLine bounds the memory that one line of a stranger's blob can claim.
 const maxLine = 256 << 20
 
-// Lines yields the records of a blob of JSON Lines, as [Assertions] does.
+// Lines is [LinesOf] for a run of the newest version.
 func Lines[T any](src Source, b Blob) iter.Seq2[*T, error] {
+	return LinesOf[T](src, &Run{Version: RunVersion}, b)
+}
+
+// LinesOf yields the records of one of a run's blobs of JSON Lines, as [Assertions] does.
+func LinesOf[T any](src Source, r *Run, b Blob) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		content, err := src.Open(b)
 		if err != nil {
@@ -105,7 +110,7 @@ func Lines[T any](src Source, b Blob) iter.Seq2[*T, error] {
 		scanner.Buffer(make([]byte, min(b.Size, 64<<10)+1), maxLine)
 		for n := 1; scanner.Scan() && scanner.Err() == nil; n++ {
 			record := new(T)
-			if err := Decode(scanner.Bytes(), record); err != nil {
+			if err := decodeAt(r.Version, scanner.Bytes(), record); err != nil {
 				yield(nil, fmt.Errorf("blob %s, line %d: %w", Short(b.Digest), n, err))
 				return
 			}

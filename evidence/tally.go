@@ -148,5 +148,6 @@ func Recount(src Source, r *Run) (Outline, error) {
 		faults = append(faults, fmt.Errorf("the header has the fingerprint %s, but the assertions give %s", Short(r.Fingerprint), Short(got)))
 	}
 	_, malformed := readFindings(src, r)
-	return t.outline(), errors.Join(append(faults, recountCalls(src, r.Model), malformed)...)
+	_, otherTests := ReadTestFiles(src, r)
+	return t.outline(), errors.Join(append(faults, recountCalls(src, r), malformed, otherTests)...)
 }

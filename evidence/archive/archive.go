@@ -53,8 +53,8 @@ func Open(files Files) (*Archive, error) {
 	if err != nil {
 		return nil, err
 	}
-	manifest := new(evidence.Manifest)
-	if err := evidence.DecodeVersioned("the manifest", evidence.Version, signed, manifest); err != nil {
+	manifest, err := evidence.ParseManifest(signed)
+	if err != nil {
 		return nil, fileError(evidence.ManifestPath, err)
 	}
 	for path, blob := range manifest.Files {
@@ -138,6 +138,18 @@ func (a *Archive) Manifest() (manifest, bundle []byte, err error) {
 
 // Renderer returns the version of what made the pages, or "" for an export.
 func (a *Archive) Renderer() string { return a.manifest.Renderer }
+
+// Version returns the manifest's format version.
+func (a *Archive) Version() int { return a.manifest.Version }
+
+// ClaimsVersion returns the version of the rules that the notes' claims are checked by.
+func (a *Archive) ClaimsVersion() int { return max(a.manifest.Claims, 1) }
+
+// Main returns the main branch's line, or nil if the manifest has none. The caller must not change it.
+func (a *Archive) Main() *evidence.MainLine { return a.manifest.Main }
+
+// Retired returns the names of the series that the publisher has retired.
+func (a *Archive) Retired() []string { return a.manifest.Retired }
 
 // Settings returns the site's settings.
 func (a *Archive) Settings() evidence.Settings { return a.manifest.Site }

@@ -34,6 +34,9 @@ type Contents struct {
 	Notes     map[string][]byte
 	Settings  evidence.Settings
 	Timestamp []byte
+	// Main and Retired are as in [evidence.Manifest].
+	Main    *evidence.MainLine
+	Retired []string
 }
 
 // A Writer writes one archive: first Evidence, then any pages, then Finish.
@@ -45,7 +48,7 @@ type Writer struct {
 
 // NewWriter returns a writer to an empty store.
 func NewWriter(store Store) *Writer {
-	return &Writer{store: store, manifest: evidence.Manifest{Version: evidence.Version, Files: map[string]evidence.Blob{}}}
+	return &Writer{store: store, manifest: evidence.Manifest{Version: evidence.ManifestVersion, Claims: evidence.ClaimsVersion, Files: map[string]evidence.Blob{}}}
 }
 
 func (w *Writer) put(path string, data []byte) error {
@@ -74,6 +77,7 @@ func (w *Writer) Evidence(src evidence.Source, c Contents) (*Archive, error) {
 		return nil, err
 	}
 	w.manifest.Keyring, w.manifest.Site, w.manifest.Pruned = keyring, c.Settings, slices.Sorted(slices.Values(c.Pruned))
+	w.manifest.Main, w.manifest.Retired = c.Main, c.Retired
 	if err := errors.Join(w.putLog(src, c.Timestamp), w.putNotes(c.Notes), w.putRuns(src, c.Runs)); err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 // An archive is a site or an export: a source with a signed list of its files.
 type archive interface {
 	Manifest() (manifest, bundle []byte, err error)
+	Version() int
 	Timestamp() ([]byte, error)
 	CheckFiles(progress func(done, total int64)) []error
 }

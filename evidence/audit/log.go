@@ -109,6 +109,9 @@ func (a *audit) checkEntries(tree *attest.Tree, leaves [][]byte) (receipts []pla
 		entry, err := evidence.ParseEntry(leaf)
 		switch {
 		case err != nil:
+		case a.archive != nil && a.archive.Version() == 1 && entry.Version > 1:
+			// Otherwise new runs could be published under the old rules.
+			err = fmt.Errorf("it has version %d, which a manifest of version 1 cannot hold", entry.Version)
 		case entry.Rotation != nil:
 			keys, err = a.checkRotation(tree.At(index), *entry.Rotation, keys)
 		case seen[entry.Receipt.ID]:

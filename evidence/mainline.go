@@ -1,0 +1,60 @@
+package evidence
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+)
+
+// A MainLine is the main branch as the publisher's git had it, so that pages
+// and verifiers need none.
+type MainLine struct {
+	Branch string `json:"branch"`
+	// Commits is the line of first parents, oldest first. The last is the tip.
+	// It lacks the commits that a shallow clone could not see.
+	Commits []string `json:"commits"`
+	// Time is the tip's commit time.
+	Time time.Time `json:"time"`
+	// Tags are the tags of commits on the line, by name.
+	Tags map[string]string `json:"tags,omitempty"`
+}
+
+// Tip returns the newest commit.
+func (l *MainLine) Tip() string { return l.Commits[len(l.Commits)-1] }
+
+// Extends reports whether l has every commit of earlier, in the same order.
+// Any line extends a nil one, and a nil one extends no other.
+func (l *MainLine) Extends(earlier *MainLine) bool {
+	if earlier == nil || l == nil {
+		return earlier == nil
+	}
+	rest := l.Commits
+	for _, id := range earlier.Commits {
+		i := slices.Index(rest, id)
+		if i < 0 {
+			return false
+		}
+		rest = rest[i+1:]
+	}
+	return true
+}
+
+func (l *MainLine) validate() error {
+	if len(l.Commits) == 0 {
+		return errors.New("its main line has no commit")
+	}
+	onLine := make(map[string]bool, len(l.Commits))
+	for _, id := range l.Commits {
+		if !isCommitID(id) || onLine[id] {
+			return fmt.Errorf("%.80q on its main line is not a full commit id, or is there twice", id)
+		}
+		onLine[id] = true
+	}
+	for tag, id := range l.Tags {
+		if !onLine[id] {
+			return fmt.Errorf("the tag %.80q is not on its main line", tag)
+		}
+	}
+	return nil
+}
