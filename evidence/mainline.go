@@ -1,7 +1,6 @@
 package evidence
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -12,16 +11,23 @@ import (
 type MainLine struct {
 	Branch string `json:"branch"`
 	// Commits is the line of first parents, oldest first. The last is the tip.
-	// It lacks the commits that a shallow clone could not see.
+	// It is empty where the publisher's clone did not have the branch.
 	Commits []string `json:"commits"`
+	// Gaps is set where the line lacks commits that a shallow clone could not see.
+	Gaps bool `json:"gaps,omitzero"`
 	// Time is the tip's commit time.
-	Time time.Time `json:"time"`
+	Time time.Time `json:"time,omitzero"`
 	// Tags are the tags of commits on the line, by name.
 	Tags map[string]string `json:"tags,omitempty"`
 }
 
-// Tip returns the newest commit.
-func (l *MainLine) Tip() string { return l.Commits[len(l.Commits)-1] }
+// Tip returns the newest commit, or "" for a nil or empty line.
+func (l *MainLine) Tip() string {
+	if l == nil || len(l.Commits) == 0 {
+		return ""
+	}
+	return l.Commits[len(l.Commits)-1]
+}
 
 // Extends reports whether l has every commit of earlier, in the same order.
 // Any line extends a nil one, and a nil one extends no other.
@@ -41,9 +47,6 @@ func (l *MainLine) Extends(earlier *MainLine) bool {
 }
 
 func (l *MainLine) validate() error {
-	if len(l.Commits) == 0 {
-		return errors.New("its main line has no commit")
-	}
 	onLine := make(map[string]bool, len(l.Commits))
 	for _, id := range l.Commits {
 		if !isCommitID(id) || onLine[id] {

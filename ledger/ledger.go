@@ -25,8 +25,10 @@ import (
 //go:embed schema/*.sql
 var schema embed.FS
 
-// migrations[n] takes a ledger from version n to n+1, in a transaction.
-var migrations = [][]string{{"schema/001-truth.sql", "schema/derived.sql"}}
+// migrations[n] takes a ledger from version n to n+1. They run in the
+// transaction of the first write, so reading never changes a ledger, and every
+// query must work on each older version too.
+var migrations = [][]string{{"schema/001-truth.sql", "schema/derived.sql"}, {"schema/002-main-line.sql"}}
 
 // applicationID marks a SQLite file as a ledger. It spells "asrn".
 const applicationID = 0x6173726e
@@ -83,7 +85,7 @@ func open(ctx context.Context, path, uri string) (*Ledger, error) {
 		db.SetMaxOpenConns(1) // each connection would have a database of its own
 	}
 	l := &Ledger{db: db, path: path}
-	if err := l.explain(whileBusy(ctx, l.migrate)); err != nil {
+	if err := l.explain(whileBusy(ctx, l.create)); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	if err := l.checkWAL(ctx); err != nil {
@@ -113,8 +115,9 @@ func (l *Ledger) version(q querier) (int, error) {
 	return max(version, 0), nil
 }
 
-func (l *Ledger) migrate() error {
-	if version, err := l.version(l.db); err != nil || version == len(migrations) {
+// create gives an empty database its tables.
+func (l *Ledger) create() error {
+	if version, err := l.version(l.db); err != nil || version > 0 {
 		return err
 	}
 	if _, err := l.db.Exec(`PRAGMA journal_mode = WAL`); err != nil {
@@ -125,8 +128,15 @@ func (l *Ledger) migrate() error {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+	if err := l.migrate(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+func (l *Ledger) migrate(tx *sql.Tx) error {
 	version, err := l.version(tx)
-	if err != nil {
+	if err != nil || version == len(migrations) {
 		return err
 	}
 	for _, files := range migrations[version:] {
@@ -134,10 +144,8 @@ func (l *Ledger) migrate() error {
 			return err
 		}
 	}
-	if _, err := tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, len(migrations))); err != nil {
-		return err
-	}
-	return tx.Commit()
+	_, err = tx.Exec(fmt.Sprintf(`PRAGMA application_id = %d; PRAGMA user_version = %d`, applicationID, len(migrations)))
+	return err
 }
 
 func runScripts(tx *sql.Tx, files ...string) error {
@@ -177,6 +185,9 @@ func (l *Ledger) write(ctx context.Context, change func(*writer) error) error {
 		return l.explain(err)
 	}
 	defer tx.Rollback() //nolint:errcheck // does nothing after a commit
+	if err := l.migrate(tx); err != nil {
+		return l.explain(err)
+	}
 	w := &writer{Snapshot: &Snapshot{ledger: l, tx: tx}, ctx: ctx}
 	if err := change(w); err != nil {
 		return l.explain(err)

@@ -45,6 +45,7 @@ stops, the earlier site stays as it was.`,
 	cmd.Flags().BoolVar(&check, "check", false, "check the notes and their claims; needs no key and writes nothing")
 	cmd.Flags().BoolVar(&opts.KeepNotes, "keep-notes", false, "publish new runs, but keep the notes as the earlier site has them")
 	cmd.Flags().BoolVar(&opts.NewLog, "new-log", false, "replace a site whose log this ledger does not extend; its auditors will notice")
+	cmd.Flags().BoolVar(&opts.NewLine, "new-line", false, "accept a main branch that was rewritten since the last publish")
 	return cmd
 }
 

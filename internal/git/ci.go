@@ -28,6 +28,8 @@ type job struct {
 	// branch has the form OWNER:BRANCH for a fork, so that a fork's main is
 	// never taken for ours.
 	branch string
+	// defaultBranch is the repository's main branch.
+	defaultBranch string
 }
 
 func currentJob(getenv func(string) string) *job {
@@ -68,9 +70,16 @@ func githubJob(getenv func(string) string) *job {
 			Head side `json:"head"`
 			Base side `json:"base"`
 		} `json:"pull_request"`
+		Repository struct {
+			DefaultBranch string `json:"default_branch"`
+		} `json:"repository"`
 	}
 	data, err := os.ReadFile(getenv("GITHUB_EVENT_PATH"))
-	if err != nil || json.Unmarshal(data, &event) != nil || event.Request.Head.SHA == "" {
+	if err != nil || json.Unmarshal(data, &event) != nil {
+		return j
+	}
+	j.defaultBranch = event.Repository.DefaultBranch
+	if event.Request.Head.SHA == "" {
 		return j
 	}
 	head, base := event.Request.Head, event.Request.Base
@@ -82,7 +91,7 @@ func githubJob(getenv func(string) string) *job {
 }
 
 func gitlabJob(getenv func(string) string) *job {
-	j := &job{commit: getenv("CI_COMMIT_SHA"), branch: getenv("CI_COMMIT_BRANCH")}
+	j := &job{commit: getenv("CI_COMMIT_SHA"), branch: getenv("CI_COMMIT_BRANCH"), defaultBranch: getenv("CI_DEFAULT_BRANCH")}
 	j.JobURL = getenv("CI_JOB_URL")
 	if getenv("CI_MERGE_REQUEST_IID") == "" {
 		return j

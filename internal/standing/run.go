@@ -92,9 +92,7 @@ func (r *Run) isPartOf(failure *Run) bool {
 	return r.Declared != evidence.DeclaredCommand && r.Command != failure.Command && r.results() < failure.results()
 }
 
-// hasAnyName reports whether one of the names is the run's series, or a shorter name for it.
-func (r *Run) hasAnyName(names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool {
-		return slices.Contains([]string{r.Series, r.Groups.Suite, r.Groups.Variant, r.Groups.Label}, evidence.Digest([]byte(name)))
-	})
+// HasName reports whether SUITE[/VARIANT][:LABEL] is the run's series, or a shorter name for it.
+func (r *Run) HasName(name string) bool {
+	return slices.Contains([]string{r.Series, r.Groups.Suite, r.Groups.Variant, r.Groups.Label}, evidence.Digest([]byte(name)))
 }

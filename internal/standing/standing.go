@@ -80,7 +80,7 @@ func Of(runs []Run, main *evidence.MainLine, retired []string) *Site {
 		}
 		s := site.byHash[r.Series]
 		if s == nil {
-			s = &Series{Hash: r.Series, Retired: r.hasAnyName(retired), byPlace: map[string]*group{}, bySource: map[evidence.SourceDigests]*tally{}}
+			s = &Series{Hash: r.Series, Retired: slices.ContainsFunc(retired, r.HasName), byPlace: map[string]*group{}, bySource: map[evidence.SourceDigests]*tally{}}
 			site.Series, site.byHash[r.Series] = append(site.Series, s), s
 		}
 		s.add(r)

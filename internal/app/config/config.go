@@ -56,6 +56,10 @@ type Site struct {
 	Keep   Keep           `yaml:"keep"`
 	Hide   []string       `yaml:"hide"`
 	Reveal []string       `yaml:"reveal"`
+	// Branch is the main branch, whose runs give the site its standing. "" leaves that to git.
+	Branch string `yaml:"branch"`
+	// Retire names the series that no longer count for it.
+	Retire []string `yaml:"retire"`
 }
 
 const defaultKeep = 100

@@ -1,7 +1,6 @@
 package modelwork
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -61,24 +60,8 @@ func markModel(d *evidence.Draft, m proxy.Model, calls []evidence.Call) (err err
 	for _, call := range calls {
 		d.Run.Model.Cost += call.Settled
 	}
-	d.Run.Model.Calls, err = keepLines(d, calls)
+	d.Run.Model.Calls, err = evidence.KeepLines(d, calls)
 	return err
-}
-
-// keepLines gives a draft records as JSON Lines. With none there is no blob.
-func keepLines[T any](d *evidence.Draft, records []T) (*evidence.Blob, error) {
-	if len(records) == 0 {
-		return nil, nil
-	}
-	var lines bytes.Buffer
-	for _, record := range records {
-		line, err := evidence.Encode(record)
-		if err != nil {
-			return nil, err
-		}
-		fmt.Fprintf(&lines, "%s\n", line)
-	}
-	return new(d.Keep(evidence.Pack(lines.Bytes()))), nil
 }
 
 // checkBudget refuses a budget below an estimate, with the figure to set.

@@ -90,8 +90,11 @@ func Confirm(ctx context.Context, p *project.Project, id, fixture string, opts C
 	if err != nil {
 		return nil, err
 	}
+	written, _ := fixtures[0].Variant(variant.Name) // variant is a copy of it
+	overridden := written.Expect != variant.Expect
 	fixtures[0].Variants = []runner.Variant{variant}
 	runOpts := execute.RunOptions{Sandbox: opts.Sandbox, Label: opts.Label, Private: opts.Private, Fill: func(d *evidence.Draft) error {
+		d.Run.Expect.Overridden = overridden
 		if d.Run.Expect.Met {
 			d.Run.Confirms = &finding.FindingID
 		}

@@ -169,7 +169,7 @@ func (x *exploration) fillJob(d *evidence.Draft, job explore.Job, out *explore.O
 		record.Attach(x.project, d, f.Path, f.Data)
 	}
 	d.Run.Model.Job = header
-	header.Findings, err = keepLines(d, out.Findings)
+	header.Findings, err = evidence.KeepLines(d, out.Findings)
 	return err
 }
 

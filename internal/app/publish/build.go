@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -39,7 +40,7 @@ func ownNotes(p *project.Project, drafts bool) notesFunc {
 }
 
 // plan chooses the runs of a site, to go with its notes.
-func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, notesOf notesFunc) (c archive.Contents, built Built, err error) {
+func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, notesOf notesFunc, line *evidence.MainLine) (c archive.Contents, built Built, err error) {
 	shown, err := readVisibility(p)
 	if err != nil {
 		return c, built, err
@@ -56,7 +57,13 @@ func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, note
 		p.Warnf("%s: site.hide has %q, which matches no run", config.File, text)
 	}
 	warnOvertaken(p, all)
-	c = archive.Contents{Notes: notes, Runs: shown.choose(all, cited, int(p.Config.Site.Keep)), Pruned: prunedOf(all)}
+	deciding, err := behindStanding(p, src, all, shown, line)
+	if err != nil {
+		return c, built, err
+	}
+	c = archive.Contents{Notes: notes, Pruned: prunedOf(all), Main: line, Retired: p.Config.Site.Retire}
+	c.Runs = slices.Concat(shown.choose(all, cited, int(p.Config.Site.Keep)), deciding)
+	c.Runs = slices.Compact(slices.Sorted(slices.Values(c.Runs)))
 	if c.Settings, err = siteSettings(p); err != nil {
 		return c, built, err
 	}
@@ -74,7 +81,7 @@ func warnOvertaken(p *project.Project, all []evidence.Summary) {
 			last[s.SeriesHash] = &all[i]
 		case newest.HasContent() && s.RecordedAt.After(newest.RecordedAt) && s.Verdict != newest.Verdict && !warned[s.SeriesHash]:
 			warned[s.SeriesHash] = true
-			p.Warnf("the newest run of %s in the log is %s (%s), but %s (%s) was made later: record the series again, so that names and badges show how it stands",
+			p.Warnf("the newest run of %s in the log is %s (%s), but %s (%s) was made later: record the series again, so that its name stands for its latest run",
 				newest.Series(), evidence.Short(newest.ID), newest.Verdict, evidence.Short(s.ID), s.Verdict)
 		}
 	}
@@ -162,7 +169,11 @@ func Preview(ctx context.Context, p *project.Project, drafts bool) (*archive.Mem
 	if err != nil {
 		return nil, Built{}, err
 	}
-	contents, built, err := plan(ctx, p, src, ownNotes(p, drafts))
+	line, err := view.CurrentMainLine(ctx)
+	if err != nil {
+		return nil, Built{}, err
+	}
+	contents, built, err := plan(ctx, p, src, ownNotes(p, drafts), line)
 	if err != nil {
 		return nil, Built{}, err
 	}

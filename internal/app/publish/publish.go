@@ -33,6 +33,8 @@ type Options struct {
 	Out string
 	// NewLog allows replacing a site whose log the ledger's does not extend.
 	NewLog bool
+	// NewLine allows a main line that does not extend the one that was last published.
+	NewLine bool
 	// KeepNotes takes the notes from the earlier site, with the runs that they showed there.
 	KeepNotes bool
 }
@@ -78,7 +80,11 @@ func Publish(ctx context.Context, p *project.Project, opts Options) (*Published,
 	if opts.KeepNotes {
 		notes = keptNotes(ctx, p, earlier)
 	}
-	contents, built, err := plan(ctx, p, view, notes)
+	line, err := nextMainLine(ctx, view, earlier, opts)
+	if err != nil {
+		return nil, err
+	}
+	contents, built, err := plan(ctx, p, view, notes, line)
 	if err != nil {
 		return nil, err
 	}
@@ -89,7 +95,11 @@ func Publish(ctx context.Context, p *project.Project, opts Options) (*Published,
 	if err := swapIn(ctx, p, view, contents, earlier, done); err != nil {
 		return nil, explainSwap(dir, err)
 	}
-	return done, p.AddSitePlace(dir)
+	// An open snapshot would keep the write below in the WAL.
+	if err := errors.Join(view.Close(), p.AddSitePlace(dir)); err != nil {
+		return nil, err
+	}
+	return done, rememberMainLine(ctx, p, line)
 }
 
 // siteFolder refuses a place where a site would mix with the project's own files.

@@ -48,6 +48,10 @@ func Export(ctx context.Context, p *project.Project, selectors []string, file st
 	for _, run := range runs {
 		contents.Runs = append(contents.Runs, run.ID)
 	}
+	contents.Retired = p.Config.Site.Retire
+	if contents.Main, err = view.CurrentMainLine(ctx); err != nil {
+		return nil, err
+	}
 	if contents.Pruned, err = view.Pruned(); err != nil {
 		return nil, err
 	}

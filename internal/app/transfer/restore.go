@@ -7,8 +7,10 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/ledger"
 )
 
 // Restored is what [Restore] did.
@@ -41,5 +43,21 @@ func Restore(ctx context.Context, p *project.Project, place string, keyFiles []s
 		return nil, fmt.Errorf("will not restore from %s, because this ledger has entries that it lacks: %w\n"+
 			"`asrun import` appends its runs to this log instead. To adopt its log, `asrun export` your runs, move %s aside, restore, and import them", place, err, project.StateDir)
 	}
+	if err == nil {
+		err = fault.Unfinished.Mark(adoptMainLine(ctx, p, l, src.Main))
+	}
 	return &Restored{runs, src.Report.Checkpoint.Size, src.Report.Withheld}, err
+}
+
+// adoptMainLine makes the next site extend a restored one's line, unless the ledger's is ahead of it.
+func adoptMainLine(ctx context.Context, p *project.Project, l *ledger.Ledger, line *evidence.MainLine) error {
+	view, err := p.View(ctx)
+	if err != nil {
+		return err
+	}
+	own, err := view.MainLine()
+	if err := errors.Join(err, view.Close()); err != nil || own.Extends(line) {
+		return err
+	}
+	return l.SetMainLine(ctx, line)
 }

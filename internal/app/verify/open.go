@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
 	"github.com/asrun-dev/asrun/internal/app/project"
@@ -29,6 +30,8 @@ type Source struct {
 	evidence.Index
 	io.Closer
 	Report *audit.Report
+	// Main is the main line that a site or an export carries, or nil.
+	Main *evidence.MainLine
 }
 
 // Open opens a site's folder or address, an export, a ledger's file, or for ""
@@ -44,6 +47,9 @@ func Open(ctx context.Context, p *project.Project, place string, checks Checks) 
 		host = p.Host
 	}
 	v := &Source{Source: src, Closer: src}
+	if a, ok := src.(*archive.Archive); ok {
+		v.Main = a.Main()
+	}
 	v.Report, err = requireSound(ctx, src, place, audit.Options{Trusted: checks.Trusted, HeadersOnly: !checks.Content}, host)
 	if err == nil && !v.Report.Trusted && !checks.AnySigner {
 		err = unknownSigner(place, v.Report)
