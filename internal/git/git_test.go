@@ -257,7 +257,7 @@ func TestMergeRequestOnGitLab(t *testing.T) {
 		t.Errorf("outside CI: got %+v", got)
 	}
 	env["GITLAB_CI"] = "true"
-	if got, want := *currentJob(getenv), (job{evidence.CI{JobURL: env["CI_JOB_URL"], Head: a, Base: b}, a, "fix"}); got != want {
+	if got, want := *currentJob(getenv), (job{CI: evidence.CI{JobURL: env["CI_JOB_URL"], Head: a, Base: b}, commit: a, branch: "fix"}); got != want {
 		t.Errorf("got %+v", got)
 	}
 	env["CI_JOB_URL"], env["CI_MERGE_REQUEST_DIFF_BASE_SHA"] = "javascript:alert(1)", "--all"
