@@ -146,8 +146,8 @@ func TestParseRunRefuses(t *testing.T) {
 			t.Errorf("%s was accepted", edit)
 		}
 	}
-	_, err := ParseRun([]byte(`{"new": true, "version": 2}`))
-	if _, ok := errors.AsType[*VersionError](err); !ok || !strings.Contains(err.Error(), "run.json has format version 2") {
+	_, err := ParseRun([]byte(`{"new": true, "version": 3}`))
+	if _, ok := errors.AsType[*VersionError](err); !ok || !strings.Contains(err.Error(), "run.json has format version 3") {
 		t.Errorf("a newer header gave %v", err)
 	}
 }
