@@ -88,6 +88,9 @@ func TestNothingOfAWithheldRunIsPublished(t *testing.T) {
 		}
 		ids[name] = decodeJSON[runList[evidence.Summary]](t, w.asrun(args...)).Runs[0].ID
 	}
+	// A later run of the old one's series decides its standing, in its place.
+	w.write("r.json", `{"asrunHarness": 1, "assertions": [{"name": "later", "expected": 1, "actual": 1}]}`)
+	w.asrun("ingest", "r.json", "--private", "--suite", "mark-old-suite", "--label", "mark-old-label")
 	w.asrun("publish") // what an earlier site showed must go too
 	w.asrun("prune", ids["pruned"])
 	w.write("asrun.yaml", "signers: [asrun.pub]\nsite: {keep: 2, hide: [mark-hid*], reveal: ["+ids["revealed"][:12]+"]}\n")
@@ -101,7 +104,7 @@ func TestNothingOfAWithheldRunIsPublished(t *testing.T) {
 			t.Errorf("the %s run: want its receipt, and its content only if shown (%v)", name, shown)
 		}
 	}
-	if v := decodeJSON[verification](t, w.asrun("verify", "public", "--json")); v.Runs != 2 || v.Withheld != 4 {
+	if v := decodeJSON[verification](t, w.asrun("verify", "public", "--json")); v.Runs != 2 || v.Withheld != 5 {
 		t.Errorf("%+v", v)
 	}
 }
