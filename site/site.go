@@ -17,7 +17,7 @@ import (
 
 // Version names the renderer. Two programs with the same Version make the same
 // pages from the same archive.
-const Version = "1"
+const Version = "2"
 
 // A RefutedError reports a claim that is false, or a name that stands for a run
 // which the site does not show. Any other error about a note means that the
