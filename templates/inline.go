@@ -18,8 +18,6 @@ import (
 //   - An assertion's row, with the link, pill and tags in it, because a run has
 //     one for each test. In templ, BenchmarkRender/1x100000 of internal/pages
 //     takes a third more processor time, and 5.7 million allocations in place of 3.0.
-//   - A grid's row, which leaves out the optional </th> and </td>. templ always
-//     writes them, so moving it needs a new site.Version.
 
 // A markup collects HTML. It escapes all text except constants.
 type markup struct {
@@ -156,28 +154,10 @@ func (m *markup) assertion(c *view.Case) {
 	}
 }
 
-func (m *markup) gridRow(r view.GridRow) {
-	m.text(`<tr data-s="`, r.Status, `"><th scope="row">`)
-	m.optional(`<span class="path">`, r.Context, " › </span>")
-	m.link(r.Title)
-	for _, c := range r.Cells {
-		m.text(`<td class="`, c.State, `">`)
-		if c.Href == "" {
-			m.text("", stateSign(c.State), "")
-			continue
-		}
-		m.text(`<a href="`, href(m.ctx, c.Href), `"`)
-		m.text(` aria-label="`, c.State, `">`)
-		m.text("", stateSign(c.State), "</a>")
-	}
-	m.raw("</tr>\n")
-}
-
-func link(l view.Link) templ.Component       { return inline(func(m *markup) { m.link(l) }) }
-func pill(p view.Pill) templ.Component       { return inline(func(m *markup) { m.pill(p) }) }
-func tags(all []view.Pill) templ.Component   { return inline(func(m *markup) { m.tags(all) }) }
-func pre(spans []view.Span) templ.Component  { return inline(func(m *markup) { m.pre(spans) }) }
-func gridRow(r view.GridRow) templ.Component { return inline(func(m *markup) { m.gridRow(r) }) }
+func link(l view.Link) templ.Component      { return inline(func(m *markup) { m.link(l) }) }
+func pill(p view.Pill) templ.Component      { return inline(func(m *markup) { m.pill(p) }) }
+func tags(all []view.Pill) templ.Component  { return inline(func(m *markup) { m.tags(all) }) }
+func pre(spans []view.Span) templ.Component { return inline(func(m *markup) { m.pre(spans) }) }
 
 func assertion(c *view.Case) templ.Component { return inline(func(m *markup) { m.assertion(c) }) }
 

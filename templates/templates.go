@@ -114,6 +114,8 @@ func badgeColour(tone view.Tone) string {
 		return "#1a7240"
 	case view.Fail:
 		return "#b3261e"
+	case view.Plain:
+		return "#66645e"
 	}
 	return "#8a5a00"
 }

@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -20,7 +22,8 @@ func (r *renderer) drawCommits() {
 	var rows []view.Row
 	for _, c := range commits {
 		runs := r.byCommit[c.ID]
-		pill, status, phrase := commitStanding(runs)
+		standings := r.standingsAt(c.ID)
+		pill, status, phrase := commitStanding(standings, runs)
 		title := cmp.Or(r.subject(c.ID, 240), "Commit "+shortCommit(c.ID))
 		rows = append(rows, view.Row{
 			Status: status, Keywords: c.ID, Pill: pill, Title: view.Link{Text: title, Href: commitPath(c.ID)}, Text: phrase,
@@ -28,7 +31,7 @@ func (r *renderer) drawCommits() {
 		})
 		header := view.Header{Crumbs: []view.Link{{Text: "Commits", Href: commitsPath}, {Text: shortCommit(c.ID)}}, Title: title, Pill: pill, Lede: phrase + "."}
 		r.addCommitFacts(&header, c)
-		r.WriteRows(commitPath(c.ID), view.List{Header: header}, r.runRows(runs))
+		r.WriteRows(commitPath(c.ID), view.List{Header: header, Summary: r.commitSummary(standings)}, r.runRows(runs))
 	}
 	r.WriteRows(commitsPath, view.List{
 		Header: view.Header{Title: "Commits", Lede: "The commits that the runs on this site were made on, newest first."},
@@ -57,31 +60,69 @@ func (r *renderer) addCommitFacts(h *view.Header, c *evidence.Commit) {
 	}
 }
 
-// commitStanding goes by the newest run of each series on a clean tree,
-// withheld ones too. A run on a dirty tree says nothing of the commit.
-func commitStanding(runs []*run) (pill view.Pill, status, phrase string) {
-	var newest []*run
+// partial is the status of a row for a pass that a standing passes over.
+const partial = "partial"
+
+// standingsAt returns a row for each series that has a standing on a commit, the gravest first.
+func (r *renderer) standingsAt(commit string) []view.Row {
+	var rows []view.Row
 	seen := map[*series]bool{}
-	verdict := evidence.VerdictPassed
-	for _, run := range slices.Backward(runs) {
-		if run.Dirty || seen[run.series] {
+	for _, run := range r.byCommit[commit] {
+		s := run.series
+		if seen[s] {
 			continue
 		}
-		seen[run.series], newest = true, append(newest, run)
-		if !run.asExpected() && verdict != evidence.VerdictFailed {
-			// A variant that was meant to fail and passed is a failure of the commit.
-			verdict = run.Verdict
-			if verdict == evidence.VerdictPassed {
-				verdict = evidence.VerdictFailed
-			}
+		seen[s] = true
+		step := s.standing.At(commit)
+		if step.Status == standing.None {
+			continue
 		}
+		row := r.stepSummary(s, step)
+		switch {
+		case s.retired:
+			row.Status, row.Pill = "retired", view.Pill{Tone: view.Plain, Text: "Retired"}
+		case !s.stoodAt[commit] && (r.main == nil || slices.Contains(r.main.Commits, commit)):
+			row.Status, row.Pill = partial, view.Pill{Tone: view.Warn, Text: "Partial"}
+			row.Text += ", but another command made this pass, with fewer tests than the failure before it"
+		}
+		rows = append(rows, row)
 	}
-	if len(newest) == 0 {
+	gravestFirst(rows)
+	return rows
+}
+
+// commitSummary has as many of a commit's standings as leave room for its runs.
+func (r *renderer) commitSummary(rows []view.Row) *view.Summary {
+	if len(rows) == 0 {
+		return nil
+	}
+	summary, room := &view.Summary{Title: "Standing on this commit", Then: "Runs"}, 40_000
+	for i, row := range rows {
+		markup := r.HTML(row)
+		if room -= len(markup); room < 0 {
+			summary.Rest = words.Count(len(rows)-i) + " more series stand no worse than these."
+			break
+		}
+		summary.Rows = append(summary.Rows, markup)
+	}
+	return summary
+}
+
+// commitStanding goes by the gravest of a commit's standings.
+func commitStanding(rows []view.Row, runs []*run) (pill view.Pill, status, phrase string) {
+	switch {
+	case !slices.ContainsFunc(runs, func(r *run) bool { return !r.Dirty }):
 		return view.Pill{Tone: view.Plain, Text: "Dirty"}, "dirty", "Every run here was made on a dirty tree"
+	case len(rows) == 0 || rows[0].Pill.Tone == view.Plain:
+		return noStanding, "without_standing", "No run here counts for this commit"
 	}
-	phrase = words.Count(len(newest)) + " series: " + verdictsInWords(newest)
-	if verdict == evidence.VerdictPassed && slices.ContainsFunc(newest, func(r *run) bool { return r.Verdict != verdict }) {
-		return view.Pill{Tone: view.Pass, Text: "As meant"}, "as_meant", phrase + " as intended"
+	total, phrases := tallyRows(rows)
+	if n := len(slices.DeleteFunc(slices.Clone(rows), func(row view.Row) bool { return row.Status != partial })); n > 0 {
+		total, phrases = total+n, append(phrases, words.Count(n)+" run only in part")
 	}
-	return verdictPill(verdict), string(verdict), phrase
+	worst := rows[0]
+	if i := slices.IndexFunc(rows, func(row view.Row) bool { return row.Status == asMeant }); i >= 0 && worst.Pill.Tone == view.Pass {
+		worst = rows[i]
+	}
+	return worst.Pill, worst.Status, words.Count(total) + " series: " + strings.Join(phrases, ", ")
 }

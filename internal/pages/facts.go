@@ -62,6 +62,7 @@ func (r *run) warnings(inFull bool) []view.Pill {
 		}
 	}
 	add(r.Dirty, view.Warn, "dirty tree", ": the code differed from the commit")
+	add(r.Overlay, view.Warn, "overlay", ": one revision’s tests on another’s code, which speaks for neither commit")
 	if r.header == nil {
 		return tags
 	}
@@ -82,21 +83,17 @@ func (r *run) warnings(inFull bool) []view.Pill {
 
 // expectation tells a failure that the fixture asks for from one that it does not.
 func (r *run) expectation() []view.Pill {
-	switch e := cmp.Or(r.header, &evidence.Run{}).Expect; {
-	case e == nil || e.Verdict != evidence.VerdictFailed:
+	expects, met := r.circumstances.Expects, r.circumstances.Met
+	if r.header != nil && r.header.Expect != nil {
+		expects, met = r.header.Expect.Verdict, r.header.Expect.Met
+	}
+	switch {
+	case expects != evidence.VerdictFailed:
 		return nil
-	case e.Met:
+	case met:
 		return []view.Pill{{Tone: view.Plain, Text: "meant to fail"}}
 	}
 	return []view.Pill{{Tone: view.Fail, Text: "did not fail as it was meant to"}}
-}
-
-// asExpected reports whether the run did what its author wants of it.
-func (r *run) asExpected() bool {
-	if r.header != nil && r.header.Expect != nil {
-		return r.header.Expect.Met
-	}
-	return r.Verdict == evidence.VerdictPassed
 }
 
 // alerts say how a run is broken, or fell short of what its fixture expects.

@@ -1,12 +1,14 @@
 package pages
 
 import (
+	"cmp"
 	"encoding/xml"
 	"slices"
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/words"
 )
@@ -34,7 +36,7 @@ type atomLink struct {
 	Href string `xml:"href,attr"`
 }
 
-// drawFeed lists the notes, and the runs at which a series changed its verdict.
+// drawFeed lists the notes, and the changes of each series' standing.
 func (r *renderer) drawFeed() {
 	const most = 50
 	signed, err := r.archive.Checkpoint()
@@ -56,11 +58,9 @@ func (r *renderer) drawFeed() {
 	for _, n := range firstOf(r.notes, most) {
 		add(notePath(n.Slug), text.Line(n.Title, 300), text.Line(n.Summary, 1000), n.Date)
 	}
-	notes := len(feed.Entries)
-	for _, run := range slices.Backward(r.shown) {
-		if run.previous != nil && run.previous.Verdict != run.Verdict && len(feed.Entries) < notes+most {
-			add(run.path(), run.name()+": "+string(run.Verdict), words.Capital(run.result())+".", run.RecordedAt)
-		}
+	for _, e := range firstOf(r.changeEntries(), most) {
+		e.ID, e.Link.Href = feed.ID+":"+e.ID, r.Site.URL+e.Link.Href
+		feed.Entries = append(feed.Entries, e)
 	}
 	slices.SortStableFunc(feed.Entries, func(a, b atomEntry) int { return b.Updated.Compare(a.Updated) })
 	if len(feed.Entries) > 0 {
@@ -69,4 +69,37 @@ func (r *renderer) drawFeed() {
 	if data, err := xml.MarshalIndent(feed, "", " "); !r.Fail(err) {
 		r.Write(feedPath, slices.Concat([]byte(xml.Header), data, []byte("\n")))
 	}
+}
+
+// changeEntries returns the newest first, with ids and links from the top of the site.
+func (r *renderer) changeEntries() []atomEntry {
+	changes := standing.Changes(r.counted, r.main)
+	var entries []atomEntry
+	for _, s := range slices.Concat(r.series, r.unnamed) {
+		if s.retired {
+			continue
+		}
+		var updated time.Time
+		for _, c := range changes[s.hash] {
+			by := r.byID[c.By.ID]
+			// Readers sort by time, so a later change is dated later, whatever the signers' clocks said.
+			if updated = updated.Add(time.Second); by.RecordedAt.After(updated) {
+				updated = by.RecordedAt.UTC()
+			}
+			e := atomEntry{
+				ID: by.path(), Title: s.name() + ": " + string(c.Status), Updated: updated,
+				Link: atomLink{"alternate", cmp.Or(by.href(), s.href(), frontPath)}, Summary: words.Capital(r.stepResult(c.Step)) + r.onMain(c.Commit) + ".",
+			}
+			if c.Status == standing.Mixed {
+				e.Link.Href = cmp.Or(s.href(), frontPath)
+			}
+			// One run can be behind several changes, where commits have the same source.
+			if c.Status == standing.Mixed || by.Commit != c.Commit {
+				e.ID += "#" + string(c.Status) + c.Commit
+			}
+			entries = append(entries, e)
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b atomEntry) int { return b.Updated.Compare(a.Updated) })
+	return entries
 }

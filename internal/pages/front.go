@@ -1,11 +1,14 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/standing"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
 )
@@ -16,14 +19,14 @@ func (r *renderer) drawFront() {
 	rows := r.seriesRows()
 	r.WriteRows(testsPath, view.List{
 		Header: view.Header{
-			Title: "Tests", Lede: "The newest run of each series. Open one to see its tests against commits.",
+			Title: "Tests", Lede: "How each series stands. Open one to see its tests against commits.",
 			Links: []view.Link{{Text: "Flaky tests", Href: flakyPath}},
 		},
 		Empty: "No run is on this site yet.",
 	}, rows)
 
-	lede, pill := r.standing()
-	front := view.Front{Header: view.Header{Title: r.Site.Name, Lede: lede}}
+	lede, pill := r.siteStanding(rows)
+	front := view.Front{Header: view.Header{Title: r.Site.Name, Lede: lede, Facts: r.retiredNames()}}
 	if len(r.jobs) > 0 {
 		front.Links = append(front.Links, view.Link{Text: words.Capital(tallyFindings(r.findings)), Href: findingsPath})
 	}
@@ -46,35 +49,34 @@ func (r *renderer) drawFront() {
 	r.Draw(view.Badge{Label: "tests", Pill: pill}, func(data []byte) { r.Write("badges/all.svg", data) })
 }
 
-// standing sums up the newest run of every series that the site names.
-func (r *renderer) standing() (lede string, badge view.Pill) {
-	var passed, meant, wrong int
-	for _, s := range r.series {
-		switch newest := s.newest(); {
-		case s.onlyModelWork():
-		case !newest.asExpected():
-			wrong++
-		case newest.Verdict == evidence.VerdictPassed:
-			passed++
-		default:
-			meant++
-		}
+// siteStanding sums up the rows of all series.
+func (r *renderer) siteStanding(rows []view.Row) (lede string, badge view.Pill) {
+	where := ""
+	if r.main != nil {
+		where = " on " + r.branch()
 	}
-	tested := wrong + passed + meant
-	if tested == 0 {
-		return r.census(), view.Pill{Tone: view.Warn, Text: "no runs shown"}
+	switch {
+	case len(r.runs) == 0:
+		return r.census(), view.Pill{Tone: view.Plain, Text: "no runs shown"}
+	case r.standing.Status == standing.None:
+		return "No series has a standing" + where + ". " + r.census(), view.Pill{Tone: view.Plain, Text: "no standing"}
 	}
-	var phrases []string
-	for i, n := range []int{wrong, passed, meant} {
-		if n > 0 {
-			phrases = append(phrases, words.Count(n)+[]string{" needing attention", " passing", " failing as intended"}[i])
-		}
+	total, phrases := tallyRows(rows)
+	badge = view.Pill{Tone: statusPill(r.standing.Status).Tone, Text: strings.Join(phrases, ", ")}
+	return fmt.Sprintf("%s series%s: %s. %s", words.Count(total), where, badge.Text, r.census()), badge
+}
+
+// retiredNames says what the publisher has taken out of the site's standing.
+func (r *renderer) retiredNames() []view.Fact {
+	const room = 4000
+	names := r.archive.Retired()
+	if len(names) == 0 {
+		return nil
 	}
-	badge = (view.Pill{Tone: view.Pass, Text: strings.Join(phrases, ", ")})
-	if wrong > 0 {
-		badge.Tone = view.Fail
-	}
-	return fmt.Sprintf("%s series: %s. %s", words.Count(tested), badge.Text, r.census()), badge
+	return []view.Fact{{
+		Label: "Retired by the publisher, and not counted", Link: view.Link{Text: text.Line(strings.Join(names, ", "), room)}, Wide: true,
+		Also: view.Link{Text: "in the manifest", Href: evidence.ManifestPath},
+	}}
 }
 
 func (r *renderer) census() string {
@@ -89,24 +91,21 @@ func (r *renderer) census() string {
 
 // seriesRows puts the series that need attention first.
 func (r *renderer) seriesRows() []view.Row {
-	var wrong, rest []view.Row
-	for _, s := range r.series {
+	var rows []view.Row
+	for _, s := range slices.Concat(r.series, r.unnamed) {
 		if s.onlyModelWork() {
 			continue
 		}
-		newest := s.newest()
-		row := r.runRow(newest)
-		row.Charts, row.Meta = s.trends(20), []view.Link{{Text: day(newest.RecordedAt)}, {Text: "History", Href: s.path()}}
-		if newest.header == nil {
-			row.Title.Href = s.path()
+		row := r.summary(s)
+		row.Charts = r.trends(s, 20)
+		row.Meta = []view.Link{{Text: day(cmp.Or(r.stepRun(s.standing.Step), s.lastRecorded()).RecordedAt)}}
+		if s.href() != "" {
+			row.Meta = append(row.Meta, view.Link{Text: "History", Href: s.href()})
 		}
-		if newest.asExpected() {
-			rest = append(rest, row)
-		} else {
-			wrong = append(wrong, row)
-		}
+		rows = append(rows, row)
 	}
-	return append(wrong, rest...)
+	gravestFirst(rows)
+	return rows
 }
 
 // runRow shows nothing of a withheld run that its receipt does not hold.
@@ -114,7 +113,7 @@ func (r *renderer) runRow(run *run) view.Row {
 	return view.Row{
 		Status: string(run.Verdict), Keywords: evidence.Short(run.Fingerprint), Pill: verdictPill(run.Verdict),
 		Title: view.Link{Text: run.name(), Href: run.href()}, Tags: run.briefCaveats(), Text: words.Capital(run.result()),
-		Meta: []view.Link{r.commitLink(run.Commit), {Text: moment(run.RecordedAt)}, {Text: "run " + evidence.Short(run.ID)}},
+		Meta: []view.Link{r.commitLink(run.Commit), {Text: text.Line(run.Branch, 60)}, {Text: moment(run.RecordedAt)}, {Text: "run " + evidence.Short(run.ID)}},
 	}
 }
 

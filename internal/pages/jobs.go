@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -15,7 +16,9 @@ const costFootnote = "Costs are list prices for the tokens that were reported, a
 // onlyModelWork reports whether a series holds jobs, or calls that led to no
 // run. Those assert nothing, so they have no bearing on how the tests stand.
 func (s *series) onlyModelWork() bool {
-	return s.newest().Counts.Total == 0 && !slices.ContainsFunc(s.shown, func(r *run) bool { return r.header.Model == nil || r.Counts.Total > 0 })
+	return s.standing.Status == standing.None && !slices.ContainsFunc(s.runs, func(r *run) bool {
+		return r.Counts.Total > 0 || r.header != nil && r.header.Model == nil
+	})
 }
 
 func (r *renderer) findingsOf(job *run) []evidence.TrackedFinding {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/view"
 )
 
@@ -19,8 +20,15 @@ type log struct {
 	// byFingerprint and byCommit have withheld runs too, oldest first.
 	byFingerprint, byCommit map[string][]*run
 	// series are those with a run that is shown, by name.
-	series  []*series
+	series []*series
+	// unnamed are the series that have only receipts, in the order in which they first ran.
+	unnamed []*series
 	commits compare.Graph
+	// main is nil where the publisher had no git.
+	main *evidence.MainLine
+	// counted are the runs that standing is made from.
+	counted  []standing.Run
+	standing *standing.Site
 }
 
 // A run is a receipt, and what more the archive has of it.
@@ -28,7 +36,9 @@ type run struct {
 	evidence.Summary
 	// header is nil for a withheld or pruned run.
 	header *evidence.Run
-	series *series
+	// circumstances are zero for a withheld run of version 1.
+	circumstances evidence.Circumstances
+	series        *series
 	// previous is the last run of the series before this one that is shown, and
 	// passedOver counts those between that are not.
 	previous   *run
@@ -90,17 +100,21 @@ type series struct {
 	evidence.Series
 	hash        string
 	runs, shown []*run
+	standing    *standing.Series
+	retired     bool
+	// stoodAt has the commits of the standing's steps.
+	stoodAt map[string]bool
 }
 
-// newest may be withheld.
-func (s *series) newest() *run { return s.runs[len(s.runs)-1] }
+// lastRecorded may be withheld, or of any branch: it never says how the series stands.
+func (s *series) lastRecorded() *run { return s.runs[len(s.runs)-1] }
 
-func readLog(src evidence.Source) (*log, error) {
+func readLog(src standing.Archive) (*log, error) {
 	entries, err := evidence.ReadLog(src)
 	if err != nil {
 		return nil, err
 	}
-	l := &log{byID: map[string]*run{}, byFingerprint: map[string][]*run{}, byCommit: map[string][]*run{}, commits: compare.Graph{}}
+	l := &log{byID: map[string]*run{}, byFingerprint: map[string][]*run{}, byCommit: map[string][]*run{}, commits: compare.Graph{}, main: src.Main()}
 	bySeries := map[string]*series{}
 	for i, e := range entries {
 		if e.Receipt == nil {
@@ -120,14 +134,37 @@ func readLog(src evidence.Source) (*log, error) {
 		l.add(r)
 	}
 	slices.SortFunc(l.series, func(a, b *series) int { return cmp.Compare(a.String(), b.String()) })
-	return l, nil
+	return l, l.readStanding(src)
+}
+
+func (l *log) readStanding(src standing.Archive) (err error) {
+	if l.counted, err = standing.Read(src, nil); err != nil {
+		return err
+	}
+	l.standing = standing.Of(l.counted, l.main, src.Retired())
+	for _, r := range l.runs {
+		s := r.series
+		if s.standing != nil {
+			continue
+		}
+		s.standing, s.stoodAt = l.standing.Find(s.hash), map[string]bool{}
+		named := standing.Run{Receipt: evidence.Receipt{Series: s.hash, Groups: cmp.Or(s.Groups(), r.Groups)}}
+		s.retired = slices.ContainsFunc(src.Retired(), named.HasName)
+		for _, step := range s.standing.Steps {
+			s.stoodAt[step.Commit] = true
+		}
+		if len(s.shown) == 0 {
+			l.unnamed = append(l.unnamed, s)
+		}
+	}
+	return nil
 }
 
 func readRun(src evidence.Source, receipt evidence.Receipt, index int64) (*run, error) {
 	header, err := evidence.ReadRun(src, receipt.ID)
 	switch {
 	case evidence.ReceiptOnly(err):
-		r := &run{Summary: receipt.Summary(index)}
+		r := &run{Summary: receipt.Summary(index), circumstances: receipt.Circumstances}
 		r.Pruned = errors.Is(err, evidence.ErrPruned)
 		r.Withheld = !r.Pruned
 		return r, nil
@@ -136,7 +173,7 @@ func readRun(src evidence.Source, receipt evidence.Receipt, index int64) (*run, 
 	case header.Receipt() != receipt:
 		return nil, fmt.Errorf("run %s is not what its receipt says", evidence.Short(receipt.ID))
 	}
-	return &run{Summary: header.Summary(index), header: header}, nil
+	return &run{Summary: header.Summary(index), header: header, circumstances: header.Circumstances()}, nil
 }
 
 func (l *log) add(r *run) {

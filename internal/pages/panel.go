@@ -50,7 +50,7 @@ func split[T comparable](runs []*run, itemsOf func(*run) []T) (common []T, own [
 
 func (s *noteSite) panel(all []*run) view.Panel {
 	runs := firstOf(all, max(s.depth.runs, 2))
-	p := view.Panel{Title: text.Line(all[0].Suite, 200), Census: s.countRunsOf(all, len(runs)), Alerts: newerRuns(all)}
+	p := view.Panel{Title: text.Line(all[0].Suite, 200), Census: s.countRunsOf(all, len(runs)), Alerts: s.newerRuns(all)}
 	if last := all[len(all)-1]; last.Suite != all[0].Suite {
 		p.Title += " → " + text.Line(last.Suite, 200)
 	}
@@ -105,16 +105,19 @@ func (r *renderer) countRunsOf(cited []*run, shown int) view.Link {
 	return view.Link{Text: phrase, Href: runsPath + "?q=" + evidence.Short(cited[0].Fingerprint)}
 }
 
-// newerRuns warns where a series has since come to another verdict.
-func newerRuns(cited []*run) []view.Pill {
+// newerRuns warns where a series now stands on a run with another verdict.
+func (l *log) newerRuns(cited []*run) []view.Pill {
 	const most = 5
 	var alerts []view.Pill
 	for _, r := range cited {
-		newest := r.series.newest()
-		later := func(other *run) bool { return other.series == r.series && other.Index > r.Index }
-		if newest.Verdict != r.Verdict && len(alerts) < most && !slices.ContainsFunc(cited, later) {
-			alerts = append(alerts, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("The newest run of %s is not the one shown here, and has the verdict %s (run %s, %s).",
-				r.name(), newest.Verdict, evidence.Short(newest.ID), day(newest.RecordedAt))})
+		now, which := l.stepRun(r.series.standing.Step), "The run behind the standing"
+		if now == nil {
+			now, which = r.series.lastRecorded(), "The newest run"
+		}
+		speaks := func(other *run) bool { return other == now || other.series == r.series && other.Index > r.Index }
+		if now.Verdict != r.Verdict && len(alerts) < most && !slices.ContainsFunc(cited, speaks) {
+			alerts = append(alerts, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("%s of %s is not the one shown here, and has the verdict %s (run %s, %s).",
+				which, r.name(), now.Verdict, evidence.Short(now.ID), day(now.RecordedAt))})
 		}
 	}
 	return alerts

@@ -64,6 +64,14 @@ func (r *run) permalink(t *test) string {
 func (s *series) path() string      { return "tests/" + s.hash[:nameDigits] + ".html" }
 func (s *series) badgePath() string { return "badges/" + s.hash[:nameDigits] + ".svg" }
 
+// href is the series' page, or "" where all its runs are withheld.
+func (s *series) href() string {
+	if len(s.shown) == 0 {
+		return ""
+	}
+	return s.path()
+}
+
 func (s *series) historyPath(key evidence.Key) string {
 	return "tests/" + s.hash[:nameDigits] + "." + key.String() + ".html"
 }

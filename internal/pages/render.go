@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io/fs"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 
@@ -36,6 +37,7 @@ func Render(a *archive.Archive, emit func(path string, data []byte) error) error
 	}
 	writer.Each(r.Writer, r.shown, r.drawRun)
 	writer.Each(r.Writer, r.series, r.drawSeries)
+	writer.Each(r.Writer, slices.Concat(r.series, r.unnamed), r.drawBadge)
 	// A new kind of page needs one function here, and perhaps an entry in nav.
 	writer.Each(r.Writer, []func(){r.drawNotes, r.drawRunList, r.drawCommits, r.drawFlaky, r.drawFindings, r.drawFront, r.drawVerify, r.drawFeed, r.drawAssets},
 		func(draw func()) { draw() })

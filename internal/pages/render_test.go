@@ -81,9 +81,9 @@ func TestWithheldRunsLeaveOnlyTheirReceipt(t *testing.T) {
 		}
 	}
 	p.want(t, "runs/index.html", evidence.Short(s.withheld.ID), "withheld")
-	// The newest run of a series is the one that counts, shown or not.
+	// A run counts, shown or not.
 	p.want(t, "badges/"+s.withheld.Hash()[:32]+".svg", "1 of 1 failed")
-	p.want(t, seriesPath(s.withheld), "In the newest run: 1 of 1 failed", `class="unknown"`)
+	p.want(t, seriesPath(s.withheld), "1 of 1 failed at "+sitetest.CommitID(7)[:7], `class="unknown"`)
 }
 
 func TestPinnedPassBesideANewerFailure(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
 	"github.com/asrun-dev/asrun/internal/pages/writer"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -44,11 +45,6 @@ func (r *renderer) drawSeries(s *series) {
 		}
 	})
 	r.drawGrid(s, timeline, tests)
-	r.Draw(view.Badge{Label: text.Line(s.String(), 80), Pill: badgePill(s.newest())}, func(data []byte) { r.Write(s.badgePath(), data) })
-}
-
-func badgePill(r *run) view.Pill {
-	return view.Pill{Tone: verdictPill(r.Verdict).Tone, Text: r.result()}
 }
 
 // listedTests returns the tests that ever failed, and then those of the newest
@@ -94,17 +90,20 @@ func columnsOf(h compare.History) []compare.Step {
 }
 
 func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*listed) {
-	newest := s.newest()
+	now := r.summary(s)
 	list := view.List{
 		Header: view.Header{
-			Crumbs: []view.Link{{Text: "Tests", Href: testsPath}}, Title: s.name(), Pill: verdictPill(newest.Verdict),
-			Lede: "In the newest run: " + newest.result() + ".", Tags: newest.briefCaveats(), Charts: s.trends(60),
-			Links: []view.Link{{Text: "Newest run on this site", Href: s.shown[len(s.shown)-1].path()}, {Text: "Flaky tests", Href: flakyPath}},
+			Crumbs: []view.Link{{Text: "Tests", Href: testsPath}}, Title: s.name(), Pill: now.Pill,
+			Lede: now.Text + ".", Tags: now.Tags, Charts: r.trends(s, 60), Links: now.Links,
 		},
 		Empty:    "No test has failed in the runs on this site.",
 		Footnote: "The newest commit is on the left. A run on a dirty tree, or with no commit, has a column of its own, headed by its id.",
 		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.Site.URL, s.badgePath(), s.path()))),
 	}
+	if run := r.stepRun(s.standing.Step); run != nil && run.header != nil && s.standing.Status != standing.Mixed {
+		list.Links = append(list.Links, view.Link{Text: "The run behind this standing", Href: run.path()})
+	}
+	list.Links = append(list.Links, view.Link{Text: "Last recorded run on this site", Href: s.shown[len(s.shown)-1].path()}, view.Link{Text: "Flaky tests", Href: flakyPath})
 	if len(tests) > gridTests || s.shown[len(s.shown)-1].Counts.Total > gridTests {
 		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", words.Count(gridTests))
 	}
@@ -183,9 +182,19 @@ func statePill(state compare.State) view.Pill {
 	return view.Pill{Tone: tone, Text: words.Capital(string(state))}
 }
 
-// trends draws the last n runs of a series.
-func (s *series) trends(n int) []view.Chart {
-	runs := s.runs[max(len(s.runs)-n, 0):]
+// trends draws the last n steps of a series' standing, each by the run behind
+// it. With no main line it draws the last n runs.
+func (l *log) trends(s *series, n int) []view.Chart {
+	if s.standing.Status == standing.None {
+		return nil
+	}
+	runs, unit := s.runs[max(len(s.runs)-n, 0):], "run"
+	if steps := s.standing.Steps; l.main != nil {
+		runs, unit = nil, "commit"
+		for _, step := range steps[max(len(steps)-n, 0):] {
+			runs = append(runs, l.stepRun(step))
+		}
+	}
 	ms := make([]float64, len(runs))
 	summaries := make([]evidence.Summary, len(runs))
 	for i, r := range runs {
@@ -195,7 +204,7 @@ func (s *series) trends(n int) []view.Chart {
 			ms[i] = min(*r.header.DurationMs, words.LongestMs)
 		}
 	}
-	label := words.Plural(len(runs), "run") + ": " + verdictsInWords(runs)
+	label := words.Plural(len(runs), unit) + ": " + verdictsInWords(runs)
 	return []view.Chart{chart.ResultsTrend(summaries, label), chart.DurationTrend(ms)}
 }
 

@@ -14,15 +14,15 @@ import (
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-// name is the run's series, where a run that is shown makes that known.
-func (r *run) name() string {
-	if len(r.series.shown) == 0 {
-		return "Series " + evidence.Short(r.SeriesHash)
-	}
-	return r.series.name()
-}
+func (r *run) name() string { return r.series.name() }
 
-func (s *series) name() string { return text.Line(s.String(), 300) }
+// name is only a hash where no run that is shown makes it known.
+func (s *series) name() string {
+	if len(s.shown) == 0 {
+		return "Series " + evidence.Short(s.hash)
+	}
+	return text.Line(s.String(), 300)
+}
 
 // result sums a run up, in words that follow a colon.
 func (r *run) result() string {

@@ -103,7 +103,9 @@ type Shape struct{ Class, D string }
 // A List is one page of rows, under a header.
 type List struct {
 	Header
-	Filter *Filter
+	// Summary, unless nil, comes before the rows of the first page.
+	Summary *Summary
+	Filter  *Filter
 	// Columns, if any, make the rows those of a grid.
 	Columns []Column
 	Rows    []HTML
@@ -112,6 +114,14 @@ type List struct {
 	Footnote string
 	Snippet  *Field
 	Pager    Pager
+}
+
+// A Summary is a few rows under a heading of their own.
+type Summary struct {
+	Title string
+	Rows  []HTML
+	// Rest stands for the rows that did not fit, and Then heads the list that follows.
+	Rest, Then string
 }
 
 // A Column heads one commit or run of a grid.
@@ -152,8 +162,9 @@ type Row struct {
 	Tags    []Pill
 	// Text is a second line. Code is one in a fixed font.
 	Text, Code string
-	Meta       []Link
-	Charts     []Chart
+	// Links follow the text, and Meta stands beside it.
+	Links, Meta []Link
+	Charts      []Chart
 }
 
 // A GridRow is one test against commits.

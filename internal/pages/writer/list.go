@@ -80,6 +80,7 @@ func (w *Writer) WriteList(path string, list view.List, items []Item) []string {
 	for i, rows := range pages {
 		list.Rows, list.Pager = rows, PagerFor(i+1, len(pages), func(n int) string { return Numbered(path, n) })
 		w.WritePage(Numbered(path, i+1), list.Header, list)
+		list.Summary = nil
 	}
 	return places
 }
