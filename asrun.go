@@ -41,12 +41,13 @@ type VerifyOptions struct {
 }
 
 // A Report is what [Verify] found. Its method OK reports whether the source
-// verified, which says nothing of whether its tests passed.
+// verified, and Standing whether its tests passed.
 //
 // It has a field for each of `asrun verify --json`, among them:
 //
 //	Consistent bool   // nothing is wrong, whoever signed
 //	Trusted    bool   // a trusted key signed
+//	Standing   string // "passed", "failed", "mixed" or "none", which it is unless OK
 //	Pages      string // "rebuilt", "differ", "not checked" or "none"
 //	Problems   []…    // each with Path, Problem.Problem and Part
 //	Limits     []string // what could not be seen

@@ -37,6 +37,7 @@ stops, the earlier site stays as it was.`,
 				return a.printJSON(done)
 			}
 			a.printf("Published %s: %d of %s written, %d removed.", builtText(done.Built), done.Written, words.PlainPlural(done.Files, "file"), done.Removed)
+			a.printStanding(done.Outcome)
 			a.printf("Open %s", oneLine(nearby(filepath.Join(done.Dir, "index.html"))))
 			return nil
 		}),

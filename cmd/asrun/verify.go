@@ -73,6 +73,9 @@ func (a *app) printVerification(v *verify.Report) {
 		a.printSigner(v)
 		a.printSince(v.Since)
 	}
+	if v.OK() {
+		a.printStanding(v.Outcome)
+	}
 	for _, limit := range v.Limits {
 		a.printf("%s %s", a.out.paint(yellow, "note:"), oneLine(limit))
 	}
@@ -154,11 +157,18 @@ func (a *app) conclusion(v *verify.Report) string {
 		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Get the key from its holder, and give it with --key."
 	case !v.OK():
 		return a.out.paint(yellow, "consistent, signer unconfirmed") + ": anyone could have made this. Give the holder's key with --key, or accept this one with --trust-first-use --save STATE."
-	case !v.Trusted:
-		return a.out.paint(yellow, "consistent, signer accepted on first use") + ": keep a state with --save, and give it to --since next time."
-	case v.Pages == verify.PagesNotChecked:
-		return a.out.paint(yellow, "The evidence is verified. The pages are NOT checked.")
-	default:
-		return a.out.paint(green, "Verified.")
 	}
+	verdict := a.out.paint(green, "Verified.")
+	switch {
+	case !v.Trusted:
+		verdict = a.out.paint(yellow, "consistent, signer accepted on first use") + ": keep a state with --save, and give it to --since next time."
+	case v.Pages == verify.PagesNotChecked:
+		verdict = "The evidence is sound."
+	}
+	verdict += " " + a.standingSentence(v.Outcome)
+	// Scripts search this line for "verified", so it names no place or branch, which could hold that word.
+	if v.Pages == verify.PagesNotChecked {
+		verdict += " " + a.out.paint(yellow, "The pages were not checked, and may say anything:") + " read the evidence with `asrun serve --from SITE --key PUB`."
+	}
+	return verdict
 }

@@ -23,6 +23,7 @@ type Built struct {
 	Runs     int `json:"runs"`
 	Withheld int `json:"withheld"`
 	Notes    int `json:"notes"`
+	verify.Outcome
 }
 
 // A notesFunc gives a site's notes, and the runs that they cite.
@@ -126,14 +127,17 @@ func siteSettings(p *project.Project) (evidence.Settings, error) {
 }
 
 // build writes the archive, checks the claims, draws the pages from the archive
-// alone, and signs the manifest.
-func build(ctx context.Context, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error)) error {
+// alone, and signs the manifest. It gives built the site's standing.
+func build(ctx context.Context, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error), built *Built) error {
 	w := archive.NewWriter(store)
 	a, err := w.Evidence(src, c)
 	if err != nil {
 		return err
 	}
 	if err := site.Check(a); err != nil {
+		return err
+	}
+	if built.Outcome, err = verify.OutcomeOf(a); err != nil {
 		return err
 	}
 	err = site.Render(a, func(path string, data []byte) error {
@@ -178,5 +182,6 @@ func Preview(ctx context.Context, p *project.Project, drafts bool) (*archive.Mem
 		return nil, Built{}, err
 	}
 	files := new(archive.Memory)
-	return files, built, build(ctx, files, src, contents, signer.SignManifest)
+	err = build(ctx, files, src, contents, signer.SignManifest, &built)
+	return files, built, err
 }

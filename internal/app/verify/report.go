@@ -46,6 +46,8 @@ type Report struct {
 	TrustedBy string `json:"trustedBy,omitzero"`
 	// Key is the id of the log's key.
 	Key string `json:"key,omitzero"`
+	// Outcome says whether the tests passed. Its Standing is "none" unless the source is accepted.
+	Outcome
 	// Runs have content, and Withheld only a receipt. Pruned are among the withheld.
 	Runs     int    `json:"runs"`
 	Withheld int    `json:"withheld"`

@@ -30,7 +30,7 @@ type Options struct {
 // Verify checks a site's folder or address, an export, a ledger's file, or for
 // "" the project's own ledger. An error means that it could not tell. p may be nil.
 func Verify(ctx context.Context, p *project.Project, place string, opts Options, host project.Host) (*Report, error) {
-	v := &Report{Pages: PagesNotChecked}
+	v := &Report{Pages: PagesNotChecked, Outcome: noOutcome}
 	// An existing --save file is checked first: if the log was rewritten, that file
 	// is the only proof, and must not be overwritten.
 	if saved, err := os.Stat(opts.Save); opts.Since == "" && err == nil && saved.Size() > 0 {
@@ -73,6 +73,11 @@ func Verify(ctx context.Context, p *project.Project, place string, opts Options,
 	v.Trusted = report.Trusted || len(report.Problems) > 0 && logIsTrusted(ctx, src, trust)
 	v.conclude(report, opts)
 	v.Accepted = v.Consistent && (v.Trusted || opts.TrustFirstUse && !trust.given)
+	if v.Accepted {
+		if err := v.addOutcome(ctx, src, place); err != nil {
+			return nil, err
+		}
+	}
 	if !v.Consistent || opts.Since == "" && opts.Save == "" {
 		return v, nil
 	}
