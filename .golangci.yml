@@ -261,6 +261,7 @@ linters:
             - github.com/asrun-dev/asrun/evidence
             - github.com/asrun-dev/asrun/internal/app
             - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/notes$
             - github.com/asrun-dev/asrun/internal/sandbox
             - github.com/asrun-dev/asrun/internal/selector
             - github.com/asrun-dev/asrun/internal/standing

@@ -76,9 +76,10 @@ func (f *Finding) Unconfirmed(id FindingID) TrackedFinding {
 // Whether a confirmed finding is fixed depends on the judged runs that came
 // after its newest confirmation and have that run's fingerprint, less passes on
 // earlier commits. One of them must have passed, on other code, with only passes
-// after it in its series. The newest of every series must have passed, or be a
-// variant that is meant to fail. A withheld run has only its receipt, so it can
-// put a fix in doubt but never show one.
+// after it in its series, and no run of that series may have failed on the same
+// source. The newest of every series must have passed, or be a variant that is
+// meant to fail. A withheld run has only its receipt, so it can put a fix in
+// doubt but never show one.
 func TrackFindings(src Source, runs []Summary) ([]TrackedFinding, error) {
 	t := tracker{src: src, places: map[FindingID]int{}}
 	for _, s := range slices.Backward(runs) {

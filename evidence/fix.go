@@ -53,9 +53,23 @@ func findFix(src Source, f *TrackedFinding, runs []Summary) error {
 		}
 	}
 	if fix != nil && stillFailing == nil {
+		stillFailing = failureOfSameSource(fix, runs)
+	}
+	if fix != nil && stillFailing == nil {
 		f.State, f.FixedBy = FindingFixed, fix
 	} else if fix != nil || regression != nil {
 		f.DoubtedBy = cmp.Or(stillFailing, regression)
+	}
+	return nil
+}
+
+// failureOfSameSource returns the newest run in which the very source that
+// passed gave a failure, in the same series. It may be withheld.
+func failureOfSameSource(pass *Summary, runs []Summary) *Summary {
+	for i, r := range runs {
+		if r.SeriesHash == pass.SeriesHash && r.Counts.Failed > 0 && r.Source.Code != "" && r.Source.SourceDigests == pass.Source.SourceDigests {
+			return &runs[i]
+		}
 	}
 	return nil
 }
@@ -69,7 +83,7 @@ func (r retest) judge(confirming *Run, ancestors map[string]bool) fixed.Ruling {
 	if r.header == nil {
 		return fixed.Judge(facts) // a receipt alone gives no result
 	}
-	facts.After, facts.SameCode = fixed.ResultOf(r.Verdict), sameCode(r.header, confirming)
+	facts.After, facts.SameCode = fixed.ResultOf(r.Verdict), r.header.SameCode(confirming)
 	if r.header.Commit != nil && confirming.Commit != nil {
 		facts.PassIsOlder = ancestors[r.Commit] || r.header.Commit.Time.Before(confirming.Commit.Time)
 	}
@@ -119,7 +133,40 @@ func (r retest) meantToFail() bool {
 	return r.header != nil && r.Verdict == VerdictFailed && r.header.Expect != nil && r.header.Expect.Met
 }
 
-// sameCode reports whether both runs recorded their code, and it is identical.
-func sameCode(a, b *Run) bool {
-	return len(a.Code) > 0 && slices.EqualFunc(a.Code, b.Code, func(a, b File) bool { return a.Blob == b.Blob })
+// SameCode reports whether two runs are known to have tested the same code,
+// whatever their tests.
+func (r *Run) SameCode(other *Run) bool {
+	sameContent := len(r.Code) > 0 && slices.EqualFunc(r.Code, other.Code, func(a, b File) bool { return a.Blob == b.Blob })
+	switch {
+	case r.Source != nil && other.Source != nil:
+		// A source covers paths too, so it tells apart two variants that are copies of each other.
+		sameNames := slices.EqualFunc(r.Code, other.Code, func(a, b File) bool { return a.Name == b.Name })
+		if sameNames {
+			return r.Source.Code == other.Source.Code
+		}
+		return sameContent
+	case len(r.Code) > 0 || len(other.Code) > 0:
+		return sameContent
+	default:
+		return r.Variant == other.Variant && r.Commit != nil && other.Commit != nil &&
+			r.Commit.ID == other.Commit.ID && !r.Commit.Dirty && !other.Commit.Dirty
+	}
+}
+
+// ChangedFiles returns the sorted paths that one list lacks, or has with other content.
+func ChangedFiles(before, after []FileDigest) []string {
+	sides := map[FileDigest]int{}
+	for side, files := range [][]FileDigest{before, after} {
+		for _, file := range files {
+			sides[file] |= 1 << side
+		}
+	}
+	var paths []string
+	for file, in := range sides {
+		if in != 0b11 {
+			paths = append(paths, file.Path)
+		}
+	}
+	slices.Sort(paths)
+	return slices.Compact(paths)
 }

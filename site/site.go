@@ -59,6 +59,9 @@ type ResolveOptions struct {
 	// LeftOut, unless nil, is told of each draft that names a run which may not
 	// be shown yet. Such a draft is then left out, and is no error.
 	LeftOut func(file string, why error)
+	// IsAncestor, unless nil, reports whether git knows one commit to come before
+	// another. It orders the two runs of a `fixed` claim where the evidence cannot.
+	IsAncestor func(ancestor, commit string) bool
 }
 
 // Resolve reads every *.md file in a notes folder, which need not exist. It
@@ -86,8 +89,12 @@ func Pin(slug string, source []byte, opts ResolveOptions) (pinned []byte, cited 
 
 // Check checks an archive's notes against its evidence: that each name stands
 // for the newest match in the log, and that each claim is true. It returns
-// every [RefutedError] joined, or else what is malformed.
-func Check(a *archive.Archive) error { return exported(notes.Check(a)) }
+// every [RefutedError] joined, or else what is malformed. A claim that is only
+// partly checked is no error.
+func Check(a *archive.Archive) error {
+	_, err := notes.Check(a)
+	return exported(err)
+}
 
 // Render draws every page of an archive. It reads nothing else, so the same
 // archive gives the same bytes. emit may be called from several goroutines at

@@ -58,7 +58,11 @@ func (a *app) checkSite(ctx context.Context, p *project.Project) error {
 	if a.json {
 		return a.printJSON(built)
 	}
-	a.printf("The site would build, with %s. Every claim that can be checked holds.", builtText(built))
+	claims := "Every claim that can be checked holds."
+	if built.PartlyChecked > 0 {
+		claims = fmt.Sprintf("No claim is false, with %d only partly checked.", built.PartlyChecked)
+	}
+	a.printf("The site would build, with %s. %s", builtText(built), claims)
 	return nil
 }
 

@@ -70,6 +70,7 @@ func (a *app) printVerification(v *verify.Report) {
 		a.printPart(v, verify.PartPages, false, "")
 	}
 	if v.Consistent {
+		a.printClaims(v.Claims)
 		a.printSigner(v)
 		a.printSince(v.Since)
 	}

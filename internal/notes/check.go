@@ -10,33 +10,49 @@ import (
 	"github.com/asrun-dev/asrun/internal/notes/note"
 )
 
+// A Judged claim is one that is not false, as `verify --json` lists it.
+type Judged struct {
+	// Note is the note's slug.
+	Note   string `json:"note"`
+	Line   int    `json:"line"`
+	Say    string `json:"say"`
+	Result Result `json:"result"`
+	// Reason says why the claim is only partly checked.
+	Reason string `json:"reason,omitzero"`
+}
+
+// Place returns the claim's file and line.
+func (j Judged) Place() string { return fmt.Sprintf("notes/%s.md:%d", j.Note, j.Line) }
+
 // Check checks an archive's notes against its evidence: that each name stands
-// for the newest match in the log, and that each claim is true. It returns
-// every [RefutedError] joined, or else what is malformed.
-func Check(a *archive.Archive) error {
+// for the newest match in the log, and that each claim is true. It returns the
+// claims that are not false, and every [RefutedError] joined, or else what is malformed.
+func Check(a *archive.Archive) ([]Judged, error) {
 	notes, err := Read(a)
 	if err != nil || len(notes) == 0 {
-		return err
+		return nil, err
 	}
 	index, err := evidence.ReadIndex(a)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var found faults
 	for _, n := range notes {
 		checkNames(n, index, &found)
 	}
 	if err := found.err(); err != nil {
-		return err
+		return nil, err
 	}
 	checker := NewChecker(a, notes)
+	var claims []Judged
 	for _, n := range notes {
 		for _, claim := range n.Claims {
-			_, err := checker.Check(n, claim)
-			found.add(err)
+			if outcome, err := checker.Check(n, claim); !found.add(err) {
+				claims = append(claims, Judged{n.Slug, claim.Line, claim.Say, outcome.Result, outcome.Reason})
+			}
 		}
 	}
-	return found.err()
+	return claims, found.err()
 }
 
 // checkNames resolves a note's names again, and compares with what the

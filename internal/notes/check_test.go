@@ -22,7 +22,12 @@ func check(log *evidencetest.Log, folder fstest.MapFS) error {
 		return err
 	}
 	a, _ := log.Archive(archive.Contents{Notes: files})
-	return notes.Check(a)
+	return faultsOf(a)
+}
+
+func faultsOf(a *archive.Archive) error {
+	_, err := notes.Check(a)
+	return err
 }
 
 const (
@@ -174,7 +179,7 @@ func TestANameNeverFallsBackToAnOlderRun(t *testing.T) {
 			}
 			// A publisher who keeps the earlier answer is caught from the archive alone.
 			a, _ := log.Archive(archive.Contents{Notes: stale})
-			wantOutcome(t, notes.Check(a), refuted, "but by the log it is")
+			wantOutcome(t, faultsOf(a), refuted, "but by the log it is")
 		}
 	}
 }
@@ -186,7 +191,7 @@ func TestAWithheldVariantCannotBeLeftOutOfItsSuite(t *testing.T) {
 		stale := evidencetest.Must(sitetest.Resolve(log, fstest.MapFS{"n.md": sitetest.NoteOf("~~~evidence\n" + block + "\n~~~\n")}))
 		log.Add(evidence.Run{Series: evidence.Series{Suite: "s", Variant: "bad"}, Private: true}, sitetest.Reported("a", evidence.StatusFailed))
 		a, _ := log.Archive(archive.Contents{Notes: stale})
-		wantOutcome(t, notes.Check(a), refuted, "but by the log it is")
+		wantOutcome(t, faultsOf(a), refuted, "but by the log it is")
 	}
 }
 
@@ -197,13 +202,13 @@ func TestCheckRefusesWhatNoNoteAccountsFor(t *testing.T) {
 	for name, c := range map[string]struct{ content, words string }{
 		"extra.txt":                              {"text", "belongs to no note"},
 		"other.md":                               {string(sitetest.NoteOf("").Data), "belongs to no note"},
-		"resolved.json":                          {`{"version":2}`, "upgrade asrun"},
+		"resolved.json":                          {`{"version":3}`, "upgrade asrun"},
 		evidence.Digest(sitetest.Pixel) + ".png": {string(sitetest.Pixel) + "x", "not what its published name says"},
 	} {
 		files := evidencetest.Must(sitetest.Resolve(log, folder))
 		files[name] = []byte(c.content)
 		a, _ := log.Archive(archive.Contents{Notes: files})
-		wantOutcome(t, notes.Check(a), malformed, c.words)
+		wantOutcome(t, faultsOf(a), malformed, c.words)
 	}
 }
 

@@ -3,20 +3,45 @@ package notes
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/fixed"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/audit"
 	"github.com/asrun-dev/asrun/internal/notes/note"
+	"github.com/asrun-dev/asrun/internal/standing"
 )
+
+// A Result says how far the evidence bears out a claim that is not false.
+type Result string
+
+// The results. Only Checked is ever shown as green.
+const (
+	Checked  Result = "checked"
+	Partly   Result = "partly"   // the runs agree with it, but leave a doubt
+	Untested Result = "untested" // it is the author's word
+)
+
+// An Outcome is what became of a claim that is not false.
+type Outcome struct {
+	Result Result
+	// Facts is what was checked, and Reason why that is only a part, both in words.
+	Facts, Reason string
+}
+
+// mostNamed is how many files, packages or runs a reason names.
+const mostNamed = 5
 
 // A Checker reads each run at most once, however many claims name it.
 type Checker struct {
-	src evidence.Source
+	archive *archive.Archive
 	// wanted holds every name that a claim gives an assertion.
 	wanted map[string]bool
 	runs   map[string]*claimedRun
+	// receipts and parents are read when a claim first needs them.
+	receipts func() ([]standing.Run, error)
+	parents  func() (lineage, error)
 }
 
 // A claimedRun is what claims can ask of a run.
@@ -27,6 +52,8 @@ type claimedRun struct {
 	byTitle, byName map[string][]*evidence.Assertion
 	failed          map[evidence.Key]bool
 	skipped         []evidence.Key
+	// retried are the assertions that passed after an attempt that failed.
+	retried []evidence.Key
 }
 
 func (r *claimedRun) String() string {
@@ -40,9 +67,14 @@ func (d denial) Error() string { return string(d) }
 
 func deny(format string, args ...any) error { return denial(fmt.Sprintf(format, args...)) }
 
-// NewChecker returns a Checker for the claims of these notes. It is not safe for concurrent use.
-func NewChecker(src evidence.Source, notes []Published) *Checker {
-	c := &Checker{src: src, wanted: map[string]bool{}, runs: map[string]*claimedRun{}}
+// NewChecker returns a Checker for the claims of an archive's notes, by the
+// version of the rules that the archive names. It is not safe for concurrent use.
+func NewChecker(a *archive.Archive, notes []Published) *Checker {
+	c := &Checker{
+		archive: a, wanted: map[string]bool{}, runs: map[string]*claimedRun{},
+		receipts: sync.OnceValues(func() ([]standing.Run, error) { return standing.Read(a, nil) }),
+		parents:  sync.OnceValues(func() (lineage, error) { return readLineage(a) }),
+	}
 	for _, n := range notes {
 		for _, claim := range n.Claims {
 			c.wanted[claim.Assertion] = true
@@ -51,39 +83,63 @@ func NewChecker(src evidence.Source, notes []Published) *Checker {
 	return c
 }
 
-// Check returns what was checked, in words, or "" for an untested claim. A
-// false claim is a [RefutedError].
-func (c *Checker) Check(n Published, claim *note.Claim) (checked string, err error) {
+// Check judges one claim. A false one is a [RefutedError].
+func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
+	if claim.Untested {
+		return Outcome{Result: Untested}, nil
+	}
 	var runs []*claimedRun
 	for _, name := range claim.Selectors() {
 		if len(n.Runs[name.Text]) != 1 {
-			return "", n.Errorf(name.Line, "%s does not stand for one run", name.Text)
+			return Outcome{}, n.Errorf(name.Line, "%s does not stand for one run", name.Text)
 		}
 		run, err := c.run(n.Runs[name.Text][0], claim.Assertion != "" || claim.Fixed != nil)
 		if err != nil {
-			return "", err
+			return Outcome{}, err
 		}
 		runs = append(runs, run)
 	}
-	switch {
-	case claim.Untested:
-	case claim.Fixed != nil:
-		checked, err = checkFixed(runs[0], runs[1], claim.Assertion)
-	default:
-		checked, err = checkRun(runs[0], claim)
+	facts, err := checkFacts(claim, runs)
+	var doubts []string
+	if err == nil && c.archive.ClaimsVersion() > 1 {
+		doubts, err = c.weigh(n, claim, runs)
 	}
-	if instead, ok := errors.AsType[denial](err); ok {
-		return "", &RefutedError{n.File(), claim.Line, fmt.Sprintf("the claim %q is false: %s", claim.Say, instead)}
-	} else if err != nil {
-		return "", n.Errorf(claim.Line, "%v", err)
+	switch instead, isFalse := errors.AsType[denial](err); {
+	case isFalse:
+		return Outcome{}, &RefutedError{n.File(), claim.Line, fmt.Sprintf("the claim %q is false: %s", claim.Say, instead)}
+	case audit.Inconclusive(err):
+		return Outcome{}, err
+	case err != nil:
+		return Outcome{}, n.Errorf(claim.Line, "%v", err)
+	case len(doubts) > 0:
+		return Outcome{Partly, facts, strings.Join(doubts, "; ")}, nil
 	}
-	return checked, nil
+	return Outcome{Result: Checked, Facts: facts}, nil
+}
+
+// checkFacts is version 1 of the rules, which looks only at the runs that a claim names.
+func checkFacts(claim *note.Claim, runs []*claimedRun) (string, error) {
+	if claim.Fixed != nil {
+		return checkFixed(runs[0], runs[1], claim.Assertion)
+	}
+	return checkRun(runs[0], claim)
+}
+
+// weigh is what version 2 of the rules adds. It returns the doubts, or a denial.
+func (c *Checker) weigh(n Published, claim *note.Claim, runs []*claimedRun) (doubts []string, err error) {
+	if claim.Fixed != nil {
+		if doubts, err = c.weighFix(n, runs[0], runs[1]); err != nil {
+			return nil, err
+		}
+	}
+	others, err := c.weighPass(claim, runs)
+	return append(doubts, others...), err
 }
 
 func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 	r := c.runs[id]
 	if r == nil {
-		header, err := evidence.ReadRun(c.src, id)
+		header, err := evidence.ReadRun(c.archive, id)
 		if err != nil {
 			return nil, err
 		}
@@ -94,8 +150,8 @@ func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 		return r, nil
 	}
 	r.byTitle, r.byName = map[string][]*evidence.Assertion{}, map[string][]*evidence.Assertion{}
-	r.failed, r.skipped = map[evidence.Key]bool{}, nil
-	for a, err := range evidence.Assertions(c.src, r.Run) {
+	r.failed, r.skipped, r.retried = map[evidence.Key]bool{}, nil, nil
+	for a, err := range evidence.Assertions(c.archive, r.Run) {
 		if err != nil {
 			return nil, err
 		}
@@ -105,11 +161,13 @@ func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 		if c.wanted[a.Name] && len(r.byName[a.Name]) < 2 {
 			r.byName[a.Name] = append(r.byName[a.Name], a)
 		}
-		switch a.Status {
-		case evidence.StatusFailed:
+		switch {
+		case a.Status == evidence.StatusFailed:
 			r.failed[a.Key()] = true
-		case evidence.StatusSkipped:
+		case a.Status == evidence.StatusSkipped:
 			r.skipped = append(r.skipped, a.Key())
+		case a.PassedOnRetry():
+			r.retried = append(r.retried, a.Key())
 		}
 	}
 	r.loaded = true
@@ -199,61 +257,6 @@ func checkAssertion(a *evidence.Assertion, claim *note.Claim) (facts []string, i
 		}
 	}
 	return facts, ""
-}
-
-// checkFixed checks a `fixed` claim about two runs, or about the assertion of
-// that name in them. [fixed.Judge] decides; this puts its ruling into words.
-func checkFixed(before, after *claimedRun, name string) (string, error) {
-	retest := fixed.Retest{BeforeTest: before.test(), AfterTest: after.test(), OneAssertion: name != ""}
-	if !retest.SameTest() {
-		return "", deny("%s and %s are not the same test: their fingerprints are %s and %s",
-			before, after, evidence.Short(before.Fingerprint), evidence.Short(after.Fingerprint))
-	}
-	if retest.OneAssertion {
-		return checkFixedAssertion(retest, before, after, name)
-	}
-	retest.Before, retest.After = fixed.ResultOf(before.Verdict), fixed.ResultOf(after.Verdict)
-	retest.FailureSkipped = slices.ContainsFunc(after.skipped, func(key evidence.Key) bool { return before.failed[key] })
-	switch fixed.Judge(retest) {
-	case fixed.Yes:
-		return fmt.Sprintf("%s failed and %s passed, both with the %s %s",
-			before, after, strings.ToLower(FingerprintKind(after.Run)), evidence.Short(after.Fingerprint)), nil
-	case fixed.DidNotFail:
-		return "", deny("%s has the verdict %s, not failed", before, before.Verdict)
-	case fixed.DidNotPass:
-		return "", deny("%s has the verdict %s, not passed (%s)", after, after.Verdict, CountsInWords(after.Counts))
-	case fixed.FailureSkipped:
-		return "", deny("%s skipped an assertion that failed in %s", after, before)
-	}
-	return "", deny("%s does not fix %s", after, before)
-}
-
-func checkFixedAssertion(retest fixed.Retest, before, after *claimedRun, name string) (string, error) {
-	was, errBefore := before.assertion(name)
-	is, errAfter := after.assertion(name)
-	if err := errors.Join(errBefore, errAfter); err != nil {
-		return "", err
-	}
-	if was.Title() != is.Title() {
-		return "", deny("%q and %q are not the same assertion", was.Title(), is.Title())
-	}
-	retest.Before, retest.After = fixed.ResultOf(was.Status), fixed.ResultOf(is.Status)
-	retest.Edited = was.Expected.Present() && is.Expected.Present() && !evidence.Equal(was.Expected, is.Expected)
-	switch fixed.Judge(retest) {
-	case fixed.Yes:
-		return fmt.Sprintf("“%s” failed in %s and passed in %s", is.Title(), before, after), nil
-	case fixed.DidNotFail:
-		return "", deny("in %s, %q has the status %s, not failed", before, name, was.Status)
-	case fixed.DidNotPass:
-		return "", deny("in %s, %q has the status %s, not passed", after, name, is.Status)
-	case fixed.Edited:
-		return "", deny("the expected value of %q was changed between %s and %s", name, before, after)
-	}
-	return "", deny("%s does not fix %q in %s", after, name, before)
-}
-
-func (r *claimedRun) test() fixed.Test {
-	return fixed.Test{Fingerprint: r.Fingerprint, NamesOnly: r.Scheme == evidence.SchemeTestList}
 }
 
 // CountsInWords writes a run's counts, for claims and for the pages beside them.

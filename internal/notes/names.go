@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/notes/note"
@@ -22,11 +23,11 @@ type resolver struct {
 func resolveNote(n *note.Note, opts Options, found *faults) *Resolution {
 	r := resolver{opts, n, found, Resolution{Runs: map[string][]string{}, Suites: map[string][]string{}, Revs: map[string]string{}}}
 	for _, name := range n.Selectors() {
-		r.resolve(r.out.Runs, name, func() ([]evidence.Summary, error) { return evidence.Select(r.Catalog, name.Text, r.RevParse) })
+		r.resolve(r.out.Runs, name, r.selectRuns)
 	}
 	for _, e := range n.Evidence {
 		if e.Suite.Text != "" {
-			r.resolve(r.out.Suites, e.Suite, func() ([]evidence.Summary, error) { return r.selectSuite(e.Suite.Text) })
+			r.resolve(r.out.Suites, e.Suite, r.selectSuite)
 		}
 		r.requireOne(e.Compare)
 	}
@@ -47,15 +48,12 @@ func resolveNote(n *note.Note, opts Options, found *faults) *Resolution {
 	return &r.out
 }
 
-func (r *resolver) resolve(into map[string][]string, name note.Name, find func() ([]evidence.Summary, error)) {
+func (r *resolver) resolve(into map[string][]string, name note.Name, find func(text string) ([]evidence.Summary, error)) {
 	if _, done := into[name.Text]; done {
 		return
 	}
 	into[name.Text] = nil
-	runs, err := find()
-	if sel := selector.Parse(name.Text); sel.HasRev && err == nil {
-		_, err = r.rev(sel.Rev)
-	}
+	runs, err := find(name.Text)
 	if err != nil {
 		r.found.add(r.note.Errorf(name.Line, "%v", err))
 		return
@@ -94,6 +92,75 @@ func (r *resolver) requireOne(names []note.Name) {
 			r.found.add(r.note.Errorf(name.Line, "%s stands for %d runs, and one is needed here: put SUITE/VARIANT before the @", name.Text, n))
 		}
 	}
+}
+
+// selectRuns resolves a RUN selector, or the NAME@ID that pinning leaves in a claim.
+func (r *resolver) selectRuns(text string) ([]evidence.Summary, error) {
+	sel := selector.Parse(text)
+	if !sel.AnySeries() && evidence.IsDigest(sel.Rev) {
+		hashes, errNames := evidence.MatchingSeries(r.Catalog, sel.Name)
+		runs, errRuns := r.Catalog.Find(evidence.Query{IDPrefix: sel.Rev, SeriesHashes: hashes})
+		if err := cmp.Or(errNames, errRuns); err != nil || len(runs) > 0 {
+			return runs, err
+		}
+	}
+	runs, err := evidence.Select(r.Catalog, text, r.RevParse)
+	if sel.HasRev && err == nil {
+		_, err = r.rev(sel.Rev)
+	}
+	return runs, err
+}
+
+// coveredName returns the SUITE[/VARIANT][:LABEL] that a claim's selector
+// speaks for beside the series of its run, or "" if it speaks for no other.
+func coveredName(text, id string, series evidence.Series) string {
+	switch sel := selector.Parse(text); {
+	case sel.AnySeries():
+		return evidence.Series{Suite: series.Suite, Variant: series.Variant}.String()
+	case sel.HasLabel && sel.Label == "", selector.IsIDPrefix(strings.ToLower(text)) && strings.HasPrefix(id, strings.ToLower(text)):
+		return ""
+	default:
+		return evidence.Series{Suite: sel.Suite, Variant: sel.Variant, Label: sel.Label}.String()
+	}
+}
+
+// pinnedSource returns a note's source with ids for its names. A claim whose
+// name covers more than one series keeps it, as NAME@ID, so that pinning cannot
+// narrow "it passed" to the leg that did.
+func pinnedSource(n Published, c evidence.Catalog) ([]byte, error) {
+	inClaims := map[string]string{}
+	for _, claim := range n.Claims {
+		for _, name := range claim.Selectors() {
+			run, err := n.summary(c, name)
+			if err != nil {
+				return nil, err
+			}
+			covered := coveredName(name.Text, run.ID, run.Series())
+			if covered == "" || run.Suite == "" {
+				continue
+			}
+			hashes, err := evidence.MatchingSeries(c, covered)
+			if err != nil {
+				return nil, err
+			}
+			if kept := covered + "@" + run.ID; len(hashes) > 1 || name.Text == kept {
+				inClaims[name.Text] = string(evidence.StringValue(kept))
+			}
+		}
+	}
+	return n.Pinned(n.Runs, n.Suites, inClaims)
+}
+
+// summary returns the one run that a name stands for, or a zero Summary if there is none.
+func (r *Resolution) summary(c evidence.Catalog, name note.Name) (evidence.Summary, error) {
+	if len(r.Runs[name.Text]) != 1 {
+		return evidence.Summary{}, nil
+	}
+	runs, err := c.Find(evidence.Query{IDPrefix: r.Runs[name.Text][0]})
+	if len(runs) == 0 {
+		return evidence.Summary{}, err
+	}
+	return runs[0], err
 }
 
 // selectSuite returns the newest run of each series of SUITE[@REV], in the

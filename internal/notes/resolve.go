@@ -17,7 +17,7 @@ import (
 
 const (
 	resolvedFile    = "resolved.json"
-	resolvedVersion = 1
+	resolvedVersion = 2
 )
 
 // resolved is the content of resolvedFile.
@@ -34,6 +34,9 @@ type Resolution struct {
 	// Revs maps revisions to commit ids, and Images paths to published names.
 	Revs   map[string]string `json:"revs,omitempty"`
 	Images map[string]string `json:"images,omitempty"`
+	// Ancestors maps a commit of a `fixed` claim to those of its ancestors that
+	// such a claim sets against it. It is the publisher's word.
+	Ancestors map[string][]string `json:"ancestors,omitempty"`
 }
 
 // ShownBy returns the ids of the runs that an evidence block shows, in its order.
@@ -63,6 +66,7 @@ type Options struct {
 	Publishable func(evidence.Summary) error
 	Drafts      bool
 	LeftOut     func(file string, why error)
+	IsAncestor  func(ancestor, commit string) bool
 }
 
 // leavesOut reports whether n is a draft that has to wait for a run to be revealed.
@@ -115,6 +119,8 @@ func Resolve(notes fs.FS, opts Options) (files map[string][]byte, cited []string
 		}
 		r := resolveNote(n, opts, &found)
 		r.Images = readImages(notes, n, files, &found)
+		r.Ancestors, err = askAncestors(n, r, opts)
+		found.add(err)
 		files[entry.Name()], all.Notes[slug], cited = source, r, append(cited, r.Shown(n)...)
 	}
 	if err := found.err(); err != nil {
@@ -136,7 +142,7 @@ func ResolvePublished(a *archive.Archive, opts Options) (files map[string][]byte
 	}
 	folder := memfs.FS{}
 	for _, n := range notes {
-		source, err := n.Pinned(n.Runs, n.Suites)
+		source, err := pinnedSource(n, opts.Catalog)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -148,6 +154,12 @@ func ResolvePublished(a *archive.Archive, opts Options) (files map[string][]byte
 			}
 			folder[path.Clean(image.Text)] = memfs.File{Data: data}
 		}
+	}
+	// This clone may lack a branch that the earlier publisher's had.
+	ask := opts.IsAncestor
+	opts.IsAncestor = func(ancestor, commit string) bool {
+		return slices.ContainsFunc(notes, func(n Published) bool { return slices.Contains(n.Ancestors[commit], ancestor) }) ||
+			ask != nil && ask(ancestor, commit)
 	}
 	return Resolve(folder, opts)
 }
@@ -164,7 +176,7 @@ func Pin(slug string, source []byte, opts Options) (pinned []byte, cited []strin
 	if err := found.err(); err != nil {
 		return nil, nil, err
 	}
-	pinned, err = n.Pinned(r.Runs, r.Suites)
+	pinned, err = pinnedSource(Published{n, r}, opts.Catalog)
 	return pinned, r.Shown(n), err
 }
 
@@ -237,6 +249,9 @@ func Read(a *archive.Archive) ([]Published, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	if all.Version > a.ClaimsVersion() {
+		return nil, fmt.Errorf("notes/%s has version %d, which is newer than the manifest's rules for claims", resolvedFile, all.Version)
 	}
 	delete(unclaimed, resolvedFile)
 	var notes []Published

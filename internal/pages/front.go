@@ -31,7 +31,7 @@ func (r *renderer) drawFront() {
 		front.Links = append(front.Links, view.Link{Text: words.Capital(tallyFindings(r.findings)), Href: findingsPath})
 	}
 	for _, n := range firstOf(r.notes, mostNotes) {
-		front.Notes = append(front.Notes, teaser(n))
+		front.Notes = append(front.Notes, r.teaser(n))
 	}
 	if len(r.notes) > mostNotes {
 		front.MoreNotes = view.Link{Text: fmt.Sprintf("All %s notes →", words.Count(len(r.notes))), Href: notesPath}

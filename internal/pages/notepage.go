@@ -16,12 +16,49 @@ import (
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-func (r *renderer) drawNotes() {
+// judgeClaims checks each claim again, so that no page calls a false one
+// checked, whoever rendered it.
+func (r *renderer) judgeClaims() error {
 	checker := notes.NewChecker(r.archive, r.notes)
+	r.claims = map[*note.Claim]view.Claim{}
+	for _, n := range r.notes {
+		for _, claim := range n.Claims {
+			c := view.Claim{Say: text.Line(claim.Say, 2000), Pill: checkedPill}
+			outcome, err := checker.Check(n, claim)
+			refuted, isFalse := errors.AsType[*notes.RefutedError](err)
+			switch {
+			case isFalse:
+				c.Pill, c.Checked = falsePill, words.Capital(text.Line(refuted.Message, 2000))
+			case err != nil:
+				return err
+			case outcome.Result == notes.Untested:
+				c.Pill, c.Checked = untestedPill, "The author’s word only."
+			case r.archive.ClaimsVersion() == 1:
+				c.Checked = "What was checked, by version 1 of the rules: " + text.Line(outcome.Facts, 2000) + "."
+			default:
+				c.Checked = "What was checked: " + text.Line(outcome.Facts, 2000) + "."
+			}
+			if outcome.Result == notes.Partly {
+				c.Pill, c.Reason = partlyPill, words.Capital(text.Line(outcome.Reason, 2000))+"."
+			}
+			r.claims[claim] = c
+		}
+	}
+	return nil
+}
+
+var (
+	checkedPill  = view.Pill{Tone: view.Pass, Text: "Checked"}
+	partlyPill   = view.Pill{Tone: view.Warn, Text: "Partly checked"}
+	untestedPill = view.Pill{Tone: view.Skip, Text: "Not tested"}
+	falsePill    = view.Pill{Tone: view.Fail, Text: "False"}
+)
+
+func (r *renderer) drawNotes() {
 	var items []writer.Item
 	for _, n := range r.notes {
-		r.drawNote(n, checker)
-		t := teaser(n)
+		r.drawNote(n)
+		t := r.teaser(n)
 		items = append(items, writer.Item{Markup: r.HTML(t), Title: t.Title.Text, Keywords: t.Summary, Href: t.Title.Href})
 	}
 	r.WriteList(notesPath, view.List{
@@ -32,7 +69,7 @@ func (r *renderer) drawNotes() {
 
 func noteDate(n notes.Published) string { return n.Date.Format("2 January 2006") }
 
-func teaser(n notes.Published) view.Teaser {
+func (r *renderer) teaser(n notes.Published) view.Teaser {
 	t := view.Teaser{Title: view.Link{Text: text.Line(n.Title, 300), Href: notePath(n.Slug)}, Date: noteDate(n), Summary: text.Line(n.Summary, 1000)}
 	if n.Draft {
 		t.Tags = append(t.Tags, view.Pill{Tone: view.Warn, Text: "draft"})
@@ -42,6 +79,15 @@ func teaser(n notes.Published) view.Teaser {
 	}
 	if len(n.Claims) > 0 {
 		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(len(n.Claims), "claim")})
+	}
+	counts := map[view.Pill]int{}
+	for _, claim := range n.Claims {
+		counts[r.claims[claim].Pill]++
+	}
+	for _, pill := range []view.Pill{falsePill, partlyPill, untestedPill} {
+		if count := counts[pill]; count > 0 {
+			t.Tags = append(t.Tags, view.Pill{Tone: pill.Tone, Text: words.Count(count) + " " + strings.ToLower(pill.Text)})
+		}
 	}
 	return t
 }
@@ -53,12 +99,12 @@ type depth struct{ runs, cases, rows, code int }
 // one link away, on the page of its run.
 var depths = []depth{{12, 20, 20, 6000}, {12, 6, 12, 3000}, {8, 2, 8, 1500}, {8, 1, 5, 0}, {6, 0, 3, 0}, {2, 0, 0, 0}, {}}
 
-func (r *renderer) drawNote(n notes.Published, checker *notes.Checker) {
+func (r *renderer) drawNote(n notes.Published) {
 	header := view.Header{Title: text.Line(n.Title, 300), Lede: text.Line(n.Summary, 1000)}
 	page := view.Note{Title: header.Title, Summary: header.Lede, Date: noteDate(n), Draft: n.Draft, Source: evidence.NotesDir + n.Slug + ".md"}
 	room := r.RoomBeside(notePath(n.Slug), header, page)
 	for _, d := range depths {
-		site := &noteSite{renderer: r, note: n, checker: checker, depth: d, room: room}
+		site := &noteSite{renderer: r, note: n, depth: d, room: room}
 		body, err := n.HTML(site)
 		page.Body = view.HTML(body)
 		if r.Fail(err) || len(body) <= room && !site.gaveUp {
@@ -71,9 +117,8 @@ func (r *renderer) drawNote(n notes.Published, checker *notes.Checker) {
 // A noteSite implements [note.Site] for one try at a note's page.
 type noteSite struct {
 	*renderer
-	note    notes.Published
-	checker *notes.Checker
-	depth   depth
+	note  notes.Published
+	depth depth
 	// room is what is left for panels. Once it is used up, the try is given up.
 	room   int
 	gaveUp bool
@@ -128,24 +173,10 @@ func byTest(runs []*run) [][]*run {
 	return groups
 }
 
-// Claims checks each claim again, so that no page calls a false one checked,
-// whoever rendered it.
 func (s *noteSite) Claims(claims []*note.Claim) string {
 	var all view.Claims
 	for _, claim := range claims {
-		c := view.Claim{Say: text.Line(claim.Say, 2000), Pill: view.Pill{Tone: view.Pass, Text: "Checked"}}
-		checked, err := s.checker.Check(s.note, claim)
-		refuted, isFalse := errors.AsType[*notes.RefutedError](err)
-		switch {
-		case isFalse:
-			c.Pill, c.Checked = view.Pill{Tone: view.Fail, Text: "False"}, words.Capital(text.Line(refuted.Message, 2000))
-		case s.Fail(err):
-			return ""
-		case claim.Untested:
-			c.Pill, c.Checked = view.Pill{Tone: view.Skip, Text: "Not tested"}, "The author’s word only."
-		default:
-			c.Checked = "What was checked: " + text.Line(checked, 2000) + "."
-		}
+		c := s.claims[claim]
 		for _, name := range claim.Selectors() {
 			if run := s.byID[s.note.Runs[name.Text][0]]; run != nil {
 				c.Runs = append(c.Runs, view.Link{Text: "→\u00a0" + run.shortName(), Href: run.href()})

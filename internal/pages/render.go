@@ -15,6 +15,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/notes"
+	"github.com/asrun-dev/asrun/internal/notes/note"
 	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
@@ -51,6 +52,7 @@ type renderer struct {
 	archive  *archive.Archive
 	settings evidence.Settings
 	notes    []notes.Published
+	claims   map[*note.Claim]view.Claim
 	keys     keys
 	// jobs are the explorers' runs that are shown, oldest first.
 	jobs     []*run
@@ -76,6 +78,9 @@ func (r *renderer) read() (err error) {
 			}
 			r.byID[id].cited = true
 		}
+	}
+	if err = r.judgeClaims(); err != nil {
+		return err
 	}
 	if err = r.readFindings(); err != nil {
 		return err

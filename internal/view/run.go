@@ -197,5 +197,7 @@ type Claims []Claim
 type Claim struct {
 	Pill         Pill
 	Say, Checked string
-	Runs         []Link
+	// Reason says why the claim is only partly checked.
+	Reason string
+	Runs   []Link
 }

@@ -1,6 +1,6 @@
 // Package words writes counts, plurals, sizes and durations for people to read.
 //
-// Pages use it, so a change to what [Count], [Plural], [Size] or [Duration]
+// Pages use it, so a change to what [Count], [Plural], [List], [Size] or [Duration]
 // returns needs a new site.Version.
 package words
 
@@ -36,6 +36,14 @@ func inflect(noun string, singular bool) string {
 		return strings.TrimSuffix(noun, "y") + "ies"
 	}
 	return noun + "s"
+}
+
+// List writes up to most names with commas between, and counts the others: "a, b and 3 more".
+func List(names []string, most int) string {
+	if len(names) <= most {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), Count(len(names)-most))
 }
 
 // Size writes a number of bytes in binary units, up to GiB: "12 bytes", "1.5 KiB".

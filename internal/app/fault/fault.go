@@ -7,6 +7,7 @@ import (
 	"syscall"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/ledger"
 	"github.com/asrun-dev/asrun/site"
 )
@@ -49,7 +50,7 @@ func Classify(err error) Kind {
 	if slices.ContainsFunc(machineErrors, func(target error) bool { return errors.Is(err, target) }) {
 		return Unfinished
 	}
-	if _, ok := errors.AsType[*site.RefutedError](err); ok {
+	if errors.As(err, new(*site.RefutedError)) || errors.As(err, new(*notes.RefutedError)) {
 		return Refuted
 	}
 	return Refused

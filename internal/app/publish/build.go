@@ -15,6 +15,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/transfer"
 	"github.com/asrun-dev/asrun/internal/app/verify"
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -23,6 +24,8 @@ type Built struct {
 	Runs     int `json:"runs"`
 	Withheld int `json:"withheld"`
 	Notes    int `json:"notes"`
+	// PartlyChecked counts the claims that the evidence bears out only in part.
+	PartlyChecked int `json:"partlyChecked,omitzero"`
 	verify.Outcome
 }
 
@@ -46,7 +49,7 @@ func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, note
 	if err != nil {
 		return c, built, err
 	}
-	notes, cited, err := notesOf(site.ResolveOptions{Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable})
+	notes, cited, err := notesOf(site.ResolveOptions{Catalog: src, RevParse: p.RevParse, Publishable: shown.publishable, IsAncestor: ancestorTest(ctx, p)})
 	if err != nil {
 		return c, built, err
 	}
@@ -70,6 +73,19 @@ func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, note
 	}
 	built = Built{Runs: len(c.Runs), Withheld: len(all) - len(c.Runs), Notes: countNotes(notes)}
 	return c, built, verify.Outgoing(ctx, src, c.Runs, shown.publishable)
+}
+
+// ancestorTest asks the project's git, if it has one. A commit that this clone
+// lacks is nobody's ancestor, which leaves a claim about it partly checked.
+func ancestorTest(ctx context.Context, p *project.Project) func(ancestor, commit string) bool {
+	return func(ancestor, commit string) bool {
+		repo, err := p.Repo()
+		if err != nil {
+			return false
+		}
+		lacking, err := repo.Between(ctx, commit, ancestor)
+		return err == nil && len(lacking) == 0
+	}
 }
 
 // warnOvertaken points out a series whose last run in the log was imported
@@ -127,15 +143,23 @@ func siteSettings(p *project.Project) (evidence.Settings, error) {
 }
 
 // build writes the archive, checks the claims, draws the pages from the archive
-// alone, and signs the manifest. It gives built the site's standing.
-func build(ctx context.Context, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error), built *Built) error {
+// alone, and signs the manifest. It gives built the site's standing, and warns of
+// each claim that is only partly checked.
+func build(ctx context.Context, p *project.Project, store archive.Store, src evidence.Source, c archive.Contents, sign func([]byte) ([]byte, error), built *Built) error {
 	w := archive.NewWriter(store)
 	a, err := w.Evidence(src, c)
 	if err != nil {
 		return err
 	}
-	if err := site.Check(a); err != nil {
+	claims, err := notes.Check(a)
+	if err != nil {
 		return err
+	}
+	for _, claim := range claims {
+		if claim.Result == notes.Partly {
+			built.PartlyChecked++
+			p.Warnf("%s: the claim %q is only partly checked: %s", claim.Place(), claim.Say, claim.Reason)
+		}
 	}
 	if built.Outcome, err = verify.OutcomeOf(a); err != nil {
 		return err
@@ -182,6 +206,6 @@ func Preview(ctx context.Context, p *project.Project, drafts bool) (*archive.Mem
 		return nil, Built{}, err
 	}
 	files := new(archive.Memory)
-	err = build(ctx, files, src, contents, signer.SignManifest, &built)
+	err = build(ctx, p, files, src, contents, signer.SignManifest, &built)
 	return files, built, err
 }

@@ -18,7 +18,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/transfer"
 	"github.com/asrun-dev/asrun/internal/disk"
-	"github.com/asrun-dev/asrun/site"
+	"github.com/asrun-dev/asrun/internal/notes"
 )
 
 // A Note is a note's file, and the runs that it shows.
@@ -162,5 +162,24 @@ func pinRuns(ctx context.Context, p *project.Project, slug string, source []byte
 		return nil, nil, err
 	}
 	// The export is meant to be committed, so it holds only what a site may show.
-	return site.Pin(slug, source, site.ResolveOptions{Catalog: view, RevParse: p.RevParse, Publishable: shown.publishable})
+	opts := notes.Options{Catalog: view, RevParse: p.RevParse, Publishable: shown.publishable}
+	if pinned, ids, err = notes.Pin(slug, source, opts); err != nil {
+		return nil, nil, err
+	}
+	contrary, err := notes.Contrary(view, slug, pinned, opts, p.Config.Site.Retire)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, id := range contrary {
+		run, err := view.SelectOne(id)
+		if err != nil {
+			return nil, nil, err
+		}
+		if run.HasContent() && shown.publishable(run) == nil {
+			ids = append(ids, id)
+		} else {
+			p.Warnf("run %s speaks against a claim of this note, but a site may not show it, so it is not pinned: only a ledger that has its receipt will count it", evidence.Short(id))
+		}
+	}
+	return pinned, ids, nil
 }

@@ -161,7 +161,7 @@ func swapIn(ctx context.Context, p *project.Project, view *project.View, content
 	}
 	defer stage.Close()
 	store := &measuredStore{Stage: stage, host: p.Host}
-	if err := errors.Join(build(ctx, store, view, contents, earlier.signing(keeper.Signer), &done.Built), ctx.Err()); err != nil {
+	if err := errors.Join(build(ctx, p, store, view, contents, earlier.signing(keeper.Signer), &done.Built), ctx.Err()); err != nil {
 		return err
 	}
 	done.Bytes = store.bytes.Load()

@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/notes"
 )
 
 // The parts of a verification, which are reported apart.
@@ -59,6 +60,8 @@ type Report struct {
 	Timestamp time.Time `json:"timestamp,omitzero"`
 	Since     *Changed  `json:"since,omitzero"`
 	Problems  []Problem `json:"problems"`
+	// Claims are those of the notes that are not false. A false one is a problem.
+	Claims []notes.Judged `json:"claims"`
 	// Limits are what this verification could not see.
 	Limits []string `json:"limits"`
 }

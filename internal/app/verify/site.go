@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/audit"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -38,7 +39,11 @@ func (v *Report) checkArchive(ctx context.Context, a *archive.Archive, options a
 }
 
 func (v *Report) checkNotes(a *archive.Archive) error {
-	err := site.Check(a)
+	claims, err := notes.Check(a)
+	v.Claims = claims
+	if len(claims) > 0 && a.ClaimsVersion() < evidence.ClaimsVersion {
+		v.Limits = append(v.Limits, "The claims were checked by version 1 of the rules, which looks at neither the test files nor other runs of the same code.")
+	}
 	if err == nil || audit.Inconclusive(err) {
 		return err
 	}
@@ -48,7 +53,7 @@ func (v *Report) checkNotes(a *archive.Archive) error {
 	}
 	for _, err := range errs {
 		problem := audit.ProblemOf(strings.TrimSuffix(evidence.NotesDir, "/"), err)
-		if refuted, ok := errors.AsType[*site.RefutedError](err); ok {
+		if refuted, ok := errors.AsType[*notes.RefutedError](err); ok {
 			problem = audit.Problem{Path: "evidence/" + refuted.File, Problem: fmt.Sprintf("line %d: %s", refuted.Line, refuted.Message)}
 		}
 		v.add(Problem{Problem: problem, Part: PartEvidence})

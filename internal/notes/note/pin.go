@@ -16,12 +16,22 @@ type edit struct {
 
 // Pinned returns the note's source with each name replaced by the ids that it
 // stands for. All else, comments and layout included, stays as it was written.
-func (n *Note) Pinned(runs, suites map[string][]string) ([]byte, error) {
+// In a claim, a name that inClaims has is replaced by that YAML instead.
+func (n *Note) Pinned(runs, suites map[string][]string, inClaims map[string]string) ([]byte, error) {
 	var edits []edit
-	for _, name := range n.Selectors() {
-		edits = append(edits, edit{Name: name, ids: runs[name.Text]})
+	for _, c := range n.Claims {
+		for _, name := range c.Selectors() {
+			e := edit{Name: name, ids: runs[name.Text]}
+			if text, ok := inClaims[name.Text]; ok {
+				e.ids = []string{text}
+			}
+			edits = append(edits, e)
+		}
 	}
 	for _, e := range n.Evidence {
+		for _, name := range e.Selectors() {
+			edits = append(edits, edit{Name: name, ids: runs[name.Text]})
+		}
 		if e.Suite.Text != "" {
 			edits = append(edits, edit{e.Suite, suites[e.Suite.Text], "suite"})
 		}

@@ -1,0 +1,28 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/asrun-dev/asrun/internal/notes"
+)
+
+// printClaims counts a site's claims by result, and lists those that are only partly checked.
+func (a *app) printClaims(claims []notes.Judged) {
+	if len(claims) == 0 {
+		return
+	}
+	counts := map[notes.Result]int{}
+	for _, claim := range claims {
+		counts[claim.Result]++
+	}
+	look, mark := green, "✓"
+	if counts[notes.Partly] > 0 || counts[notes.Checked] == 0 {
+		look, mark = yellow, "○"
+	}
+	a.printMark(look, mark, "claims", fmt.Sprintf("%d checked, %d partly checked, %d not tested", counts[notes.Checked], counts[notes.Partly], counts[notes.Untested]))
+	for _, claim := range claims {
+		if claim.Result == notes.Partly {
+			a.printf("    %s", oneLine(fmt.Sprintf("%s: %q: %s", claim.Place(), claim.Say, claim.Reason)))
+		}
+	}
+}
