@@ -30,7 +30,7 @@ it as pages that a stranger can check.
 
 Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 3 could not finish; 130 interrupted.`,
-		Example:           "  asrun init && asrun run && asrun publish && asrun verify public",
+		Example:           "  asrun init && asrun run && asrun publish && asrun verify public --strict",
 		Version:           project.Version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,

@@ -21,7 +21,13 @@ func serving(t *testing.T) (*workspace, string) {
 	w.write("fail.tap", "1..1\nnot ok 1 adds\n")
 	w.asrun("ingest", "pass.tap", "--suite", "cart")
 	w.write("notes/draft.md", draftNote)
-	cmd := w.command("asrun", "serve", "--port", "0", "--json")
+	return w, w.serve()
+}
+
+// serve starts `asrun serve` with no key, until the test ends, and returns its address.
+func (w *workspace) serve(args ...string) string {
+	t := w.t
+	cmd := w.command("asrun", append([]string{"serve", "--port", "0", "--json"}, args...)...)
 	cmd.Env = append(cmd.Env[:len(cmd.Env):len(cmd.Env)], "ASRUN_KEY="+w.path("no-such-key"))
 	stdout, err := cmd.StdoutPipe()
 	if err == nil {
@@ -40,7 +46,7 @@ func serving(t *testing.T) (*workspace, string) {
 	if err := json.NewDecoder(stdout).Decode(&started); err != nil || !strings.HasPrefix(started.URL, "http://127.0.0.1:") {
 		t.Fatalf("it serves on %q: %v", started.URL, err)
 	}
-	return w, started.URL
+	return started.URL
 }
 
 func TestServe(t *testing.T) {

@@ -183,7 +183,7 @@ var withTheKey = map[string]tamper{
 	},
 	"pages under another renderer's name": func(f *forger) string {
 		f.replace(notePage, "999", "42")
-		f.resign(func(m *evidence.Manifest) { m.Renderer = "other" })
+		f.resign(func(m *evidence.Manifest) { m.Renderer = "3000" })
 		return "--strict does not allow"
 	},
 	"a run signed by the retired key": func(f *forger) string {

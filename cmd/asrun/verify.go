@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -22,10 +23,13 @@ func (a *app) verifyCommand() *cobra.Command {
 pages from its evidence, and compare. With no argument, check the ledger.
 
 Trust comes from --key, or else from the state given to --since, or else from
-the signers of the project that you are in. It never comes from the site.`,
-		Example: `  asrun verify public
-  asrun verify https://example.com/evidence/ --key asrun.pub --save seen.json
-  asrun verify https://example.com/evidence/ --since seen.json`,
+the signers of the project that you are in. It never comes from the site.
+
+"Verified" does not mean "passed": the standing beside it says that, and has no
+bearing on the exit code.`,
+		Example: `  asrun verify public --strict
+  asrun verify https://example.com/evidence/ --strict --key asrun.pub --save seen.json
+  asrun verify https://example.com/evidence/ --strict --since seen.json`,
 		Args: takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			opts.Progress = a.progress
@@ -148,6 +152,15 @@ func (a *app) printSince(since *verify.Changed) {
 	for _, name := range since.NotesRemoved {
 		a.printf("    removed:   %s", oneLine(name))
 	}
+	if since.MainLine != "" {
+		a.printMark(yellow, "!", "main line", since.MainLine+" since the saved state, where its tip was "+cmp.Or(oneLine(evidence.Short(since.TipWas)), "not known"))
+	}
+	if since.BranchWas != "" {
+		a.printMark(yellow, "!", "branch", "another than in the saved state, where it was "+oneLine(since.BranchWas))
+	}
+	if len(since.Retired) > 0 {
+		a.printMark(yellow, "!", "retired", "since the saved state: "+oneLine(strings.Join(since.Retired, ", ")))
+	}
 }
 
 func (a *app) conclusion(v *verify.Report) string {
@@ -167,6 +180,9 @@ func (a *app) conclusion(v *verify.Report) string {
 		verdict = "The evidence is sound."
 	}
 	verdict += " " + a.standingSentence(v.Outcome)
+	if verify.ChangesWhatCounts(v.Since) {
+		verdict += " " + a.out.paint(yellow, "The publisher has changed which runs count: see above.")
+	}
 	// Scripts search this line for "verified", so it names no place or branch, which could hold that word.
 	if v.Pages == verify.PagesNotChecked {
 		verdict += " " + a.out.paint(yellow, "The pages were not checked, and may say anything:") + " read the evidence with `asrun serve --from SITE --key PUB`."

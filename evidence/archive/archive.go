@@ -248,6 +248,21 @@ func (a *Archive) Notes() []string {
 // ReadNote returns one of the files that [Archive.Notes] names.
 func (a *Archive) ReadNote(name string) ([]byte, error) { return a.read(evidence.NotesDir + name) }
 
+// ReadFile returns a file that the manifest lists, checked against it.
+func (a *Archive) ReadFile(path string) ([]byte, error) { return a.read(path) }
+
+// WithoutPages returns the archive as if its manifest listed only the evidence,
+// and had no style sheet. [Archive.Manifest] still gives the signed bytes. The
+// result cannot list its files, and is usable until a is closed.
+func (a *Archive) WithoutPages() *Archive {
+	manifest := *a.manifest
+	manifest.Renderer, manifest.Site.CSS, manifest.Files = "", "", maps.Clone(manifest.Files)
+	maps.DeleteFunc(manifest.Files, func(path string, _ evidence.Blob) bool { return isPage(path) })
+	bare := newArchive(struct{ Files }{a.files}, &manifest)
+	bare.signed = a.signed
+	return bare
+}
+
 // Close releases what the archive's files hold, if anything.
 func (a *Archive) Close() error {
 	if closer, ok := a.files.(io.Closer); ok {

@@ -47,7 +47,7 @@ func TestPagesSayWhatTheEvidenceDoes(t *testing.T) {
 	p.want(t, "notes/tour.html", "Showing 2 of 2 recorded runs of this test: 1 passed, 1 failed.", "Showing 2 of 5 recorded runs of this test: 2 passed, 3 failed.",
 		"Other versions of the test have 1 more run: 1 failed.", "changes from original", "has an error containing “TypeError”", "Not tested",
 		`id="what-happened"`, `href="other.html"`, `class="footnotes"`, `<span class="magenta">const</span>`, "/blob/"+sitetest.CommitID(1)+"/src/user.js#L3")
-	p.want(t, "verify.html", "asrun verify https://example.com/evidence/", "cosign verify-blob-attestation", "BEGIN PUBLIC KEY")
+	p.want(t, "verify.html", "asrun verify https://example.com/evidence/ --strict", "cosign verify-blob-attestation", "BEGIN PUBLIC KEY")
 	p.want(t, "index.html", `<meta property="og:url" content="https://example.com/evidence/index.html">`, "assets/extra.css")
 
 	page := string(p[runPath(s.rich)])

@@ -123,7 +123,7 @@ func (r *renderer) drawVerify() {
 	}
 	page := view.Verify{
 		LogKey: r.keys.log, Signers: firstOf(r.keys.others, mostKeys),
-		Asrun:      command(label, fmt.Sprintf("asrun verify %s --key %s --save asrun-state.json", r.address(), keyFile)),
+		Asrun:      command(label, fmt.Sprintf("asrun verify %s --strict --key %s --save asrun-state.json", r.address(), keyFile)),
 		Checkpoint: view.Field{Label: "Checkpoint"},
 		Log: []view.Fact{
 			fact("Entries in the log", words.Count(int(checkpoint.Size))), fact("Runs shown", words.Count(len(r.shown))),

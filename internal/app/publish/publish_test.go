@@ -105,7 +105,7 @@ func TestAPrivateRunIsNeverPinned(t *testing.T) {
 
 func TestThePreviewAnswersOnlyToLoopbackAndWritesNothing(t *testing.T) {
 	p := projecttest.New(t)
-	handler := &preview{ctx: t.Context(), project: p.Project, built: func(Built, error) {}}
+	handler := siteHandler((&preview{ctx: t.Context(), project: p.Project, built: func(Built, error) {}}).get)
 	for host, want := range map[string]int{"localhost:8000": http.StatusOK, "[::1]:8000": http.StatusOK, "localhost.example.com": http.StatusForbidden} {
 		response := httptest.NewRecorder()
 		handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, "http://"+host+"/", nil))

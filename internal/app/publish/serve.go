@@ -15,15 +15,12 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
-	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/app/config"
-	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/disk"
-	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/templates"
 )
 
@@ -42,13 +39,8 @@ const (
 // and open pages ask often. built is told how each build went.
 func Serve(ctx context.Context, p *project.Project, listener net.Listener, built func(Built, error)) error {
 	handler := &preview{ctx: ctx, project: p, built: built}
-	server := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
-	defer context.AfterFunc(ctx, func() { _ = server.Close() })() // Serve reports what matters
 	handler.current()
-	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
-		return fault.Unfinished.Mark(err)
-	}
-	return nil
+	return serve(ctx, listener, handler.get)
 }
 
 type preview struct {
@@ -121,53 +113,17 @@ func inputsStamp(ctx context.Context, p *project.Project) (string, error) {
 	return stamp.String() + string(checkpoint), errors.Join(err, snapshot.Close())
 }
 
-// addressedToLoopback reports whether a request names this machine. Refusing other
-// names stops DNS rebinding, by which a web page could read drafts.
-func addressedToLoopback(r *http.Request) bool {
-	host, _, err := net.SplitHostPort(r.Host)
-	if err != nil {
-		host = r.Host
-	}
-	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
-}
-
-// previewTypes do not come from the system's table, which may be wrong.
-var previewTypes = map[string]string{
-	".html": "text/html; charset=utf-8", ".css": "text/css; charset=utf-8", ".js": "text/javascript; charset=utf-8",
-	".svg": "image/svg+xml", ".png": "image/png", ".jpg": "image/jpeg", ".gif": "image/gif", ".webp": "image/webp",
-	".xml": "application/atom+xml", ".json": "application/json", ".gz": "application/gzip", ".bin": "application/octet-stream",
-}
-
-func (v *preview) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !addressedToLoopback(r) {
-		http.Error(w, "asrun serve answers only to localhost and 127.0.0.1", http.StatusForbidden)
-		return
-	}
-	name := strings.TrimPrefix(r.URL.Path, "/")
-	if name == "" || strings.HasSuffix(name, "/") {
-		name += "index.html"
-	}
+// get adds to each page the script that reloads it.
+func (v *preview) get(name string) (data []byte, status int) {
 	build := v.current()
-	data, status := build.get(name)
-	kind, known := previewTypes[path.Ext(name)]
-	if status != http.StatusOK {
-		kind = previewTypes[".html"]
-	} else if !known {
-		kind = "text/plain; charset=utf-8"
-	}
-	if kind == previewTypes[".html"] {
+	if data, status = build.get(name); status != http.StatusOK || path.Ext(name) == ".html" {
 		data = bytes.Replace(data, []byte("</head>"), fmt.Appendf(nil, `<script defer src="/%s" data-build="%s"></script></head>`, reloadPath, build.stamp), 1)
 	}
-	for key, value := range map[string]string{
-		"Content-Type": kind, "Cache-Control": "no-store", "X-Content-Type-Options": "nosniff", "Cross-Origin-Resource-Policy": "same-origin",
-	} {
-		w.Header().Set(key, value)
-	}
-	w.WriteHeader(status)
-	_, _ = w.Write(data) // the browser may have left
+	return data, status
 }
 
 func (b previewBuild) get(name string) (data []byte, status int) {
+	const lede = "This page reloads when you save a change."
 	switch name {
 	case buildPath:
 		return []byte(b.stamp), http.StatusOK
@@ -178,20 +134,11 @@ func (b previewBuild) get(name string) (data []byte, status int) {
 		return data, http.StatusOK
 	}
 	if b.err != nil {
-		return messagePage(name, "The site does not build", b.err.Error()), http.StatusInternalServerError
+		return messagePage(name, "The site does not build", lede, b.err.Error()), http.StatusInternalServerError
 	}
 	data, err := b.files.Get(name, math.MaxInt32)
 	if err != nil {
-		return messagePage(name, "No such page", "The site has no "+name+"."), http.StatusNotFound
+		return messagePage(name, "No such page", lede, "The site has no "+name+"."), http.StatusNotFound
 	}
 	return data, http.StatusOK
-}
-
-func messagePage(name, title, message string) []byte {
-	header := view.Header{Title: title, Lede: "This page reloads when you save a change.", Alerts: []view.Pill{{Tone: view.Fail, Text: message}}}
-	page, err := templates.Append(nil, view.Page{Site: view.Site{Name: "asrun serve"}, Title: title, Path: name, Body: view.List{Header: header}})
-	if err != nil {
-		return []byte(title)
-	}
-	return page
 }

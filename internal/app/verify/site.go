@@ -14,12 +14,15 @@ import (
 	"github.com/asrun-dev/asrun/site"
 )
 
-func (v *Report) checkArchive(ctx context.Context, a *archive.Archive, options audit.Options, host project.Host) (*audit.Report, error) {
+func (v *Report) checkArchive(ctx context.Context, a *archive.Archive, options audit.Options, earlier *state, host project.Host) (*audit.Report, error) {
 	report, err := v.checkEvidence(ctx, a, options, host)
 	if err != nil {
 		return nil, err
 	}
 	v.Files = a.Count()
+	if err := checkFormat(a, earlier); err != nil {
+		v.addError(PartEvidence, evidence.ManifestPath, err)
+	}
 	if !a.CanList() {
 		v.Limits = append(v.Limits, "A web server cannot be asked what else it serves: a page that the manifest does not list is not vouched for.")
 	}
@@ -35,7 +38,7 @@ func (v *Report) checkArchive(ctx context.Context, a *archive.Archive, options a
 	if err := v.checkNotes(a); err != nil || v.Has(PartEvidence) {
 		return report, err
 	}
-	return report, v.checkPages(a)
+	return report, v.checkPages(a, earlier)
 }
 
 func (v *Report) checkNotes(a *archive.Archive) error {
@@ -61,7 +64,11 @@ func (v *Report) checkNotes(a *archive.Archive) error {
 	return nil
 }
 
-func (v *Report) checkPages(a *archive.Archive) error {
+func (v *Report) checkPages(a *archive.Archive, earlier *state) error {
+	if problem := checkRenderer(a, earlier); problem != nil {
+		v.addError(PartPages, evidence.ManifestPath, problem)
+		return nil
+	}
 	render := func(emit func(string, []byte) error) error { return site.Render(a, emit) }
 	switch a.Renderer() {
 	case site.Version:
@@ -74,8 +81,8 @@ func (v *Report) checkPages(a *archive.Archive) error {
 			v.Limits = append(v.Limits, "The manifest lists no pages, so nothing that this address shows a browser is vouched for.")
 		}
 	default:
-		v.Limits = append(v.Limits, fmt.Sprintf("The pages name version %.40q of the renderer, and this asrun has %q, so they could not be rebuilt. "+
-			"They may say anything: trust only the evidence, or verify with the asrun that made them.", a.Renderer(), site.Version))
+		v.Limits = append(v.Limits, fmt.Sprintf("The pages name version %s of the renderer, and this asrun has %s, so they could not be rebuilt. "+
+			"They may say anything: trust only the evidence, which `asrun serve --from` shows on pages of its own.", a.Renderer(), site.Version))
 		return nil
 	}
 	faults, err := a.ComparePages(render)

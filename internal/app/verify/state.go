@@ -2,19 +2,17 @@ package verify
 
 import (
 	"bytes"
+	"cmp"
 	"fmt"
-	"maps"
 	"os"
-	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/evidence/attest"
 	"github.com/asrun-dev/asrun/evidence/audit"
-	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
-const stateVersion = 1
+const stateVersion = 2
 
 // A state is what `verify --save` keeps of a source that verified.
 type state struct {
@@ -26,6 +24,12 @@ type state struct {
 	Runs []string `json:"runs"`
 	// Notes are the digests of the notes' files, by name.
 	Notes map[string]string `json:"notes"`
+	// Renderer and Manifest are the newest renderer and format that were seen. Neither may go back.
+	Renderer string `json:"renderer,omitzero"`
+	Manifest int    `json:"manifest,omitzero"`
+	// Main and Retired are as in the manifest, less the line's tags and time.
+	Main    *evidence.MainLine `json:"main,omitzero"`
+	Retired []string           `json:"retired,omitempty"`
 
 	head attest.Checkpoint
 	// key is nil for a bare checkpoint, which says nothing of whom to trust.
@@ -43,6 +47,9 @@ func readState(file string) (*state, error) {
 	}
 	s, err := parseState(data)
 	if err != nil {
+		if audit.Inconclusive(err) {
+			return nil, fmt.Errorf("%s: %w", file, err)
+		}
 		return nil, fmt.Errorf("%s is neither what `verify --save` wrote nor a checkpoint: %w", file, err)
 	}
 	return s, nil
@@ -57,6 +64,9 @@ func parseState(data []byte) (s *state, err error) {
 	if err := evidence.DecodeVersioned("the state", stateVersion, data, s); err != nil {
 		return nil, err
 	}
+	if s.Renderer != "" && rendererNumber(s.Renderer) == 0 {
+		return nil, fmt.Errorf("its renderer %.40q is no version number", s.Renderer)
+	}
 	if s.key, err = attest.ParsePublicKey(s.Key); err != nil {
 		return nil, err
 	}
@@ -64,7 +74,9 @@ func parseState(data []byte) (s *state, err error) {
 	return s, err
 }
 
-func stateOf(src evidence.Source, report *audit.Report) (*state, error) {
+// stateOf returns the state of src. What src cannot tell, as a ledger cannot of
+// a manifest or an export of pages, stays as in earlier, which may be nil.
+func stateOf(src evidence.Source, report *audit.Report, earlier *state) (*state, error) {
 	checkpoint, err := src.Checkpoint()
 	if err != nil {
 		return nil, err
@@ -74,7 +86,14 @@ func stateOf(src evidence.Source, report *audit.Report) (*state, error) {
 	for _, run := range report.Runs {
 		s.Runs = append(s.Runs, run.ID)
 	}
+	if earlier != nil {
+		s.Renderer, s.Manifest, s.Main, s.Retired = earlier.Renderer, earlier.Manifest, earlier.Main, earlier.Retired
+	}
 	if a, ok := src.(*archive.Archive); ok {
+		s.Renderer, s.Manifest, s.Main, s.Retired = cmp.Or(a.Renderer(), s.Renderer), a.Version(), nil, a.Retired()
+		if line := a.Main(); line != nil {
+			s.Main = &evidence.MainLine{Branch: line.Branch, Commits: line.Commits}
+		}
 		for _, name := range a.Notes() {
 			data, err := a.ReadNote(name)
 			if err != nil {
@@ -84,35 +103,4 @@ func stateOf(src evidence.Source, report *audit.Report) (*state, error) {
 		}
 	}
 	return s, nil
-}
-
-// Changed is what is different, and allowed to be, since an earlier visit. A
-// bare checkpoint gives only Added.
-type Changed struct {
-	// Added is the number of new entries in the log.
-	Added int64 `json:"added"`
-	// Withdrawn are the runs that had content, and now have only a receipt.
-	Withdrawn []string `json:"withdrawn"`
-	// NotesEdited and NotesRemoved are files of the notes: a source, an image,
-	// or the list of the runs that a note's names stand for.
-	NotesEdited  []string `json:"notesEdited"`
-	NotesRemoved []string `json:"notesRemoved"`
-}
-
-func (s *state) changedSince(earlier *state) *Changed {
-	c := &Changed{Added: s.head.Size - earlier.head.Size}
-	present := slices.Sorted(slices.Values(s.Runs))
-	for _, id := range earlier.Runs {
-		if _, ok := slices.BinarySearch(present, id); !ok {
-			c.Withdrawn = append(c.Withdrawn, id)
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(earlier.Notes)) {
-		if digest, ok := s.Notes[name]; !ok {
-			c.NotesRemoved = append(c.NotesRemoved, project.NotesDir+"/"+name)
-		} else if digest != earlier.Notes[name] {
-			c.NotesEdited = append(c.NotesEdited, project.NotesDir+"/"+name)
-		}
-	}
-	return c
 }

@@ -63,7 +63,7 @@ func Verify(ctx context.Context, p *project.Project, place string, opts Options,
 	defer src.Close()
 	var report *audit.Report
 	if a, ok := src.(*archive.Archive); ok {
-		report, err = v.checkArchive(ctx, a, options, host)
+		report, err = v.checkArchive(ctx, a, options, earlier, host)
 	} else {
 		report, err = v.checkLedger(ctx, src.(*project.View), options)
 	}
@@ -129,7 +129,7 @@ func (v *Report) conclude(report *audit.Report, opts Options) {
 
 // remember compares with the earlier state, and saves the present one if all is well.
 func (v *Report) remember(src evidence.Source, report *audit.Report, earlier *state, file string) error {
-	now, err := stateOf(src, report)
+	now, err := stateOf(src, report, earlier)
 	if err != nil {
 		return err
 	}

@@ -143,7 +143,7 @@ jobs:
           else
             asrun publish --out "$RUNNER_TEMP/site" --keep-notes
           fi
-          asrun verify "$RUNNER_TEMP/site"
+          asrun verify "$RUNNER_TEMP/site" --strict
       # The push is never forced, and comes before anyone can see the new checkpoint.
       - name: Keep the log
         run: |

@@ -91,7 +91,7 @@ asrun-publish:
       else
         asrun publish --out "$site" --keep-notes
       fi
-    - asrun verify "$site"
+    - asrun verify "$site" --strict
     # The push is never forced, and comes before anyone can see the new checkpoint.
     - git -C "$site" add --all --force
     - git -C "$site" -c user.name=asrun -c user.email=asrun@localhost commit --quiet --allow-empty -m "Evidence of $CI_COMMIT_SHA"

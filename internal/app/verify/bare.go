@@ -1,0 +1,70 @@
+package verify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/evidence/audit"
+	"github.com/asrun-dev/asrun/internal/app/project"
+)
+
+// Bare is the verified evidence of a site or an export, without the publisher's
+// pages and style sheet. It must be closed.
+type Bare struct {
+	Archive *archive.Archive
+	// Manifest and Bundle are the two files that the manifest cannot list, as they were verified.
+	Manifest, Bundle []byte
+	io.Closer
+}
+
+// OpenBare checks all that [Verify] does but the pages, which it never reads.
+// Trust comes from keyFiles, or else from p, which may be nil.
+func OpenBare(ctx context.Context, p *project.Project, place string, keyFiles []string, host project.Host) (*Bare, error) {
+	trust, err := chooseTrust(p, keyFiles, nil)
+	if err != nil {
+		return nil, err
+	}
+	src, err := openPlace(ctx, p, place)
+	if err != nil {
+		return nil, DamagedArchive(place, err)
+	}
+	whole, ok := src.(*archive.Archive)
+	if !ok {
+		return nil, errors.Join(fmt.Errorf("%s is a ledger: name a site, or a file that `asrun export` wrote", place), src.Close())
+	}
+	b := &Bare{Archive: whole.WithoutPages(), Closer: whole}
+	if err := b.check(ctx, place, trust, host); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+func (b *Bare) check(ctx context.Context, place string, t trust, host project.Host) error {
+	report, err := requireSound(ctx, b.Archive, place, audit.Options{Trusted: t.keys}, host)
+	if err != nil {
+		return err
+	}
+	if !report.Trusted {
+		return unknownSigner(place, report)
+	}
+	var found Report
+	if err := found.checkNotes(b.Archive); err != nil {
+		return err
+	}
+	// The bundle is read again here, and may have changed since the audit.
+	if b.Manifest, b.Bundle, err = b.Archive.Manifest(); err == nil {
+		err = attest.VerifyManifest(b.Bundle, b.Manifest, report.LogKeys[len(report.LogKeys)-1])
+	}
+	if err != nil {
+		return RefutedUnlessInconclusive(fmt.Errorf("%s: %s: %w", place, evidence.ManifestBundlePath, err))
+	}
+	if len(found.Problems) > 0 {
+		return problemsError(place, found.Problems)
+	}
+	return nil
+}
