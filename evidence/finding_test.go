@@ -59,18 +59,27 @@ func fixtureDraft(words string, finding evidence.FindingID) *evidence.Draft {
 		code = "2"
 	}
 	d.Run.Code = []evidence.File{{Name: "cart.js", Blob: d.Keep(evidence.Pack([]byte(code)))}}
+	if _, source, ok := strings.Cut(words, "source="); ok {
+		d.Run.Source = &evidence.RunSource{SourceDigests: evidence.SourceDigests{Code: evidence.Digest([]byte(source))}}
+	}
 	return d
 }
 
 func TestFindingStateFollowsPublishedEvidence(t *testing.T) {
 	for story, want := range map[string]string{
-		"main confirms, main passes by-luck":                              "confirmed",
-		"main confirms @3, main passes @0":                                "confirmed",
-		"main confirms @3, main passes @2, main passes @1":                "confirmed",
-		"main confirms @3, main passes @3":                                "fixed",
-		"main confirms @3, main passes @4":                                "fixed",
-		"main confirms @3, main passes @5, main passes @0":                "fixed",
-		"main confirms @3, main passes @5, main fails @5, main passes @0": "confirmed doubted",
+		"main confirms, main passes by-luck":                                         "confirmed",
+		"main confirms @3, main passes @0":                                           "confirmed",
+		"main confirms @3, main passes @2, main passes @1":                           "confirmed",
+		"main confirms @3, main passes @3":                                           "fixed",
+		"main confirms @3, main passes @4":                                           "fixed",
+		"main confirms @3, main passes @5, main passes @0":                           "fixed",
+		"main confirms @3, main passes @5, main fails @5, main passes @0":            "confirmed doubted",
+		"main confirms source=a, main passes source=b":                               "fixed",
+		"main confirms source=a, main passes source=a":                               "confirmed",
+		"main confirms source=a, main passes by-luck source=b":                       "fixed",
+		"main confirms source=a, main fails withheld source=b, main passes source=b": "confirmed doubted",
+		"main fails source=b, main confirms source=a, main passes source=b":          "confirmed doubted",
+		"main confirms source=a, main fails source=c, main passes source=b":          "fixed",
 		"main passes": "unconfirmed",
 		"main meant":  "unconfirmed",
 		"main confirms other-reason, main passes":                      "unconfirmed",

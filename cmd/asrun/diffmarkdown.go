@@ -7,6 +7,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A comment on GitHub holds 65,536 characters. What is listed gets most of
@@ -32,7 +33,7 @@ func diffMarkdown(d changes.Gated) string {
 	}
 	fmt.Fprintf(m, "### %s the gate: %s\n", verdict, tally(d))
 	for _, s := range sections(d) {
-		m.list(s.name, len(s.changes), s.gated || s.name == string(compare.ExpectationChanged), func(i int) string {
+		m.list(s.name, len(s.changes), s.gated || s.name == string(compare.ExpectationChanged) || s.editedFixes() > 0, func(i int) string {
 			return markdownChange(s.changes[i], len(d.Pairs) > 1, i < mostAssertions)
 		})
 	}
@@ -77,6 +78,9 @@ func markdownChange(c compare.Change, withSeries, withFacts bool) string {
 		text += " (" + c.Detail + ")"
 	}
 	text += "\n"
+	if len(c.ChangedTestFiles) > 0 {
+		text += "  - changed: " + codeSpan(words.List(c.ChangedTestFiles, mostTestFiles)) + "\n"
+	}
 	for _, f := range changeFacts(c) {
 		switch {
 		case !withFacts:

@@ -9,7 +9,11 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/words"
 )
+
+// mostTestFiles is how many changed test files are named beside a fix.
+const mostTestFiles = 5
 
 // A diffSection is the changes of one kind, or the slowdowns.
 type diffSection struct {
@@ -34,11 +38,25 @@ func sections(d changes.Gated) []diffSection {
 	return slices.DeleteFunc(all, func(s diffSection) bool { return len(s.changes) == 0 })
 }
 
+// editedFixes counts the fixes that may be due to a change in the tests.
+func (s diffSection) editedFixes() (n int) {
+	for _, c := range s.changes {
+		if len(c.ChangedTestFiles) > 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // tally is the diff in one line.
 func tally(d changes.Gated) string {
 	var parts []string
 	for _, s := range sections(d) {
-		parts = append(parts, fmt.Sprintf("%d %s", len(s.changes), s.name))
+		part := fmt.Sprintf("%d %s", len(s.changes), s.name)
+		if n := s.editedFixes(); n > 0 {
+			part += fmt.Sprintf(" (%d with a changed test file)", n)
+		}
+		parts = append(parts, part)
 	}
 	return strings.Join(append(parts, fmt.Sprintf("%d unchanged", d.Unchanged)), ", ")
 }
@@ -149,6 +167,9 @@ func (a *app) printChange(c compare.Change, withSeries, all bool) {
 	}
 	notes = slices.DeleteFunc(notes, func(note string) bool { return note == "" })
 	a.printf("  %s", strings.TrimSpace(oneLine(c.Title())+"  "+a.out.paint(dim, oneLine(strings.Join(notes, " · ")))))
+	if len(c.ChangedTestFiles) > 0 {
+		a.printField("changed", words.List(c.ChangedTestFiles, mostTestFiles), "", all)
+	}
 	for _, f := range changeFacts(c) {
 		switch {
 		case c.Kind == compare.StillFailing && !f.changed() && !all:

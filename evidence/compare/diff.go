@@ -46,6 +46,9 @@ type Change struct {
 	Kind Kind     `json:"kind,omitzero"`
 	// Detail is what the kind alone does not tell, in words.
 	Detail string `json:"detail,omitzero"`
+	// ChangedTestFiles marks a fix that may be due to the tests and not the code.
+	// It has at most [evidence.MostChanged] paths.
+	ChangedTestFiles []string `json:"changedTestFiles,omitempty"`
 	// Before and After are without their output, and nil where there is none.
 	Before *evidence.Assertion `json:"before"`
 	After  *evidence.Assertion `json:"after"`
@@ -93,6 +96,8 @@ type Side struct {
 	Summary    evidence.Summary
 	Run        *evidence.Run
 	Assertions iter.Seq2[*evidence.Assertion, error]
+	// Source has the run's test files. Where it is nil, no fix is marked for a change in them.
+	Source evidence.Source
 }
 
 // Read returns the side for a run of src. It reads no assertion yet.
@@ -104,7 +109,7 @@ func Read(src evidence.Source, s evidence.Summary) (Side, error) {
 	if err != nil {
 		return Side{}, err
 	}
-	return Side{Summary: s, Run: r, Assertions: evidence.Assertions(src, r)}, nil
+	return Side{Summary: s, Run: r, Assertions: evidence.Assertions(src, r), Source: src}, nil
 }
 
 // Runs compares two runs, whatever their series. A run of which only the
@@ -207,6 +212,7 @@ func (d *Diff) addAssertions(series evidence.Series, before, after *Side) error 
 	if before != nil {
 		runs.before = before.Run
 	}
+	first := len(d.Changes)
 	for _, g := range groups {
 		for _, m := range g.match() {
 			a := cmp.Or(m.after, m.before)
@@ -221,7 +227,7 @@ func (d *Diff) addAssertions(series evidence.Series, before, after *Side) error 
 			}
 		}
 	}
-	return nil
+	return markEditedFixes(d.Changes[first:], before, after)
 }
 
 func slowed(before, after *evidence.Assertion) bool {

@@ -1,6 +1,7 @@
 // Package fixed holds the one rule for calling something fixed: the same test
 // went from failing to passing. A diff, a note's claim and a finding each
-// describe what their records show as a [Retest], and [Judge] decides.
+// describe what their records show as a [Retest], and [Judge] decides. A claim
+// must also say how far that is shown, which [Doubts] decides.
 //
 // Package evidence imports it, so it imports no other package of this module.
 package fixed

@@ -58,18 +58,40 @@ func kindPill(kind compare.Kind) view.Pill {
 	return view.Pill{Tone: tone, Text: strings.ReplaceAll(string(kind), "_", " ")}
 }
 
+// changePill never shows a fix as green where the test may be what was changed.
+func changePill(change compare.Change) view.Pill {
+	if len(change.ChangedTestFiles) > 0 {
+		return view.Pill{Tone: view.Warn, Text: "fixed, test changed"}
+	}
+	return kindPill(change.Kind)
+}
+
+// countChanges returns a pill with a count for each kind of change, in their order.
+func countChanges(changes []compare.Change) []view.Pill {
+	var pills []view.Pill
+	counts := map[view.Pill]int{}
+	for _, change := range changes {
+		pill := changePill(change)
+		if counts[pill]++; counts[pill] == 1 {
+			pills = append(pills, pill)
+		}
+	}
+	for i, pill := range pills {
+		pills[i].Text = words.Count(counts[pill]) + " " + pill.Text
+	}
+	return pills
+}
+
 func (r *renderer) drawComparison(before, after *run) *comparison {
 	const mostRows, leadRows = 5000, 8
 	c := &comparison{tags: map[evidence.Key]view.Pill{}}
-	diff, err := compare.Runs(side(before, after), side(after, before))
+	was, is := side(before, after), side(after, before)
+	was.Source, is.Source = r.archive, r.archive
+	diff, err := compare.Runs(was, is)
 	if r.Fail(err) {
 		return c
 	}
-	for _, kind := range compare.Kinds() {
-		if n, pill := diff.Count(kind), kindPill(kind); n > 0 {
-			c.Kinds = append(c.Kinds, view.Pill{Tone: pill.Tone, Text: words.Count(n) + " " + pill.Text})
-		}
-	}
+	c.Kinds = countChanges(diff.Changes)
 	if len(c.Kinds) == 0 {
 		c.Kinds = []view.Pill{{Tone: view.Plain, Text: "no result changed"}}
 	}
@@ -77,7 +99,7 @@ func (r *renderer) drawComparison(before, after *run) *comparison {
 	for _, change := range firstOf(slices.Concat(diff.Changes, diff.Slowdowns), mostRows) {
 		rows = append(rows, changeRow(change, before, after))
 		if change.After != nil && change.Kind != "" && change.Kind != compare.Added {
-			c.tags[change.After.Key()] = kindPill(change.Kind)
+			c.tags[change.After.Key()] = changePill(change)
 		}
 	}
 	c.Link, c.lead = view.Link{Text: "Compare", Href: comparePath(before, after)}, slices.Clone(firstOf(rows, leadRows))
@@ -114,7 +136,10 @@ func (r *renderer) comparisonHeader(before, after *run) view.Header {
 }
 
 func changeRow(change compare.Change, before, after *run) view.Row {
-	row := view.Row{Status: string(change.Kind), Pill: kindPill(change.Kind), Text: words.Capital(text.Line(change.Detail, 400))}
+	row := view.Row{Status: string(change.Kind), Pill: changePill(change), Text: words.Capital(text.Line(change.Detail, 400))}
+	if files := change.ChangedTestFiles; len(files) > 0 {
+		row.Text += ": " + text.Line(words.List(files, 5), 400)
+	}
 	a := cmp.Or(change.After, change.Before)
 	if a == nil {
 		row.Title = view.Link{Text: after.name(), Href: after.path()}

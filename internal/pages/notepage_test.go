@@ -3,10 +3,12 @@ package pages_test
 import (
 	"bytes"
 	"errors"
+	"regexp"
 	"strings"
 	"testing"
 	"testing/fstest"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/sitetest"
@@ -54,4 +56,39 @@ func FuzzNote(f *testing.F) {
 			t.Errorf("the page has a script:\n%s", page)
 		}
 	})
+}
+
+func TestAFixByAnEditedTestIsNeverGreen(t *testing.T) {
+	log := evidencetest.New(t)
+	record := func(n int, status evidence.Status, testFile string) string {
+		header := evidence.Run{Series: evidence.Series{Suite: "unit"}, Origin: evidence.OriginObserved, Commit: sitetest.CommitAt(n)}
+		return log.Record(sitetest.Tested(evidencetest.Draft(header, sitetest.Reported("adds", status)), string(status), testFile)).ID
+	}
+	runs := "[" + record(1, evidence.StatusFailed, "<b>.py=1") + ", " + record(2, evidence.StatusPassed, "<b>.py=2") + "]"
+	note := sitetest.NoteOf("~~~evidence\ncompare: " + runs + "\n~~~\n~~~claims\n- {say: Fixed., fixed: " + runs + "}\n~~~\n")
+	a, _ := log.Archive(archive.Contents{Notes: evidencetest.Must(sitetest.Resolve(log, fstest.MapFS{"n.md": note}))})
+	pages, comparisons := render(t, a), 0
+	want := func(path string, texts ...string) {
+		t.Helper()
+		for _, text := range texts {
+			if !bytes.Contains(pages[path], []byte(text)) {
+				t.Errorf("%s lacks %s", path, text)
+			}
+		}
+	}
+	want("notes/n.html", `class="pill warn">Partly checked<`, "A test file changed: &lt;b&gt;.py.")
+	want("notes/index.html", `warn">1 partly checked<`)
+	want("index.html", `warn">1 partly checked<`)
+	for path, page := range pages {
+		if regexp.MustCompile(`pass">(Checked|(1 )?fixed)`).Match(page) {
+			t.Errorf("%s shows the fix as green", path)
+		}
+		if strings.HasPrefix(path, "compare/") && strings.HasSuffix(path, ".html") {
+			comparisons++
+			want(path, `warn">1 fixed, test changed<`, "A test file changed: &lt;b&gt;.py")
+		}
+	}
+	if comparisons == 0 {
+		t.Error("the site has no comparison")
+	}
 }

@@ -55,6 +55,27 @@ func AddStarter(log *evidencetest.Log) (original, candidate *evidence.Run) {
 	return original, candidate
 }
 
+// Tested gives a draft a source. code stands for the content of the code, and
+// each test file is PATH=CONTENT.
+func Tested(d *evidence.Draft, code string, testFiles ...string) *evidence.Draft {
+	d.Run.Source = &evidence.RunSource{SourceDigests: evidence.SourceDigests{Code: evidence.Digest([]byte(code))}}
+	if len(testFiles) == 0 {
+		return d
+	}
+	var files []evidence.FileDigest
+	for _, file := range testFiles {
+		path, content, _ := strings.Cut(file, "=")
+		files = append(files, evidence.FileDigest{Path: path, Object: evidence.Digest([]byte(content))[:40]})
+	}
+	d.Run.Source.Tests = evidence.DigestFiles(files)
+	var lines []byte
+	for _, file := range files {
+		lines = append(append(lines, evidencetest.Must(evidence.Encode(file))...), '\n')
+	}
+	d.Run.Source.TestFiles = new(d.Keep(evidence.Pack(lines)))
+	return d
+}
+
 // NoteOf returns a note whose body starts on line 5. ~~~ stands for a fence.
 func NoteOf(body string) *fstest.MapFile {
 	return &fstest.MapFile{Data: []byte("---\ntitle: A note\ndate: 2027-03-12\n---\n" + strings.ReplaceAll(body, "~~~", "```"))}
