@@ -19,7 +19,14 @@ func (a *app) printClaims(claims []notes.Judged) {
 	if counts[notes.Partly] > 0 || counts[notes.Checked] == 0 {
 		look, mark = yellow, "○"
 	}
-	a.printMark(look, mark, "claims", fmt.Sprintf("%d checked, %d partly checked, %d not tested", counts[notes.Checked], counts[notes.Partly], counts[notes.Untested]))
+	text := fmt.Sprintf("%d checked", counts[notes.Checked])
+	if n := counts[notes.Partly]; n > 0 {
+		text += fmt.Sprintf(", %d partly checked", n)
+	}
+	if n := counts[notes.Untested]; n > 0 {
+		text += fmt.Sprintf(", %d not tested", n)
+	}
+	a.printMark(look, mark, "claims", text)
 	for _, claim := range claims {
 		if claim.Result == notes.Partly {
 			a.printf("    %s", oneLine(fmt.Sprintf("%s: %q: %s", claim.Place(), claim.Say, claim.Reason)))

@@ -2,6 +2,14 @@ package words
 
 import "testing"
 
+func TestList(t *testing.T) {
+	for most, want := range map[int]string{2: "a, b and 1 more", 3: "a, b, c"} {
+		if got := List([]string{"a", "b", "c"}, most); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestWords(t *testing.T) {
 	for _, c := range []struct{ got, want string }{
 		{Count(0), "0"}, {Count(999), "999"}, {Count(1234567), "1,234,567"}, {Count(-123456), "-123,456"},
