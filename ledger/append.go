@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,8 +24,8 @@ type Record struct {
 	Bundle     []byte
 	Signer     *attest.PublicKey
 	SignerName string
-	// Once leaves the run out if the same reports were already recorded for
-	// its series and commit.
+	// Once leaves the run out if the same reports were just recorded for its
+	// series and commit, with no other run of the series since.
 	Once bool
 }
 
@@ -52,11 +53,11 @@ func (l *Ledger) Append(ctx context.Context, keeper Keeper, records iter.Seq2[Re
 			return err
 		}
 		before := w.head.Size
-		for record, err := range records {
+		for record, err := range w.withRepeats(records) {
 			if err != nil {
 				return err
 			}
-			result, err := w.append(record, before)
+			result, err := w.append(record)
 			if err != nil {
 				return err
 			}
@@ -73,22 +74,12 @@ func (l *Ledger) Append(ctx context.Context, keeper Keeper, records iter.Seq2[Re
 	return results, nil
 }
 
-// append stores one record. before is the log's size when the call began:
-// one file may hold two runs that are alike, and both count.
-func (w *writer) append(r Record, before int64) (Result, error) {
+// append stores one record, unless the log has it or the run that it repeats.
+func (w *writer) append(r repeat) (Result, error) {
 	if _, err := attest.VerifyRun(r.Bundle, r.Run, r.Signer); err != nil {
 		return Result{}, fmt.Errorf("run %s: %w", evidence.Short(r.Run.ID), err)
 	}
-	id := r.Run.ID
-	if r.Once {
-		// Without a clean commit, equal bytes may come from other code, so
-		// they count as the same only if no other run of the series came between.
-		const earlier = `SELECT id FROM run_index r WHERE source = ? AND idx < ? AND (clean_commit IS NOT NULL
-			OR idx = (SELECT max(idx) FROM run_index WHERE series_hash = r.series_hash))`
-		if _, err := w.one(earlier, []any{sourceOf(r.Run), before}, &id); err != nil {
-			return Result{}, err
-		}
-	}
+	id := cmp.Or(r.of, r.Run.ID)
 	known, err := w.Find(evidence.Query{IDPrefix: id})
 	if err != nil {
 		return Result{}, err
@@ -107,7 +98,7 @@ func (w *writer) append(r Record, before int64) (Result, error) {
 	default:
 		index = known[0].Index
 	}
-	summary, err := w.putContent(index, r)
+	summary, err := w.putContent(index, r.Record)
 	return Result{summary, true}, err
 }
 

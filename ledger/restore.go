@@ -148,7 +148,7 @@ func (w *writer) adoptRun(src evidence.Source, s evidence.Summary) (evidence.Sum
 	case err != nil:
 		return s, err
 	default:
-		result, err := w.append(record, 0)
+		result, err := w.append(repeat{Record: record})
 		return result.Summary, err
 	}
 }
