@@ -15,6 +15,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
@@ -45,28 +46,59 @@ func Open(ctx context.Context, path string) (*Ledger, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, fmt.Errorf("the ledger %s %w: %w", path, ErrStorage, err)
 	}
-	return open(ctx, path, fileURI(path)+"?")
+	return open(ctx, path, fileURI(path)+"?", (*Ledger).create)
 }
 
 // OpenExisting is [Open] for reading. Where there is no ledger it makes no
 // file and returns an empty one, and it can read on a read-only or full disk.
+// Reading changes neither the ledger's file nor its WAL.
 func OpenExisting(ctx context.Context, path string) (*Ledger, error) {
 	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
 		return OpenMemory(ctx)
 	}
-	l, err := open(ctx, path, fileURI(path)+"?mode=rw&")
-	if wal, walErr := os.Stat(path + "-wal"); errors.Is(err, ErrStorage) && (errors.Is(walErr, fs.ErrNotExist) || walErr == nil && wal.Size() == 0) {
-		// SQLite cannot make its lock files here, and the main file holds everything.
-		if l, retryErr := open(ctx, path, fileURI(path)+"?immutable=1&"); retryErr == nil {
+	// A connection that may write removes its lock files as it closes, which a read-only one
+	// cannot. But it also moves the WAL into the main file, so it is used only without one.
+	usual, unlocked := "?mode=rw&", "?immutable=1&"
+	if wal, err := os.Stat(path + "-wal"); !errors.Is(err, fs.ErrNotExist) && (err != nil || wal.Size() > 0) {
+		usual, unlocked = "?mode=ro&", "?mode=ro&vfs="+locklessVFS()+"&_pragma=locking_mode(EXCLUSIVE)&"
+	}
+	l, err := open(ctx, path, fileURI(path)+usual, (*Ledger).requireTables)
+	if errors.Is(err, ErrStorage) && !isBusy(err) {
+		// SQLite cannot make its lock files here.
+		if l, retryErr := open(ctx, path, fileURI(path)+unlocked, (*Ledger).requireTables); retryErr == nil {
 			return l, nil
 		}
+	}
+	if errors.Is(err, errNoTables) {
+		return OpenMemory(ctx)
 	}
 	return l, err
 }
 
+// locklessVFS names SQLite's file layer that takes no locks. With an exclusive
+// locking mode it reads a WAL through an index in memory, and makes no file.
+func locklessVFS() string {
+	if runtime.GOOS == "windows" {
+		return "win32-none"
+	}
+	return "unix-none"
+}
+
+var errNoTables = errors.New("the database is empty")
+
+func (l *Ledger) requireTables() error {
+	version, err := l.version(l.db)
+	if err == nil && version == 0 {
+		return errNoTables
+	}
+	return err
+}
+
 // OpenMemory returns an empty ledger that is never stored. It serves one
 // snapshot or one write at a time.
-func OpenMemory(ctx context.Context) (*Ledger, error) { return open(ctx, "", "file::memory:?") }
+func OpenMemory(ctx context.Context) (*Ledger, error) {
+	return open(ctx, "", "file::memory:?", (*Ledger).create)
+}
 
 func fileURI(path string) string {
 	if abs, err := filepath.Abs(path); err == nil {
@@ -75,7 +107,7 @@ func fileURI(path string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")}).String()
 }
 
-func open(ctx context.Context, path, uri string) (*Ledger, error) {
+func open(ctx context.Context, path, uri string, prepare func(*Ledger) error) (*Ledger, error) {
 	// The wait for a lock is short so that whileBusy can watch the context.
 	db, err := sql.Open("sqlite", uri+"_txlock=immediate&_pragma=busy_timeout(200)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)")
 	if err != nil {
@@ -85,7 +117,7 @@ func open(ctx context.Context, path, uri string) (*Ledger, error) {
 		db.SetMaxOpenConns(1) // each connection would have a database of its own
 	}
 	l := &Ledger{db: db, path: path}
-	if err := l.explain(whileBusy(ctx, l.create)); err != nil {
+	if err := l.explain(whileBusy(ctx, func() error { return prepare(l) })); err != nil {
 		return nil, errors.Join(err, db.Close())
 	}
 	if err := l.checkWAL(ctx); err != nil {

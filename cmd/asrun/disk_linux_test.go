@@ -122,3 +122,24 @@ func TestEveryDamagedPageIsNoticed(t *testing.T) {
 		}
 	}
 }
+
+func TestAReleasedLedgerIsReadOnAReadOnlyDisk(t *testing.T) {
+	t.Parallel()
+	if !inOwnNamespaces(t) {
+		return
+	}
+	for _, hasWAL := range []bool{false, true} {
+		w := releasedV1(t)
+		dir := w.path(".asrun")
+		evidencetest.Must(0, os.Mkdir(dir, 0o700))
+		if err := unix.Mount("tmpfs", dir, "tmpfs", 0, ""); err != nil {
+			testenv.Missing(t, "cannot mount a tmpfs: %v", err)
+		}
+		t.Cleanup(func() { _ = unix.Unmount(dir, unix.MNT_DETACH) })
+		if w.write(".asrun/ledger.db", w.read("ledger.db")); hasWAL {
+			w.withWAL(".asrun/ledger.db")
+		}
+		evidencetest.Must(0, unix.Mount("", dir, "", unix.MS_REMOUNT|unix.MS_RDONLY, ""))
+		w.readsLeaveAlone()
+	}
+}
