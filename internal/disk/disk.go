@@ -9,6 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+	"syscall"
 )
 
 // Create writes a file that must not exist yet, and leaves none if it fails.
@@ -49,7 +51,7 @@ func ReplaceWith(path string, mode fs.FileMode, write func(io.Writer) error) err
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fmt.Errorf("cannot write %s: it is not a regular file; name one", path)
 	}
-	temp := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()[:8])
+	temp := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:tempLetters])
 	if err := CreateWith(temp, mode, write); err != nil {
 		if fault, ok := errors.AsType[*fs.PathError](err); ok && fault.Path == temp {
 			return fmt.Errorf("cannot write %s: %w", path, fault.Err)
@@ -60,6 +62,26 @@ func ReplaceWith(path string, mode fs.FileMode, write func(io.Writer) error) err
 		return errors.Join(err, os.Remove(temp))
 	}
 	return nil
+}
+
+// A replacement is written under tempPrefix and so many random letters, and then renamed.
+const tempLetters = 8
+
+func tempPrefix(path string) string { return "." + filepath.Base(path) + ".asrun-" }
+
+// RemoveLeftovers removes what killed calls of [ReplaceWith] left beside path,
+// which must be free of links. A call that is still at work then fails.
+func RemoveLeftovers(path string) error {
+	entries, err := os.ReadDir(filepath.Dir(path))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return nil
+	}
+	for _, entry := range entries {
+		if rest, ok := strings.CutPrefix(entry.Name(), tempPrefix(path)); ok && len(rest) == tempLetters && entry.Type().IsRegular() {
+			err = errors.Join(err, os.RemoveAll(filepath.Join(filepath.Dir(path), entry.Name())))
+		}
+	}
+	return err
 }
 
 // Exists reports whether path leads to a file or folder that can be examined.

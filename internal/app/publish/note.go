@@ -145,7 +145,7 @@ func PinNote(ctx context.Context, p *project.Project, name string) (Note, error)
 	}
 	// The export comes first, so that a note never names ids that its file lacks.
 	note := Note{File: file, Evidence: filepath.Join(p.Path(project.NotesDir), slug+project.PinnedSuffix)}
-	if note.Runs, err = transfer.Export(ctx, p, ids, note.Evidence); err != nil {
+	if note.Runs, err = transfer.ExportPin(ctx, p, ids, note.Evidence); err != nil {
 		return Note{}, err
 	}
 	return note, disk.Replace(file, pinned)

@@ -60,12 +60,18 @@ func Publish(ctx context.Context, p *project.Project, opts Options) (*Published,
 	if err := transfer.ImportPins(ctx, p); err != nil {
 		return nil, err
 	}
-	// The snapshot is taken under the lock, so that a slower publisher cannot put back an older log.
+	// The snapshot is taken under the locks, so that a slower publisher cannot put back an older log.
 	lock := flock.New(p.Path(project.StateDir + "/publish.lock"))
 	if _, err := lock.TryLockContext(ctx, 20*time.Millisecond); err != nil {
 		return nil, fault.Unfinished.Mark(err)
 	}
 	defer lock.Close()
+	// Another project may publish to the same folder, and its site must be seen before it is replaced.
+	unlock, err := swapdir.Lock(ctx, dir, transfer.WarnOfWait(p))
+	if err != nil {
+		return nil, fault.Unfinished.Mark(err)
+	}
+	defer unlock()
 	view, err := p.View(ctx)
 	if err != nil {
 		return nil, err
@@ -153,6 +159,9 @@ func (m *measuredStore) Put(path string, data []byte) error {
 func swapIn(ctx context.Context, p *project.Project, view *project.View, contents archive.Contents, earlier earlierSite, done *Published) error {
 	keeper, err := keys.Keeper(ctx, p)
 	if err != nil {
+		return err
+	}
+	if err := transfer.AddTarget(p, done.Dir); err != nil {
 		return err
 	}
 	stage, err := swapdir.New(done.Dir, earlier.owns)

@@ -12,6 +12,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/evidence/attest"
+	"github.com/asrun-dev/asrun/evidence/audit"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/verify"
@@ -21,6 +23,17 @@ import (
 // Export writes the whole log and the selected runs to a file, and returns
 // those runs. With no selectors it holds every run, private ones too.
 func Export(ctx context.Context, p *project.Project, selectors []string, file string) ([]evidence.Summary, error) {
+	return writeExport(ctx, p, selectors, file, false)
+}
+
+// ExportPin is [Export] for the file beside a note, which gets committed. It has
+// an empty main line, so it stays small and gives no run a standing. A file that
+// holds just these runs under the log's key is left as it is.
+func ExportPin(ctx context.Context, p *project.Project, ids []string, file string) ([]evidence.Summary, error) {
+	return writeExport(ctx, p, ids, file, true)
+}
+
+func writeExport(ctx context.Context, p *project.Project, selectors []string, file string, isPin bool) ([]evidence.Summary, error) {
 	if err := keys.Ready(ctx, p); err != nil {
 		return nil, err
 	}
@@ -48,9 +61,16 @@ func Export(ctx context.Context, p *project.Project, selectors []string, file st
 	for _, run := range runs {
 		contents.Runs = append(contents.Runs, run.ID)
 	}
-	contents.Retired = p.Config.Site.Retire
-	if contents.Main, err = view.CurrentMainLine(ctx); err != nil {
-		return nil, err
+	switch {
+	case !isPin:
+		contents.Retired = p.Config.Site.Retire
+		if contents.Main, err = view.CurrentMainLine(ctx); err != nil {
+			return nil, err
+		}
+	case isPinned(ctx, file, contents.Runs, keeper.Signer.Public()):
+		return runs, nil
+	default:
+		contents.Main = new(evidence.MainLine)
 	}
 	if contents.Pruned, err = view.Pruned(); err != nil {
 		return nil, err
@@ -58,9 +78,22 @@ func Export(ctx context.Context, p *project.Project, selectors []string, file st
 	if err := verify.Outgoing(ctx, view, contents.Runs, func(evidence.Summary) error { return nil }); err != nil {
 		return nil, err
 	}
+	if err := AddTarget(p, file); err != nil {
+		return nil, err
+	}
 	return runs, disk.ReplaceWith(file, 0o644, func(out io.Writer) error {
 		return errors.Join(archive.Export(out, view, contents, keeper.Signer.SignManifest), ctx.Err())
 	})
+}
+
+// isPinned reports whether file is a sound export of just these runs, which key signed.
+func isPinned(ctx context.Context, file string, ids []string, key *attest.PublicKey) bool {
+	src, err := verify.Open(ctx, nil, file, verify.Checks{Trusted: []*attest.PublicKey{key}, Content: true})
+	if err != nil {
+		return false
+	}
+	defer src.Close()
+	return len(src.Report.Runs) == len(ids) && !slices.ContainsFunc(src.Report.Runs, func(run audit.Run) bool { return !slices.Contains(ids, run.ID) })
 }
 
 func selectForExport(v *project.View, selectors []string) ([]evidence.Summary, error) {

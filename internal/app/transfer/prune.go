@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/site"
 )
 
@@ -34,7 +35,8 @@ type Pruned struct {
 	Copies []string `json:"copies"`
 }
 
-// Prune erases runs' content from the ledger and keeps their receipts.
+// Prune erases runs' content from the ledger and keeps their receipts. It also
+// erases whatever killed publishes and exports left behind.
 func Prune(ctx context.Context, p *project.Project, opts PruneOptions) (*Pruned, error) {
 	view, err := p.View(ctx)
 	if err != nil {
@@ -50,8 +52,11 @@ func Prune(ctx context.Context, p *project.Project, opts PruneOptions) (*Pruned,
 		ids[i] = run.ID
 	}
 	done := &Pruned{Runs: runs, Copies: copiesOf(p, ids)}
-	if _, err := os.Stat(p.LedgerPath()); opts.DryRun || err != nil {
-		return done, nil //nolint:nilerr // with no ledger there is nothing to erase
+	if opts.DryRun {
+		return done, nil
+	}
+	if !disk.Exists(p.LedgerPath()) {
+		return done, eraseLeftovers(ctx, p)
 	}
 	l, err := p.Writable(ctx)
 	if err != nil {
@@ -59,7 +64,7 @@ func Prune(ctx context.Context, p *project.Project, opts PruneOptions) (*Pruned,
 	}
 	shared, err := l.Prune(ctx, ids)
 	done.Shared = len(shared)
-	return done, err
+	return done, errors.Join(err, eraseLeftovers(ctx, p))
 }
 
 func selectForPrune(p *project.Project, view *project.View, opts PruneOptions) ([]evidence.Summary, error) {
@@ -98,8 +103,9 @@ func uncitedBefore(p *project.Project, view *project.View, cutoff time.Time) ([]
 // read is listed too, since it may hold a copy.
 func copiesOf(p *project.Project, ids []string) []string {
 	wanted := slices.Sorted(slices.Values(ids))
+	sites := slices.DeleteFunc(targets(p), func(path string) bool { return !isFolder(path) })
 	var copies []string
-	for _, place := range slices.Concat(p.SitePlaces(), p.Pins()) {
+	for _, place := range slices.Concat(sites, p.Pins()) {
 		open := archive.OpenFolder
 		if strings.HasSuffix(place, project.PinnedSuffix) {
 			open = archive.OpenExport

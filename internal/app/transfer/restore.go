@@ -51,6 +51,9 @@ func Restore(ctx context.Context, p *project.Project, place string, keyFiles []s
 
 // adoptMainLine makes the next site extend a restored one's line, unless the ledger's is ahead of it.
 func adoptMainLine(ctx context.Context, p *project.Project, l *ledger.Ledger, line *evidence.MainLine) error {
+	if line.Tip() == "" {
+		return nil
+	}
 	view, err := p.View(ctx)
 	if err != nil {
 		return err

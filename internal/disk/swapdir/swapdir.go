@@ -24,7 +24,7 @@ import (
 )
 
 // A Stage collects a folder's next content. Put and Get are safe for
-// concurrent use. Two stages of one folder must not exist at once.
+// concurrent use. Two stages of one folder must not exist at once: see [Lock].
 type Stage struct {
 	dir, work, next string
 	owned           func(name string) bool
@@ -51,10 +51,10 @@ func New(dir string, owned func(name string) bool) (*Stage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", dir, err)
 	}
-	// A fixed name lets the next stage clear away one that was killed.
-	s.work = filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".asrun-stage")
+	s.work = stageBeside(dir)
+	_ = removeStages(dir) // only the one beside dir can be in the way, which is checked next
 	if err = errors.Join(os.RemoveAll(s.work), os.MkdirAll(s.work, 0o755)); err != nil && len(s.before) > 0 {
-		s.work, err = os.MkdirTemp("", "asrun-stage-")
+		s.work, err = os.MkdirTemp("", tempPrefix(dir))
 	}
 	if err != nil {
 		return nil, err
