@@ -49,6 +49,15 @@ linters:
             - github.com/asrun-dev/asrun/internal/memfs
             - github.com/asrun-dev/asrun/internal/retry
             - github.com/asrun-dev/asrun/internal/sniff
+        source:
+          list-mode: lax
+          files: ["${config-path}/internal/source/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/asrun-dev/asrun/evidence$
+            - github.com/asrun-dev/asrun/internal/disk
+            - github.com/asrun-dev/asrun/internal/git
+            - github.com/asrun-dev/asrun/internal/memfs
         audit-and-ledger:
           list-mode: lax
           files: ["${config-path}/evidence/audit/**", "${config-path}/ledger/**", "!$test"]

@@ -123,6 +123,7 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 	} else {
 		fact("commit", "none")
 	}
+	sourceFacts(run, fact)
 	fact("command", strings.Join(run.Command, " "))
 	fact("started", run.StartedAt)
 	fact("duration", durationText(run.DurationMs))
@@ -149,6 +150,34 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 	}
 	for _, problem := range run.Problems {
 		fact("problem", problem)
+	}
+}
+
+func sourceFacts(run *evidence.Run, fact func(name, text string)) {
+	if o := run.Overlay; o != nil {
+		side := func(id string) string { return cmp.Or(shortCommit(id), "the working tree") }
+		fact("overlay", fmt.Sprintf("the tests of %s on the code of %s, so it speaks for neither", side(o.Tests), side(o.Code)))
+	}
+	s := run.Source
+	if s == nil {
+		return
+	}
+	for _, name := range s.Changed {
+		fact("changed", name)
+	}
+	if s.MoreChanged > 0 {
+		fact("changed", fmt.Sprintf("and %d more", s.MoreChanged))
+	}
+	if s.Untracked > 0 {
+		fact("untracked", words.PlainPlural(s.Untracked, "file"))
+	}
+	tests := "no test files"
+	if s.Tests != "" {
+		tests = "tests " + evidence.Short(s.Tests)
+	}
+	fact("source", "code "+evidence.Short(s.Code)+", "+tests)
+	if len(s.Installed) > 0 {
+		fact("installed", "the tests could import an installed copy of "+strings.Join(s.Installed, ", "))
 	}
 }
 

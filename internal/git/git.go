@@ -41,6 +41,7 @@ type Repo struct {
 	dir     string // the project's folder, absolute and free of links
 	top     string // the working tree's top
 	prefix  string // dir from top, with slashes; "" when they are the same
+	index   string // a temporary index to use in place of the repository's, or ""
 }
 
 // Open finds the repository around a project's folder. Where there is no
@@ -101,28 +102,15 @@ func (r *Repo) inRepository(ctx context.Context) bool {
 	}
 }
 
-// Files returns the project's files, named from its folder with slashes and
-// sorted: those that are tracked and still there, and those that are neither
-// tracked nor ignored.
-func (r *Repo) Files(ctx context.Context) ([]string, error) {
-	out, err := r.output(ctx, "", "ls-files", "-z", "--cached", "--others", "--exclude-standard")
-	if err != nil {
-		return nil, err
-	}
-	files := slices.DeleteFunc(records(out), func(name string) bool {
-		info, err := os.Lstat(filepath.Join(r.dir, name))
-		return err != nil || info.IsDir() // deleted, or a repository of its own
-	})
-	slices.Sort(files)
-	return slices.Compact(files), nil
-}
-
 // records splits the output of a command that was given -z.
 func records(out []byte) []string {
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 })
 }
 
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
+	if r.index != "" {
+		args = slices.Concat(ownIndexSettings, args)
+	}
 	cmd := exec.CommandContext(ctx, r.program, append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir = r.dir
 	// A git hook sets these for its own working directory, which is not ours.
@@ -131,6 +119,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 		return name == "GIT_DIR" || name == "GIT_WORK_TREE" || name == "GIT_INDEX_FILE"
 	})
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1")
+	if r.index != "" {
+		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
 	return cmd
 }
 

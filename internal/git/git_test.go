@@ -24,9 +24,9 @@ func open(t *testing.T, dir ...string) *Repo {
 	return r
 }
 
-func head(t *testing.T, r *Repo, notDirty ...string) *evidence.Commit {
+func head(t *testing.T, r *Repo) *evidence.Commit {
 	t.Helper()
-	c, err := r.Head(t.Context(), notDirty, nil)
+	c, err := r.Head(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,29 +85,6 @@ func TestHeadInAGitHook(t *testing.T) {
 	}
 }
 
-func TestWhatMakesATreeDirty(t *testing.T) {
-	g := gittest.New(t)
-	g.Write("p/a b.js", "1")
-	g.Write("p/notes/old note.md", "1")
-	g.Commit("one")
-	g.Git("config", "status.showUntrackedFiles", "no")
-	r := open(t, g.Dir, "p")
-	g.Write("p/notes/old note.md", "2")
-	exempt := []string{"notes", g.Write("p/out/report.xml", ""), ".", "..", g.Dir}
-	if head(t, r, exempt...).Dirty {
-		t.Error("a note and a report made the tree dirty")
-	}
-	for _, name := range []string{"p/out/other.js", "p/notes2", "outside.js", "p/a b.js"} {
-		path := g.Write(name, "2")
-		if !head(t, r, exempt...).Dirty {
-			t.Errorf("%s left the tree clean", name)
-		}
-		if err := os.Remove(path); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func TestRevParse(t *testing.T) {
 	g := gittest.New(t)
 	first := g.Commit("one")
@@ -155,24 +132,6 @@ func TestRemoteHoldsNoSecretAndNoPath(t *testing.T) {
 	g.Git("remote", "add", "origin", "https://secret@host.test/o/r")
 	if got := head(t, open(t, g.Dir)).Remote; got != "https://host.test/o/r" {
 		t.Errorf("got %s", got)
-	}
-}
-
-func TestFiles(t *testing.T) {
-	g := gittest.New(t)
-	for _, name := range []string{"outside", "p/tracked", "p/deleted"} {
-		g.Write(name, "")
-	}
-	g.Write(".gitignore", ".env\n")
-	g.Commit("one")
-	g.Write("p/.env", "")
-	g.Write("p/é/new", "")
-	if err := os.Remove(filepath.Join(g.Dir, "p/deleted")); err != nil {
-		t.Fatal(err)
-	}
-	got, err := open(t, g.Dir, "p").Files(t.Context())
-	if want := []string{"tracked", "é/new"}; err != nil || !slices.Equal(got, want) {
-		t.Errorf("got %q, %v; want %q", got, err, want)
 	}
 }
 

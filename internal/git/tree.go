@@ -51,12 +51,11 @@ func (r *Repo) Tree(ctx context.Context, rev string) (*Tree, error) {
 		return nil, err
 	}
 	t := &Tree{entries: map[string]*entry{".": {mode: fs.ModeDir | 0o755}}}
-	modes := map[string]fs.FileMode{"100644": 0o644, "100755": 0o755, "120000": fs.ModeSymlink | 0o777}
 	for _, record := range records(out) {
 		facts, name, _ := strings.Cut(record, "\t")
-		if f := strings.Fields(facts); len(f) == 4 && modes[f[0]] != 0 && fs.ValidPath(name) {
+		if f := strings.Fields(facts); len(f) == 4 && Mode(f[0]).FileMode() != 0 && fs.ValidPath(name) {
 			size, _ := strconv.ParseInt(f[3], 10, 64) // a partial clone may lack the object
-			t.add(name, &entry{object: f[2], mode: modes[f[0]], size: size})
+			t.add(name, &entry{object: f[2], mode: Mode(f[0]).FileMode(), size: size})
 		}
 	}
 	t.reader = r.command(ctx, "cat-file", "--batch")

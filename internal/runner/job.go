@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path"
 	"slices"
+	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -22,6 +23,8 @@ type Tree struct {
 	FS fs.FS
 	// Files lists, sorted, the files that `inputs` may match.
 	Files []string
+	// Reserved are folders whose files only a pattern that begins with the folder matches.
+	Reserved []string
 	// Past marks the tree of a revision. There a pattern may match nothing,
 	// since today's fixture can name files that did not exist yet.
 	Past bool
@@ -40,6 +43,8 @@ type Job struct {
 	Variant Variant
 	// Code is the variant's file and then its inputs.
 	Code []File
+	// Omitted are the files that the inputs match and that were kept out, since they hold answers.
+	Omitted map[string]bool
 }
 
 // A MissingError reports that a tree lacks a variant's file. It is fs.ErrNotExist.
@@ -60,15 +65,18 @@ func (f *Fixture) Job(v Variant, tree Tree) (*Job, error) {
 	case v.File == f.Path || bytes.Equal(data, f.Source):
 		return nil, f.errorAt(v.Line, "%s is the fixture itself, which the code may not see: name a file of code", v.File)
 	}
-	job := &Job{Fixture: f, Variant: v, Code: []File{{v.File, data}}}
+	job := &Job{Fixture: f, Variant: v, Code: []File{{v.File, data}}, Omitted: map[string]bool{}}
 	room, taken := int64(mostCode-len(data)), map[string]bool{v.File: true}
 	for _, in := range f.inputs {
-		names := in.matches(tree.Files)
+		names := slices.DeleteFunc(slices.Clone(tree.Files), func(name string) bool { return !in.matches(name, tree.Reserved) })
 		if len(names) == 0 && !tree.Past {
 			return nil, f.errorAt(in.line, "%q matches no file: paths start at the folder that holds asrun.yaml, and files that git ignores do not count", in.pattern)
 		}
 		for _, name := range names {
-			if taken[name] || name == f.Path || tree.isEvidence(name) || !tree.leadsToListed(name) {
+			if name == f.Path || tree.isEvidence(name) {
+				job.Omitted[name] = true
+			}
+			if taken[name] || job.Omitted[name] || !tree.leadsToListed(name) {
 				continue
 			}
 			taken[name] = true
@@ -76,7 +84,9 @@ func (f *Fixture) Job(v Variant, tree Tree) (*Job, error) {
 			if err != nil {
 				return nil, f.errorAt(in.line, "cannot use %s: %v", name, err)
 			}
-			if !f.holdsAnswers(name, data) {
+			if f.holdsAnswers(name, data) {
+				job.Omitted[name] = true
+			} else {
 				job.Code, room = append(job.Code, File{name, data}), room-int64(len(data))
 			}
 		}
@@ -102,16 +112,32 @@ func HasFixtureExtension(name string) bool {
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
 }
 
-// matches returns the files that the pattern matches, or that lie in a folder that it matches.
-func (in input) matches(files []string) []string {
-	below := path.Join(in.pattern, "**")
-	var names []string
-	for _, name := range files {
-		if name == in.pattern || doublestar.MatchUnvalidated(below, name) || doublestar.MatchUnvalidated(in.pattern, name) {
-			names = append(names, name)
+// matches reports whether the pattern matches a file, or a folder above it.
+func (in input) matches(name string, reserved []string) bool {
+	if slices.ContainsFunc(reserved, func(dir string) bool { return isUnder(dir, name) && !isUnder(dir, in.pattern) }) {
+		return false
+	}
+	return name == in.pattern || doublestar.MatchUnvalidated(path.Join(in.pattern, "**"), name) || doublestar.MatchUnvalidated(in.pattern, name)
+}
+
+// reachesInto reports whether the pattern could match something below a folder.
+func (in input) reachesInto(dir string) bool {
+	parts, depth := strings.Split(in.pattern, "/"), strings.Count(dir, "/")+1
+	for i, part := range parts[:min(depth, len(parts))] {
+		if part == "**" || i == depth-1 {
+			above := path.Join(parts[:i+1]...)
+			return !doublestar.ValidatePattern(above) || doublestar.MatchUnvalidated(above, dir) // the cut may split a {a,b/c}
 		}
 	}
-	return names
+	return false
+}
+
+func isUnder(dir, name string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }
+
+// Wants reports whether the inputs match a file of a tree, or could match one in
+// a folder whose content is not known.
+func (f *Fixture) Wants(tree Tree, name string, isFolder bool) bool {
+	return slices.ContainsFunc(f.inputs, func(in input) bool { return in.matches(name, tree.Reserved) || isFolder && in.reachesInto(name) })
 }
 
 // isEvidence reports whether a file is an export or part of a site, wherever
@@ -133,6 +159,7 @@ func (t Tree) lists(name string) bool {
 // leadsToListed keeps a link from bringing in a file that no pattern could have
 // matched, such as the ledger or an ignored .env.
 func (t Tree) leadsToListed(name string) bool {
+	link := name
 	for range 40 {
 		info, err := fs.Lstat(t.FS, name)
 		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
@@ -140,7 +167,7 @@ func (t Tree) leadsToListed(name string) bool {
 		}
 		target, err := fs.ReadLink(t.FS, name)
 		name = path.Join(path.Dir(name), target)
-		if err != nil || path.IsAbs(target) || !t.lists(name) || t.isEvidence(name) {
+		if err != nil || path.IsAbs(target) || !t.lists(name) || t.isEvidence(name) || slices.ContainsFunc(t.Reserved, func(dir string) bool { return isUnder(dir, name) && !isUnder(dir, link) }) {
 			return false
 		}
 	}

@@ -3,6 +3,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -48,6 +49,8 @@ type ProcessLimits struct {
 
 // Site says what a site shows.
 type Site struct {
+	// Dir is the folder that `publish` writes, from the project's.
+	Dir   string `yaml:"dir"`
 	Title string `yaml:"title"`
 	URL   WebURL `yaml:"url"`
 	// CSS names a style sheet to add.
@@ -62,6 +65,9 @@ type Site struct {
 	Retire []string `yaml:"retire"`
 }
 
+// DefaultSiteDir is site.dir unless that is set.
+const DefaultSiteDir = "public"
+
 const defaultKeep = 100
 
 // Parse reads the text of asrun.yaml. It refuses unknown keys, and its errors give the line.
@@ -70,6 +76,7 @@ func Parse(data []byte) (Config, error) {
 	if err := yamlfile.Decode(File, data, &config); err != nil {
 		return config, err
 	}
+	config.Site.Dir = cmp.Or(config.Site.Dir, DefaultSiteDir)
 	kinds := []string{"github", "gitlab", "gitea", "bitbucket"}
 	if kind := config.Site.Forge.Kind; kind != "" && !slices.Contains(kinds, kind) {
 		return config, fmt.Errorf("%s: site.forge has the unknown kind %q; %s", File, kind, yamlfile.Suggest(kind, kinds))

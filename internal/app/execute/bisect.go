@@ -74,6 +74,7 @@ type bisector struct {
 	fixture *runner.Fixture
 	variant runner.Variant
 	runner  *runner.Runner
+	working *Code
 	Bisected
 }
 
@@ -88,6 +89,10 @@ func Bisect(ctx context.Context, p *project.Project, fixture string, opts Bisect
 	if err != nil {
 		return nil, err
 	}
+	if b.working, err = WorkingCode(ctx, p, false); err != nil {
+		return nil, err
+	}
+	defer b.working.Close()
 	if b.runner, err = ReadyRunner(ctx, p, []*runner.Fixture{b.fixture}, opts.Run); err != nil {
 		return nil, err
 	}
@@ -196,13 +201,13 @@ func (b *bisector) checkEnds(ctx context.Context, good, bad string) error {
 
 // try runs the fixture on a commit's code. The step has no result yet.
 func (b *bisector) try(ctx context.Context, id string) (BisectStep, error) {
-	code, err := codeAt(ctx, b.Project, id, true)
+	code, err := b.working.at(ctx, id)
 	if err != nil {
 		return BisectStep{}, err
 	}
 	defer code.Close()
 	step := BisectStep{Commit: id, Subject: code.Commit.Subject}
-	job, err := b.fixture.Job(b.variant, code.Tree)
+	task, err := code.task(ctx, b.fixture, b.variant)
 	if errors.Is(err, fs.ErrNotExist) {
 		step.Why = "it has no " + b.variant.File
 		return step, nil
@@ -211,7 +216,7 @@ func (b *bisector) try(ctx context.Context, id string) (BisectStep, error) {
 		return step, fmt.Errorf("at %s: %w", evidence.Short(id), err)
 	}
 	for range max(b.opts.Run.Repeat, 1) {
-		run, err := RunTask(ctx, b.Project, b.runner, Task{job, code.Commit}, b.opts.Run)
+		run, err := RunTask(ctx, b.Project, b.runner, task, b.opts.Run)
 		if err != nil {
 			return step, err
 		}

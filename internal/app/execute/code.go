@@ -11,17 +11,20 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/source"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
-// hiddenFromFixtures is what a variant's code never sees. Sites and notes show expected values.
-const hiddenFromFixtures = project.OwnAll
-
-// Code is a tree to take variants from, and its commit, if any. It must be closed.
+// Code is a tree to take variants from: the working tree, or a commit's. It must be closed.
 type Code struct {
-	Tree   runner.Tree
+	Tree runner.Tree
+	// Checkout is the working tree, which has the fixtures either way.
+	Checkout *source.Checkout
+	// Commit is nil for the working tree.
 	Commit *evidence.Commit
 	io.Closer
+
+	project *project.Project
 }
 
 // Tasks reads the code of every variant that is to be run.
@@ -31,28 +34,19 @@ func Tasks(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, 
 		return nil, err
 	}
 	fixtures = opts.Shard.take(fixtures, func(f *runner.Fixture) int { return len(chosen[f]) })
-	byRev := map[string]*Code{}
+	codes, err := openCodes(ctx, p, slices.ContainsFunc(fixtures, (*runner.Fixture).HasInputs))
+	if err != nil {
+		return nil, err
+	}
+	defer codes.close()
 	var tasks []Task
 	for _, f := range fixtures {
 		for _, v := range chosen[f] {
-			rev := cmp.Or(v.Rev, opts.At)
-			if byRev[rev] == nil {
-				if byRev[rev], err = codeAt(ctx, p, rev, slices.ContainsFunc(fixtures, (*runner.Fixture).HasInputs)); err != nil {
-					if v.Rev != "" {
-						err = fmt.Errorf("%s:%d: %w", f.Path, v.Line, err)
-					}
-					return nil, err
-				}
-				defer byRev[rev].Close()
-			}
-			job, err := f.Job(v, byRev[rev].Tree)
-			if err != nil && rev != "" {
-				err = fmt.Errorf("at %s: %w", rev, err)
-			}
+			task, err := codes.task(ctx, f, v, opts.At)
 			if err != nil {
 				return nil, err
 			}
-			tasks = append(tasks, Task{job, byRev[rev].Commit})
+			tasks = append(tasks, task)
 		}
 	}
 	if len(tasks) == 0 {
@@ -81,34 +75,48 @@ func chooseVariants(fixtures []*runner.Fixture, names []string) (map[*runner.Fix
 	return chosen, nil
 }
 
-// codeAt returns the project's folder at a revision, or the working tree for "".
-func codeAt(ctx context.Context, p *project.Project, rev string, list bool) (*Code, error) {
-	if rev == "" {
-		return WorkingCode(ctx, p, list)
+// codes are the trees that have been opened, by revision. The working tree's is "".
+type codes map[string]*Code
+
+func openCodes(ctx context.Context, p *project.Project, list bool) (codes, error) {
+	working, err := WorkingCode(ctx, p, list)
+	return codes{"": working}, err
+}
+
+func (all codes) close() {
+	for _, code := range all {
+		code.Close()
 	}
-	repo, err := p.Repo()
-	if err != nil {
-		return nil, fmt.Errorf("cannot take code from %s: %w", rev, err)
+}
+
+// task reads a variant at its own revision, or else at the given one.
+func (all codes) task(ctx context.Context, f *runner.Fixture, v runner.Variant, at string) (Task, error) {
+	rev := cmp.Or(v.Rev, at)
+	if all[rev] == nil {
+		code, err := all[""].at(ctx, rev)
+		if err != nil && v.Rev != "" {
+			err = fmt.Errorf("%s:%d: %w", f.Path, v.Line, err)
+		}
+		if err != nil {
+			return Task{}, err
+		}
+		all[rev] = code
 	}
-	commit, err := repo.Commit(ctx, rev)
-	if err != nil {
-		return nil, err
+	task, err := all[rev].task(ctx, f, v)
+	if err != nil && rev != "" {
+		err = fmt.Errorf("at %s: %w", rev, err)
 	}
-	tree, err := repo.Tree(ctx, commit.ID)
-	if err != nil {
-		return nil, err
-	}
-	return &Code{runner.Tree{FS: tree, Files: p.Without(tree.Files(), hiddenFromFixtures), Past: true}, commit, tree}, nil
+	return task, err
 }
 
 // WorkingCode returns the working tree. It lists the files only if list is set,
 // since without git that means walking the folder.
 func WorkingCode(ctx context.Context, p *project.Project, list bool) (*Code, error) {
-	commit, err := p.Head(ctx)
-	var files []string
-	if err == nil && list {
-		files, err = p.ListedFiles(ctx)
+	open := p.UnlistedCheckout
+	if list {
+		open = func(ctx context.Context) (*source.Checkout, error) { return p.Checkout(ctx) }
 	}
+	checkout, err := open(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -116,5 +124,71 @@ func WorkingCode(ctx context.Context, p *project.Project, list bool) (*Code, err
 	if err != nil {
 		return nil, err
 	}
-	return &Code{runner.Tree{FS: root.FS(), Files: p.Without(files, hiddenFromFixtures)}, commit, root}, nil
+	code := &Code{Tree: runner.Tree{FS: root.FS(), Reserved: p.ReservedFolders()}, Checkout: checkout, Closer: root, project: p}
+	if list {
+		code.Tree.Files = p.Without(checkout.Files(), project.OwnNotes) // notes show expected values
+	}
+	return code, nil
+}
+
+// at returns the project's folder at a revision.
+func (c *Code) at(ctx context.Context, rev string) (*Code, error) {
+	repo, err := c.project.Repo()
+	if err != nil {
+		return nil, fmt.Errorf("cannot take code from %s: %w", rev, err)
+	}
+	past := *c
+	if past.Commit, err = repo.Commit(ctx, rev); err != nil {
+		return nil, err
+	}
+	tree, err := repo.Tree(ctx, past.Commit.ID)
+	if err != nil {
+		return nil, err
+	}
+	files := c.project.Without(tree.Files(), project.OwnSecrets|project.OwnNotes)
+	past.Tree, past.Closer = runner.Tree{FS: tree, Files: files, Reserved: c.Tree.Reserved, Past: true}, tree
+	return &past, nil
+}
+
+// task reads a variant's code, and works out its source from the bytes that were read.
+func (c *Code) task(ctx context.Context, f *runner.Fixture, v runner.Variant) (Task, error) {
+	job, err := f.Job(v, c.Tree)
+	if err != nil {
+		return Task{}, err
+	}
+	variant := VariantOf(job)
+	variant.Wants = func(name string, isFolder bool) bool { return f.Wants(c.Tree, name, isFolder) }
+	// Inputs that are asrun's own are no part of the source. The variant's file always is.
+	inputs := job.Code[1:]
+	job.Code, variant.Code = job.Code[:1:1], variant.Code[:1]
+	for _, file := range inputs {
+		switch own := c.Checkout.Role(file.Name) == source.AsCommitted; {
+		case !own:
+			variant.Code = append(variant.Code, source.File(file))
+		case c.Commit != nil:
+		case !c.Checkout.Tracks(file.Name):
+			continue
+		default:
+			if file.Data, err = c.Checkout.Committed(ctx, file.Name); err != nil {
+				return Task{}, err
+			}
+		}
+		job.Code = append(job.Code, file)
+	}
+	task := Task{Job: job}
+	if c.Commit == nil {
+		task.Source, err = c.Checkout.OfVariant(ctx, variant)
+	} else {
+		task.Source, err = c.Checkout.OfVariantAt(ctx, c.Commit, c.Tree.FS, variant)
+	}
+	return task, err
+}
+
+// VariantOf returns a job's files.
+func VariantOf(job *runner.Job) source.Variant {
+	v := source.Variant{Fixture: source.File{Name: job.Fixture.Path, Data: job.Fixture.Source}, Omitted: job.Omitted}
+	for _, file := range job.Code {
+		v.Code = append(v.Code, source.File(file))
+	}
+	return v
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
 // ExecOptions say how a test command is run and filed.
@@ -58,7 +60,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, record.DefaultSuite), Label: opts.Label}).Validate(); err != nil {
 		return nil, err
 	}
-	command, variables, err := testCommand(ctx, p, args, opts)
+	command, checkout, variables, err := testCommand(ctx, p, args, opts)
 	if err == nil {
 		err = keys.Ready(ctx, p)
 	}
@@ -69,17 +71,17 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	if err != nil {
 		return nil, err
 	}
-	commit, err := p.Head(ctx, command.Stale...)
-	if err != nil {
-		return nil, err
-	}
+	frozen := Freeze(ctx, p, checkout, command)
 	out, err := testcmd.Run(ctx, backend, command)
 	if err != nil {
 		return nil, SandboxError(err)
 	}
 	o := observation{p, out, args, variables, time.Since(out.Started), nil}
+	if err := frozen.Recheck(ctx, command.Write); err != nil {
+		return nil, fault.Unfinished.Mark(err)
+	}
 	runs, err := o.record(ctx, record.Recording{
-		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Commit: commit,
+		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Source: frozen.Source,
 		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), record.DefaultSuite),
 	})
 	if err != nil {
@@ -113,19 +115,22 @@ func problemsOf(ctx context.Context, p *project.Project, runs []keys.Recorded) (
 	return problems, nil
 }
 
-// testCommand returns the command with the project's settings, and the names of
-// the variables that those let in.
-func testCommand(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*testcmd.Command, []string, error) {
+// testCommand returns the command with the project's settings, the tree that it
+// runs on, and the names of the variables that the settings let in.
+func testCommand(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*testcmd.Command, *source.Checkout, []string, error) {
 	settings := p.Config.Exec
 	env, variables, errEnv := settings.Env.Resolve("exec.env")
 	read, errRead := HostPaths(p, "exec.read", settings.Read)
 	write, errWrite := HostPaths(p, "exec.write", settings.Write)
-	files, errFiles := p.ListedFiles(ctx)
-	if err := cmp.Or(errEnv, errRead, errWrite, errFiles); err != nil {
-		return nil, nil, err
+	if err := cmp.Or(errEnv, errRead, errWrite); err != nil {
+		return nil, nil, nil, err
+	}
+	checkout, err := p.Checkout(ctx, slices.Concat(read, write)...)
+	if err != nil {
+		return nil, nil, nil, err
 	}
 	c := &testcmd.Command{
-		Args: args, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnSecrets|project.OwnSites), Dir: ".",
+		Args: args, Root: disk.RealPath(p.Dir), Files: checkout.Files(), Dir: ".",
 		Env: env, Read: read, Write: write, Network: settings.Network, Hide: p.OwnPaths(project.OwnSecrets),
 		Limits: Limits(p, p.Config.Limits.Exec, testcmd.DefaultLimits()),
 		Stdout: opts.Stdout, Stderr: opts.Stderr, Warn: func(text string) { p.Warnf("%s", text) },
@@ -137,12 +142,34 @@ func testCommand(ctx context.Context, p *project.Project, args []string, opts Ex
 	for _, pattern := range opts.Reports {
 		name, err := reportPattern(p, pattern, slices.Concat(read, write))
 		if err != nil {
-			return nil, nil, err
+			return nil, nil, nil, err
 		}
 		c.Reports = append(c.Reports, name)
 	}
 	c.Stale = oldReports(p, c.Reports, c.Files)
-	return c, variables, nil
+	return c, checkout, variables, nil
+}
+
+// Freeze makes a command take its files from a copy in memory, and returns that
+// copy. It is filled when the command's sandbox is planned.
+func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, c *testcmd.Command) *source.Copy {
+	frozen := new(source.Copy)
+	c.Freeze = func(in testcmd.Inputs) (fs.FS, error) {
+		made, err := checkout.Copy(ctx, source.Selection{
+			Copied: in.Copied, Room: c.Limits.OrDefault().Scratch, Mounted: in.Mounted, Links: in.Links, Outputs: c.Stale, Patterns: in.TestPatterns,
+		})
+		if err != nil {
+			return nil, err
+		}
+		*frozen = *made
+		frozen.Source.Installed = in.Installed
+		if len(in.Installed) > 0 {
+			p.Warnf("the tests may import an installed copy of %s, and not the code in this tree: uninstall it, or install this tree as editable or as a link",
+				source.Name(in.Installed))
+		}
+		return frozen.Files, nil
+	}
+	return frozen
 }
 
 // reportPattern returns a --report pattern from the project's folder. It refuses

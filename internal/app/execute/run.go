@@ -16,6 +16,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
 // RunOptions say which variants are run, and how.
@@ -54,10 +55,10 @@ func Unexpected(runs []Judged) []Judged {
 	return slices.DeleteFunc(slices.Clone(runs), func(run Judged) bool { return run.Expect.Met })
 }
 
-// A Task is a job and the commit that its code belongs to, if any.
+// A Task is a job and its source.
 type Task struct {
 	Job    *runner.Job
-	Commit *evidence.Commit
+	Source *source.Source
 }
 
 // Run runs fixtures, which are named as for [Fixtures], and records a run
@@ -137,7 +138,7 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 	f := t.Job.Fixture
 	recorded, err := record.Record(ctx, p, record.Recording{
 		Inputs: []ingest.Input{record.InputOf("harness.json", out.Report)}, Origin: evidence.OriginJudged,
-		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Commit: t.Commit,
+		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Source: t.Source,
 		Fill: func(d *evidence.Draft) error {
 			d.Run.Environment, d.Run.Expect = record.WithAsrun(out.Environment), out.Expect
 			d.Run.Fixture = new(record.KeepSource(p, d, f.Path, f.Source))

@@ -38,7 +38,6 @@ type Explored struct {
 type exploration struct {
 	*BugBash
 	journal *journal
-	commit  *evidence.Commit
 	each    func(Explored)
 
 	mu sync.Mutex
@@ -55,9 +54,6 @@ func (b *BugBash) Run(ctx context.Context, each func(Explored)) (_ []Explored, e
 		return nil, err
 	}
 	if err := checkBudget(b.opts.Budget, b.Estimate, "do less with --only, --models, --parallel or --max-steps"); err != nil {
-		return nil, err
-	}
-	if x.commit, err = p.Head(ctx); err != nil {
 		return nil, err
 	}
 	if x.journal, err = openJournal(p); err != nil {
@@ -112,10 +108,13 @@ func (x *exploration) runJobs(ctx context.Context) error {
 func (x *exploration) record(ctx context.Context, job explore.Job, out *explore.Outcome) error {
 	x.mu.Lock()
 	defer x.mu.Unlock()
+	if err := x.frozen.Recheck(ctx, nil); err != nil {
+		return err
+	}
 	calls := slices.Concat(x.probe, out.Calls)
 	run := Explored{Calls: len(calls), Findings: []evidence.TrackedFinding{}}
 	recorded, err := record.Record(ctx, x.project, record.Recording{
-		Origin: evidence.OriginObserved, Private: x.opts.Private, Commit: x.commit,
+		Origin: evidence.OriginObserved, Private: x.opts.Private, Source: x.frozen.Source,
 		Series: evidence.Series{Suite: exploreSuite, Variant: job.Charter.Slug, Label: job.Model.String()},
 		Fill: func(d *evidence.Draft) error {
 			if err := markModel(d, job.Model, calls); err != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
+	"github.com/asrun-dev/asrun/internal/source"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
 
@@ -47,6 +48,8 @@ type BugBash struct {
 	project *project.Project
 	opts    ExploreOptions
 	bash    explore.Bash
+	// frozen is the project as every job gets it.
+	frozen *source.Copy
 	// variables names those that the project's settings let in.
 	variables []string
 }
@@ -147,16 +150,19 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 	}
 	env, variables, errEnv := settings.Env.Resolve("explore.env")
 	read, errRead := execute.HostPaths(p, "explore.read", settings.Read)
-	files, errFiles := p.ListedFiles(ctx)
+	checkout, errFiles := p.Checkout(ctx, read...)
 	if err := cmp.Or(errEnv, errRead, errFiles); err != nil {
 		return err
 	}
 	b.variables = variables
-	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Traits(), &testcmd.Command{
-		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: p.Without(files, project.OwnAll), Dir: ".",
+	project.HideNotes(checkout)
+	command := &testcmd.Command{
+		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: checkout.Files(), Dir: ".",
 		Env: env, Read: read, Hide: p.OwnPaths(project.OwnSecrets),
 		Limits: execute.Limits(p, settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.Warnf("%s", text) },
-	})
+	}
+	b.frozen = execute.Freeze(ctx, p, checkout, command)
+	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Traits(), command)
 	b.bash.Spec.Programs = append(b.bash.Spec.Programs, settings.Programs...)
 	if app := settings.App.Command; len(app) > 0 && (filepath.IsAbs(app[0]) || !strings.Contains(app[0], "/")) {
 		// One that the host lacks may be among the project's own dependencies.

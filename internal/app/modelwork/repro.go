@@ -15,6 +15,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
 // ReproOptions say what is wrong, and which model may spend how much on it.
@@ -48,13 +49,13 @@ func (r *Reproduction) Fixed() bool { return r.Ending == repro.Fixed }
 // A reproduction is an attempt under way.
 type reproduction struct {
 	*Reproduction
-	project *project.Project
-	opts    ReproOptions
-	model   proxy.Model
-	runner  *runner.Runner
-	commit  *evidence.Commit
-	journal *journal
-	proxy   *proxy.Proxy
+	project  *project.Project
+	opts     ReproOptions
+	model    proxy.Model
+	runner   *runner.Runner
+	checkout *source.Checkout
+	journal  *journal
+	proxy    *proxy.Proxy
 	// signed counts the calls that a run holds. transcript is what was said in the others.
 	signed     int
 	transcript []runner.File
@@ -145,7 +146,8 @@ func (x *reproduction) chooseRunner(ctx context.Context, file string) error {
 // judge records a run with the calls that led to it. So the log shows that the
 // test was signed before the patch was asked for.
 func (x *reproduction) judge(ctx context.Context, job *runner.Job) (*evidence.Expect, []*evidence.Assertion, error) {
-	run, err := execute.RunTask(ctx, x.project, x.runner, execute.Task{Job: job, Commit: x.commit}, execute.RunOptions{Private: true, Fill: x.fill, Each: x.opts.Each})
+	task := execute.Task{Job: job, Source: x.checkout.OfUncommitted(execute.VariantOf(job))}
+	run, err := execute.RunTask(ctx, x.project, x.runner, task, execute.RunOptions{Private: true, Fill: x.fill, Each: x.opts.Each})
 	if err != nil {
 		return nil, nil, err
 	}
@@ -158,8 +160,13 @@ func (x *reproduction) signLastCall(ctx context.Context) error {
 	if len(x.proxy.Calls()) == x.signed {
 		return nil
 	}
+	var commit *evidence.Commit
+	if x.checkout.Commit != nil {
+		commit = new(*x.checkout.Commit)
+		commit.Dirty = true // nothing ran, so the run does not speak for the commit
+	}
 	runs, err := record.Record(ctx, x.project, record.Recording{
-		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: x.Name, Variant: "not-run"}, Private: true, Commit: x.commit, Fill: x.fill,
+		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: x.Name, Variant: "not-run"}, Private: true, Commit: commit, Fill: x.fill,
 	})
 	if err == nil {
 		x.recorded(runs[0])

@@ -41,11 +41,12 @@ func (x *reproduction) readCode(ctx context.Context, file string) (*repro.Attemp
 		return nil, err
 	}
 	defer code.Close()
-	x.commit = code.Commit
-	if x.commit != nil {
-		x.commit.Dirty = true // the commit holds neither the test nor the patch
-	}
-	names, err := matchInputs(code.Tree.Files, name, x.opts.Inputs)
+	x.checkout = code.Checkout
+	// What the patterns match goes to a model, so they match nothing among the notes or in a site.
+	listed := slices.DeleteFunc(code.Tree.Files, func(name string) bool {
+		return slices.ContainsFunc(code.Tree.Reserved, func(dir string) bool { return strings.HasPrefix(name, dir+"/") })
+	})
+	names, err := matchInputs(listed, name, x.opts.Inputs)
 	if err != nil {
 		return nil, err
 	}

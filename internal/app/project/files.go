@@ -3,57 +3,50 @@ package project
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
-// ListedFiles returns, sorted, the files that git lists, with those of
-// submodules. Without git it returns all but installed dependencies.
-func (p *Project) ListedFiles(ctx context.Context) ([]string, error) {
-	repo, err := p.Repo()
-	var files []string
-	if errors.Is(err, git.ErrNoCommit) {
-		files, err = walkFiles(p.Dir)
-	} else if err == nil {
-		files, err = gitFiles(ctx, repo, p.Dir)
-	}
-	slices.Sort(files)
-	return files, err
+// Checkout lists the working tree, in which asrun's own files have their roles.
+// beside are host paths outside the project's folder that take part too. Where
+// there is no commit it warns why, and lists all but installed dependencies.
+func (p *Project) Checkout(ctx context.Context, beside ...string) (*source.Checkout, error) {
+	return p.checkout(ctx, true, beside)
 }
 
-func gitFiles(ctx context.Context, repo *git.Repo, dir string) ([]string, error) {
-	files, err := repo.Files(ctx)
+// UnlistedCheckout is [Project.Checkout] for a caller that needs no list of
+// files, which without git would mean walking the folder.
+func (p *Project) UnlistedCheckout(ctx context.Context) (*source.Checkout, error) {
+	return p.checkout(ctx, false, nil)
+}
+
+func (p *Project) checkout(ctx context.Context, list bool, beside []string) (c *source.Checkout, err error) {
+	repo, err := p.Repo()
+	if errors.Is(err, git.ErrNoCommit) {
+		p.warnOfNoCommit(err)
+		var files []string
+		err = nil
+		if list {
+			files, err = walkFiles(p.Dir)
+		}
+		c = source.Plain(p.Dir, files)
+	} else if err == nil {
+		c, err = source.Open(ctx, repo, p.Dir, beside...)
+	}
 	if err != nil {
 		return nil, err
 	}
-	modules, _ := os.ReadFile(filepath.Join(dir, ".gitmodules")) // most projects have none
-	for line := range strings.Lines(string(modules)) {
-		key, name, _ := strings.Cut(line, "=")
-		name = strings.Trim(name, " \t\r\n\"")
-		sub := filepath.Join(dir, name)
-		isBelow := fs.ValidPath(name) && name != "." && disk.RealPath(sub) == filepath.Join(disk.RealPath(dir), name)
-		if _, err := os.Stat(filepath.Join(sub, ".git")); err != nil || strings.TrimSpace(key) != "path" || !isBelow {
-			continue // another key, or a submodule that is not checked out
-		}
-		repo, err := git.Open(sub)
-		if err != nil {
-			return nil, err
-		}
-		inner, err := gitFiles(ctx, repo, sub)
-		if err != nil {
-			return nil, err
-		}
-		for _, file := range inner {
-			files = append(files, name+"/"+file)
-		}
-	}
-	return files, nil
+	c.Role, c.Warn = p.roles(ctx, c), p.WarnOnce
+	return c, nil
+}
+
+func (p *Project) warnOfNoCommit(why error) {
+	p.WarnOnce(fmt.Sprintf("runs are recorded with no commit: %v", why))
 }
 
 func walkFiles(dir string) ([]string, error) {

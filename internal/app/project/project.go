@@ -24,7 +24,6 @@ const (
 	StateDir    = ".asrun"
 	NotesDir    = "notes"
 	FixturesDir = "fixtures"
-	SiteDir     = "public"
 )
 
 // A Project opens its ledger, key and repository when they are first needed.
@@ -42,6 +41,8 @@ type Project struct {
 
 	mu     sync.Mutex
 	ledger *ledger.Ledger
+
+	warned sync.Map
 
 	keeperMu sync.Mutex
 	keeper   *ledger.Keeper
@@ -132,6 +133,16 @@ func (p *Project) NameOf(file string) (string, bool) {
 		name, err = filepath.Rel(disk.RealPath(p.Dir), disk.RealPath(file))
 	}
 	return filepath.ToSlash(name), err == nil && filepath.IsLocal(name)
+}
+
+// SiteDir returns the folder that the site is published to by default.
+func (p *Project) SiteDir() string { return p.Path(p.Config.Site.Dir) }
+
+// WarnOnce gives a warning, unless it has given the same one before.
+func (p *Project) WarnOnce(text string) {
+	if _, before := p.warned.LoadOrStore(text, true); !before {
+		p.Warnf("%s", text)
+	}
 }
 
 // LedgerPath returns the place of the ledger's main file.

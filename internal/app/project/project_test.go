@@ -45,7 +45,8 @@ func TestWhatIsOwn(t *testing.T) {
 		p.Key.Ref: project.OwnSecrets, "ci.key": project.OwnSecrets, ".asrun/ledger.db": project.OwnSecrets,
 		".git/config": project.OwnSecrets, "link/config": project.OwnSecrets,
 		"public/index.html": project.OwnSites, "notes/a.md": project.OwnNotes,
-		"asrun.pub": 0, "notes.txt": 0, "publication/a": 0, "src/notes/a.md": 0,
+		"notes/img/a.PNG": project.OwnNotes, "notes/a.evidence": project.OwnNotes, ".public.asrun-stage/next/a": project.OwnSites,
+		"notes/store.py": 0, "notes/data/a.md": 0, "asrun.pub": 0, "notes.txt": 0, "publication/a": 0, "src/notes/a.md": 0,
 	} {
 		for _, kind := range []project.Own{project.OwnSecrets, project.OwnSites, project.OwnNotes} {
 			if got := p.IsOwn(p.Path(name), kind); got != (kind == want) {
@@ -53,7 +54,7 @@ func TestWhatIsOwn(t *testing.T) {
 			}
 		}
 	}
-	files := []string{"ci.key", "notes.txt", "notes/a.md", "public/index.html"}
+	files := []string{"ci.key", "notes.txt", "notes/a.md", "public/index.html", "asrun.yaml", "asrun.pub"}
 	if got := p.Without(files, project.OwnAll); !slices.Equal(got, []string{"notes.txt"}) {
 		t.Errorf("the project's own code is %q", got)
 	}
@@ -84,6 +85,9 @@ func TestOnlyCodeMakesTheTreeDirty(t *testing.T) {
 		"notes/a.md":                      {"text", false},
 		"public/" + evidence.ManifestPath: {"{}", false},
 		"junit.xml":                       {`<testsuite name="s"><testcase name="a"/></testsuite>`, false},
+		"asrun.yaml":                      {"{}", false},
+		"asrun.pub":                       {"another", false},
+		"notes/store.py":                  {"code", true},
 		"pom.xml":                         {"<project/>", true},
 		"public/app.js":                   {"code", true},
 	} {
@@ -102,7 +106,7 @@ func TestListedFilesWithoutGitSkipsDependencies(t *testing.T) {
 		p.Git.Write(name, "")
 	}
 	p.Reopen()
-	if got := evidencetest.Must(p.ListedFiles(t.Context())); !slices.Equal(got, []string{".gitignore", "asrun.pub", "asrun.yaml", "src/a.js"}) {
+	if got := evidencetest.Must(p.Checkout(t.Context())).Files(); !slices.Equal(got, []string{".gitignore", "asrun.pub", "asrun.yaml", "src/a.js"}) {
 		t.Errorf("the files are %q", got)
 	}
 }
@@ -111,5 +115,56 @@ func TestReadingMakesNoLedger(t *testing.T) {
 	p := projecttest.New(t)
 	if len(p.Runs()) > 0 || p.Has(project.StateDir) {
 		t.Error("reading made a ledger")
+	}
+}
+
+func TestWhatMakesAReportDirty(t *testing.T) {
+	g := gittest.New(t)
+	g.Write("p/asrun.yaml", "{signers: [., ..], site: {dir: .}}")
+	g.Write("p/a b.js", "1")
+	g.Write("tracked.js", "1")
+	g.Write("p/notes/old note.md", "1")
+	g.Commit("one")
+	g.Git("config", "status.showUntrackedFiles", "no")
+	g.Git("update-index", "--assume-unchanged", "p/a b.js")
+	g.Git("update-index", "--skip-worktree", "tracked.js")
+	p := evidencetest.Must(project.Open(g.Dir+"/p", project.Host{}))
+	g.Write("p/notes/old note.md", "2")
+	exempt := []string{g.Write("p/out/report.xml", ""), ".", "..", g.Dir}
+	for name, want := range map[string]string{
+		"p/out/other.js": "out/other.js", "p/notes2": "notes2", "outside.js": "../outside.js", "p/a b.js": "a b.js", "tracked.js": "../tracked.js",
+	} {
+		if evidencetest.Must(p.Head(t.Context(), exempt...)).Dirty {
+			t.Fatal("a note and a report made the tree dirty")
+		}
+		path := g.Write(name, "2")
+		commit, changes, err := p.HeadChanges(t.Context(), exempt...)
+		if err != nil || !commit.Dirty || !slices.Equal(changes.All(), []string{want}) {
+			t.Errorf("with %s the changes are %q, %v", name, changes, err)
+		}
+		evidencetest.Must(0, os.Remove(path))
+		if len(changes.Changed) > 0 {
+			if !evidencetest.Must(p.Head(t.Context(), exempt...)).Dirty {
+				t.Errorf("without %s the tree is clean", name)
+			}
+			g.Write(name, "1")
+		}
+	}
+}
+
+func TestFilesAreThoseThatGitListsAndThatAreThere(t *testing.T) {
+	g := gittest.New(t)
+	for _, name := range []string{"outside", "p/tracked", "p/deleted"} {
+		g.Write(name, "")
+	}
+	g.Write(".gitignore", ".env\nasrun.yaml\n")
+	g.Commit("one")
+	g.Write("p/asrun.yaml", "{}")
+	g.Write("p/.env", "")
+	g.Write("p/é/new", "")
+	evidencetest.Must(0, os.Remove(g.Dir+"/p/deleted"))
+	p := evidencetest.Must(project.Open(g.Dir+"/p", project.Host{}))
+	if got := evidencetest.Must(p.Checkout(t.Context(), g.Dir)).Files(); !slices.Equal(got, []string{"tracked", "é/new"}) {
+		t.Errorf("the files are %q", got)
 	}
 }

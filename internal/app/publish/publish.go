@@ -110,8 +110,8 @@ func Publish(ctx context.Context, p *project.Project, opts Options) (*Published,
 
 // siteFolder refuses a place where a site would mix with the project's own files.
 func siteFolder(p *project.Project, out string) (string, error) {
-	dir, top := disk.RealPath(cmp.Or(out, p.Path(project.SiteDir))), disk.RealPath(p.Dir)
-	if disk.IsUnder(dir, top) || disk.IsUnder(filepath.Join(top, project.FixturesDir), dir) || p.IsOwn(dir, project.OwnSecrets|project.OwnNotes) {
+	dir, top := disk.RealPath(cmp.Or(out, p.SiteDir())), disk.RealPath(p.Dir)
+	if disk.IsUnder(dir, top) || disk.IsUnder(filepath.Join(top, project.FixturesDir), dir) || disk.IsUnder(disk.RealPath(p.Path(project.NotesDir)), dir) || p.IsOwn(dir, project.OwnSecrets) {
 		return "", fmt.Errorf("cannot publish into %s, which holds the project's own files: name a folder for the site alone", dir)
 	}
 	return dir, nil

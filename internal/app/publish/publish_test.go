@@ -113,7 +113,7 @@ func TestThePreviewAnswersOnlyToLoopbackAndWritesNothing(t *testing.T) {
 			t.Errorf("%s got the status %d, want %d", host, response.Code, want)
 		}
 	}
-	if p.Has(project.StateDir) || p.Has(project.SiteDir) {
+	if p.Has(project.StateDir) || p.Has("public") {
 		t.Error("the preview wrote to the project")
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
 // DefaultSuite names the run of a report that has no name for it.
@@ -49,6 +50,7 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 	}
 	// Only reading tells which files are reports, and so do not make the tree dirty.
 	var head *evidence.Commit
+	var changes source.Changes
 	var excused []string
 	recording.Fill = func(d *evidence.Draft) (err error) {
 		paths := files.rename(d.Run.Reports)
@@ -56,7 +58,7 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 			return nil
 		}
 		if excused == nil || head != nil && !slices.Equal(paths, excused) {
-			head, err = p.Head(ctx, paths...)
+			head, changes, err = p.HeadChanges(ctx, paths...)
 		}
 		excused = paths
 		if head != nil {
@@ -65,6 +67,9 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 		return err
 	}
 	runs, err := Record(ctx, p, recording)
+	if err == nil {
+		warnOfChanges(p, changes)
+	}
 	for _, run := range runs {
 		if opts.Private && !run.Private && run.HasContent() {
 			p.Warnf("run %s was already recorded, and not as private: to keep it off the site, add it to site.hide in %s", evidence.Short(run.ID), config.File)

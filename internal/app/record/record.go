@@ -17,6 +17,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/transfer"
 	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/source"
 	"github.com/asrun-dev/asrun/ledger"
 )
 
@@ -35,6 +36,8 @@ type Recording struct {
 	Private      bool
 	// Commit is nil where there is none; see [project.Project.Head].
 	Commit *evidence.Commit
+	// Source is what asrun ran, and comes with its own commit. It is nil for an imported run.
+	Source *source.Source
 	// Fill, if set, adds to each draft before it is sealed.
 	Fill func(*evidence.Draft) error
 }
@@ -63,6 +66,9 @@ func Record(ctx context.Context, p *project.Project, recordings ...Recording) ([
 			}
 			record.Once = r.Origin == evidence.OriginImported
 			records = append(records, record)
+		}
+		if r.Source != nil {
+			warnOfChanges(p, r.Source.Changes)
 		}
 	}
 	if _, err := os.Stat(p.LedgerPath()); err != nil {
@@ -108,6 +114,11 @@ func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed,
 	if r.Commit != nil {
 		run.Commit = new(*r.Commit)
 	}
+	if r.Source != nil {
+		if err := fillSource(p, d, r.Source); err != nil {
+			return nil, err
+		}
+	}
 	if r.Fill != nil {
 		if err := r.Fill(d); err != nil {
 			return nil, err
@@ -115,6 +126,25 @@ func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed,
 	}
 	redactHeader(p, run)
 	return d.Seal(p.Now())
+}
+
+func fillSource(p *project.Project, d *evidence.Draft, s *source.Source) (err error) {
+	header, tests, secrets := s.Header(p.Redactor.Text)
+	if s.Commit != nil {
+		d.Run.Commit = new(*s.Commit)
+	}
+	d.Run.Source, d.Run.Overlay = header, s.Overlay
+	d.Run.Redactions += secrets
+	header.TestFiles, err = evidence.KeepLines(d, tests)
+	return err
+}
+
+// warnOfChanges names the files that make a run dirty. Only here are untracked ones named.
+func warnOfChanges(p *project.Project, changes source.Changes) {
+	if changes.Any() {
+		text, _ := p.Redactor.Text("the run is dirty; " + changes.String())
+		p.WarnOnce(text)
+	}
 }
 
 // redactHeader covers the free text that did not come from a report.

@@ -103,11 +103,7 @@ func describeKey(ctx context.Context, p *project.Project) (string, error) {
 }
 
 func describeHead(ctx context.Context, p *project.Project) (string, error) {
-	repo, err := p.Repo()
-	if err != nil {
-		return "", err
-	}
-	if _, err := repo.Head(ctx, nil, nil); err != nil {
+	if _, err := p.Repo(); err != nil {
 		return "", err
 	}
 	commit, err := p.Head(ctx)

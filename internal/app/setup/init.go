@@ -98,7 +98,7 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 			return nil, err
 		}
 	}
-	if err := done.ignore(project.StateDir+"/", project.SiteDir+"/"); err != nil {
+	if err := done.ignore(project.StateDir+"/", config.DefaultSiteDir+"/"); err != nil {
 		return nil, err
 	}
 	if listed, err := keys.ReadPublicKey(filepath.Join(dir, publicKeyFile)); err != nil || !listed.Equal(public) {

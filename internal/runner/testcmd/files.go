@@ -26,15 +26,16 @@ func (l listedFS) ReadDir(name string) ([]fs.DirEntry, error) {
 	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !l.shown[path.Join(name, e.Name())] }), err
 }
 
-// copied returns the files for the sandbox's work folder.
-func (p *plan) copied() fs.FS {
+// copied returns the files for the sandbox's work folder, and the links that it leaves out.
+func (p *plan) copied() (_ fs.FS, links []string) {
 	l := listedFS{os.DirFS(p.Root).(fs.ReadLinkFS), map[string]bool{}}
 	for _, name := range p.Files {
-		if slices.ContainsFunc(p.mounted, func(dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") }) {
+		if p.isMounted(name) {
 			continue
 		}
 		if target, err := l.ReadLink(name); err == nil && (filepath.IsAbs(target) || !fs.ValidPath(path.Join(path.Dir(name), target))) {
 			p.Warn(fmt.Sprintf("%s is not copied into the sandbox: it is a link to %s, outside the copy", name, target))
+			links = append(links, name)
 			continue
 		}
 		if _, stale := slices.BinarySearch(p.Stale, name); stale {
@@ -43,7 +44,11 @@ func (p *plan) copied() fs.FS {
 		l.show(name)
 	}
 	l.show(path.Clean(p.Dir)) // the command needs its folder, even with no file in it
-	return l
+	return l, links
+}
+
+func (p *plan) isMounted(name string) bool {
+	return slices.ContainsFunc(p.mounted, func(dir string) bool { return name == dir || strings.HasPrefix(name, dir+"/") })
 }
 
 func (l listedFS) show(name string) {

@@ -39,6 +39,9 @@ type Command struct {
 	// Stale lists, sorted, those of Files that are reports of an earlier run. They
 	// are not copied, so that touching one or adding to it cannot make it new.
 	Stale []string
+	// Freeze, if set, is given the files that are about to be copied, and returns
+	// those that the sandbox gets.
+	Freeze func(Inputs) (fs.FS, error)
 
 	// Env holds NAME=value pairs. Read and Write hold absolute host paths.
 	Env, Read, Write []string
@@ -50,6 +53,19 @@ type Command struct {
 	// Stdout and Stderr get the output as it comes. Warn is told what was left out.
 	Stdout, Stderr io.Writer
 	Warn           func(string)
+}
+
+// Inputs say how the project's files reach a command. Names start at its Root.
+type Inputs struct {
+	// Copied shows what is copied, as it is on the disk.
+	Copied fs.FS
+	// Mounted are the files and folders that are mounted instead, and Links those
+	// that are left out because they lead out of the copy.
+	Mounted, Links []string
+	// TestPatterns match the test files of the command's tool.
+	TestPatterns []string
+	// Installed names the project's packages that a test could import from an installed copy.
+	Installed []string
 }
 
 // DefaultLimits returns the limits of a test command.
@@ -92,6 +108,8 @@ type plan struct {
 	runtime string
 	// mounted lists folders under Root that are mounted and so not copied.
 	mounted []string
+	// sitePackages lists the host's folders that Python imports installed packages from.
+	sitePackages []string
 	// show rewrites a report on stdout for people.
 	show func(io.Writer) io.WriteCloser
 }
@@ -162,7 +180,15 @@ func newPlan(ctx context.Context, traits sandbox.Traits, c *Command) (*plan, str
 		name = found.tool.name
 		found.tool.ask(p, found)
 	}
-	p.spec.Files = p.copied()
+	copied, links := p.copied()
+	p.spec.Files = copied
+	if c.Freeze == nil {
+		return p, name, nil
+	}
+	var err error
+	if p.spec.Files, err = c.Freeze(Inputs{copied, p.mounted, links, testPatterns(found.tool), p.installed(ctx)}); err != nil {
+		return nil, "", &sandbox.RefusedError{Err: err}
+	}
 	return p, name, nil
 }
 

@@ -190,6 +190,7 @@ func (p *plan) addVirtualenv() bool {
 		bin = scripts
 	}
 	p.mount(venv, sandbox.Read)
+	p.sitePackages = packageFolders(venv, "python*")
 	p.setEnv("VIRTUAL_ENV", venv)
 	p.spec.Path = append(p.spec.Path, bin)
 	if python := filepath.Join(bin, "python"); disk.Exists(python) {
@@ -226,6 +227,7 @@ func (p *plan) addUserPackages() {
 	folders, _ := filepath.Glob(filepath.Join(base, "lib", "python*", "site-packages"))
 	for _, folder := range folders {
 		p.mount(folder, sandbox.Read)
+		p.sitePackages = append(p.sitePackages, folder)
 		p.setEnv("PYTHONUSERBASE", base)
 	}
 }

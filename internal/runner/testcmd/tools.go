@@ -21,17 +21,19 @@ type tool struct {
 	match func(program string, args []string) (skip int, ok bool)
 	// ask makes the tool write a report, and has it collected.
 	ask func(*plan, toolMatch)
+	// tests match its test files, beside [commonTests].
+	tests []string
 }
 
 const toolGoTest = "go test"
 
 func tools() []*tool {
 	return []*tool{
-		{toolGoTest, toolchainGo, matchGoTest, askGoTest},
-		{"pytest", toolchainPython, named("pytest", "py.test", "pytest-3"), askPytest},
-		{"node --test", toolchainNode, matchNodeTest, askNodeTest},
-		{"vitest", toolchainNode, named("vitest"), askVitest},
-		{"jest", toolchainNode, named("jest"), askJest},
+		{toolGoTest, toolchainGo, matchGoTest, askGoTest, goTests},
+		{"pytest", toolchainPython, named("pytest", "py.test", "pytest-3"), askPytest, pythonTests},
+		{"node --test", toolchainNode, matchNodeTest, askNodeTest, nodeTests},
+		{"vitest", toolchainNode, named("vitest"), askVitest, nodeTests},
+		{"jest", toolchainNode, named("jest"), askJest, nodeTests},
 	}
 }
 

@@ -1,0 +1,211 @@
+package testcmd
+
+import (
+	"context"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
+)
+
+// installed names the project's packages that a test could import from an
+// installed copy. It reads the host's files, and runs none of them.
+func (p *plan) installed(ctx context.Context) []string {
+	names := slices.Concat(p.installedInPython(ctx), p.installedInNode())
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (p *plan) installedInPython(ctx context.Context) []string {
+	packages := p.pythonPackages()
+	if len(packages) == 0 || !p.traits.HostPrograms {
+		return nil
+	}
+	var names []string
+	for _, folder := range slices.Concat(p.sitePackages, p.systemPackages(ctx)) {
+		roots, mapped := editables(folder)
+		roots = append(slices.DeleteFunc(roots, p.isInTree), folder)
+		for _, name := range packages {
+			has := func(dir string) bool {
+				// An editable install that was built with links leads back to the tree.
+				return slices.ContainsFunc([]string{name + "/__init__.py", name + ".py"}, func(file string) bool {
+					file = filepath.Join(dir, file)
+					return disk.Exists(file) && !p.isInTree(file)
+				})
+			}
+			if slices.ContainsFunc(roots, has) || mapped[name] != "" && !p.isInTree(mapped[name]) {
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+// isInTree reports whether a host path leads into the files that are copied.
+func (p *plan) isInTree(host string) bool {
+	host = disk.RealPath(host)
+	rel, inside := p.inProject(host)
+	if !inside {
+		return host == p.Root
+	}
+	i, found := slices.BinarySearch(p.Files, rel+"/")
+	isListed := found || p.has(rel) || p.has(rel+".py") || i < len(p.Files) && strings.HasPrefix(p.Files[i], rel+"/")
+	return isListed && !p.isMounted(rel)
+}
+
+// pythonPackages returns the project's top-level packages and modules, less those
+// that Python is sure to find in the tree first.
+func (p *plan) pythonPackages() []string {
+	var names []string
+	first := p.pythonPath()
+	for _, file := range p.Files {
+		module, ok := strings.CutSuffix(file, ".py")
+		if !ok {
+			continue
+		}
+		module = strings.TrimSuffix(module, "/__init__")
+		root, name := path.Dir(module), path.Base(module)
+		isRoot := slices.ContainsFunc([]string{".", p.Dir}, func(dir string) bool {
+			return root == dir || root == path.Join(dir, "src") || root == path.Join(dir, "lib")
+		})
+		// Careless distributions install these too.
+		isStray := slices.Contains([]string{"test", "tests", "testing", "conftest", "setup", "docs", "examples", "scripts", "benchmarks"}, name)
+		if isRoot && !isStray && !slices.Contains(first, root) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// pythonPath returns the folders, from Root, that come before installed packages.
+func (p *plan) pythonPath() []string {
+	var folders []string
+	list := p.env("PYTHONPATH")
+	for i, word := range p.Args {
+		if value, ok := strings.CutPrefix(word, "PYTHONPATH="); ok {
+			list = value
+		}
+		if word == "-m" && i > 0 && isPython(programName(p.Args[i-1])) {
+			folders = append(folders, p.Dir)
+		}
+	}
+	for _, dir := range filepath.SplitList(list) {
+		if rel, ok := strings.CutPrefix(dir, sandbox.Work); ok {
+			folders = append(folders, path.Join(".", rel))
+		} else if !filepath.IsAbs(dir) {
+			folders = append(folders, path.Join(p.Dir, dir))
+		}
+	}
+	return folders
+}
+
+// systemPackages returns the folders of the host's own Python, where the command can import from them.
+func (p *plan) systemPackages(ctx context.Context) []string {
+	program := "python3"
+	if isPython(programName(p.Args[0])) {
+		program = p.Args[0]
+	}
+	if venv := p.env("VIRTUAL_ENV"); venv != "" {
+		settings, _ := os.ReadFile(filepath.Join(venv, "pyvenv.cfg")) // without it there are none
+		if !strings.Contains(string(settings), "include-system-site-packages = true") {
+			return nil
+		}
+		program = filepath.Join(venv, "bin", "python")
+	}
+	python, err := hostenv.FindProgram(ctx, program, p.Root)
+	if err != nil {
+		return nil
+	}
+	file := disk.RealPath(python.Path)
+	prefix, version := filepath.Dir(filepath.Dir(file)), filepath.Base(file)+"*"
+	return slices.Concat(packageFolders(prefix, version), packageFolders(prefix, "python3"), packageFolders(filepath.Join(prefix, "local"), version))
+}
+
+// packageFolders returns the folders for packages under an installation of Python.
+func packageFolders(prefix, version string) []string {
+	unix, _ := filepath.Glob(filepath.Join(prefix, "lib*", version, "*-packages"))
+	windows, _ := filepath.Glob(filepath.Join(prefix, "Lib", "site-packages"))
+	return append(unix, windows...)
+}
+
+// editables returns where the editable installs in a folder lead: folders that
+// are put on the path, and the packages that setuptools maps one by one.
+func editables(folder string) (roots []string, mapped map[string]string) {
+	mapped = map[string]string{}
+	entries, _ := os.ReadDir(folder) // one that cannot be read has nothing to import
+	for _, entry := range entries {
+		isFinder := strings.HasPrefix(entry.Name(), "__editable__") && strings.HasSuffix(entry.Name(), "_finder.py")
+		if !isFinder && !strings.HasSuffix(entry.Name(), ".pth") {
+			continue
+		}
+		content, _ := os.ReadFile(filepath.Join(folder, entry.Name()))
+		for line := range strings.Lines(string(content)) {
+			line = strings.TrimSpace(line)
+			if !isFinder && filepath.IsAbs(line) {
+				roots = append(roots, line)
+			} else if isFinder && strings.HasPrefix(line, "MAPPING") {
+				for _, pair := range regexp.MustCompile(`'([^']+)': '([^']+)'`).FindAllStringSubmatch(line, -1) {
+					mapped[pair[1]] = pair[2]
+				}
+			}
+		}
+	}
+	return roots, mapped
+}
+
+// A nodePackage is the part of a package.json that says how the package is imported.
+type nodePackage struct {
+	Name       string `json:"name"`
+	Exports    any    `json:"exports"`
+	Workspaces any    `json:"workspaces"`
+}
+
+func (p *plan) readPackage(dir string) (pkg nodePackage) {
+	if data, err := os.ReadFile(p.host(dir, "package.json")); err == nil && p.has(path.Join(dir, "package.json")) {
+		_ = json.Unmarshal(data, &pkg) // the package manager will say what is wrong with it
+	}
+	return pkg
+}
+
+func (p *plan) installedInNode() []string {
+	nearest, ok := p.nearest("package.json")
+	if !ok {
+		return nil
+	}
+	dirs := []string{".", nearest}
+	hasWorkspaces := p.readPackage(".").Workspaces != nil || p.has("pnpm-workspace.yaml")
+	isTest := func(file string) bool {
+		return slices.ContainsFunc(commonTests, func(pattern string) bool { return matches(pattern, file) })
+	}
+	for _, file := range p.Files {
+		if hasWorkspaces && path.Base(file) == "package.json" && !isTest(file) && !p.isMounted(file) {
+			dirs = append(dirs, path.Dir(file))
+		}
+	}
+	var names []string
+	for _, dir := range dirs {
+		// A package with `exports` that imports its own name gets itself.
+		if pkg := p.readPackage(dir); pkg.Name != "" && (pkg.Exports == nil || hasWorkspaces) && p.findsCopy(dir, pkg.Name) {
+			names = append(names, pkg.Name)
+		}
+	}
+	return names
+}
+
+// findsCopy reports whether Node, asked in dir for a package, finds it outside the tree.
+func (p *plan) findsCopy(dir, name string) bool {
+	for at := p.host(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
+		if found := filepath.Join(at, "node_modules", name); disk.Exists(found) {
+			return !p.isInTree(found)
+		}
+	}
+	return false
+}
