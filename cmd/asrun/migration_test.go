@@ -62,8 +62,9 @@ func TestReadingNeverChangesAReleasedLedger(t *testing.T) {
 	w := releasedV1(t)
 	w.write(".asrun/ledger.db", w.read("ledger.db"))
 	w.readsLeaveAlone()
+	w.asrun("export", "--out", "again.evidence")
 	if status, _ := fetch(t, w.serve()); status != http.StatusOK || w.read(".asrun/ledger.db") != w.read("ledger.db") {
-		t.Errorf("serve answered %d, or changed the ledger", status)
+		t.Errorf("serve answered %d, or it or export changed the ledger", status)
 	}
 
 	w = releasedV1(t)

@@ -140,7 +140,10 @@ func TestSinceReportsAChangeOfWhatCounts(t *testing.T) {
 
 func fetch(t *testing.T, address string) (status int, body string) {
 	t.Helper()
-	response := evidencetest.Must(http.DefaultClient.Do(evidencetest.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil))))
+	response, err := http.DefaultClient.Do(evidencetest.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, address, nil)))
+	if err != nil {
+		t.Fatal(err)
+	}
 	defer response.Body.Close()
 	return response.StatusCode, string(evidencetest.Must(io.ReadAll(response.Body)))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/verify"
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/ledger"
 )
 
 // Export writes the whole log and the selected runs to a file, and returns
@@ -44,11 +45,7 @@ func writeExport(ctx context.Context, p *project.Project, selectors []string, fi
 	if info, err := os.Stat(file); err == nil && info.Size() > 0 && !archive.IsExport(file) {
 		return nil, fmt.Errorf("will not write over %s, which is not an export: name another file", file)
 	}
-	// A shard may have had nothing to run, and its export is an empty log.
-	if _, err := keys.Append(ctx, p, keeper, nil); err != nil {
-		return nil, err
-	}
-	view, err := p.View(ctx)
+	view, err := startedView(ctx, p, keeper)
 	if err != nil {
 		return nil, err
 	}
@@ -84,6 +81,26 @@ func writeExport(ctx context.Context, p *project.Project, selectors []string, fi
 	return runs, disk.ReplaceWith(file, 0o644, func(out io.Writer) error {
 		return errors.Join(archive.Export(out, view, contents, keeper.Signer.SignManifest), ctx.Err())
 	})
+}
+
+// startedView reads the ledger, and writes to it only to start its log: a shard
+// may have had nothing to run, and its export is an empty log.
+func startedView(ctx context.Context, p *project.Project, keeper ledger.Keeper) (*project.View, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	checkpoint, err := view.Checkpoint()
+	if err == nil && checkpoint != nil {
+		return view, nil
+	}
+	if err := errors.Join(err, view.Close()); err != nil {
+		return nil, err
+	}
+	if _, err := keys.Append(ctx, p, keeper, nil); err != nil {
+		return nil, err
+	}
+	return p.View(ctx)
 }
 
 // isPinned reports whether file is a sound export of just these runs, which key signed.

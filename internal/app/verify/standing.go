@@ -94,7 +94,7 @@ func outcomeOf(src evidence.Source, runs []standing.Run, line *evidence.MainLine
 		}
 		switch header, err := evidence.ReadRun(src, run.ID); {
 		case err == nil:
-			o.NotPassed[i].Name = header.Series.String()
+			o.NotPassed[i].Name = header.String()
 			delete(unnamed, run.Series)
 		case !evidence.ReceiptOnly(err):
 			return noOutcome, err
