@@ -51,7 +51,7 @@ func (a *app) printInitialized(done *setup.Initialized, dir []string) {
 	} else {
 		a.printf("\nSigning with the key %s at %s.", evidence.Short(done.KeyID), oneLine(done.Key))
 	}
-	next := "asrun run && asrun publish && asrun verify public --strict"
+	next := "asrun run && asrun publish && asrun verify " + oneLine(done.Site) + " --strict"
 	switch done.Example {
 	case "":
 		next = "asrun exec -- YOUR TEST COMMAND, or asrun ingest REPORT"

@@ -42,7 +42,7 @@ stops, the earlier site stays as it was.`,
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&opts.Out, "out", "", "write the site to `DIR` (default: public/ in the project)")
+	cmd.Flags().StringVar(&opts.Out, "out", "", "write the site to `DIR` (default: site.dir in asrun.yaml, or public)")
 	cmd.Flags().BoolVar(&check, "check", false, "check the notes and their claims; needs no key and writes nothing")
 	cmd.Flags().BoolVar(&opts.KeepNotes, "keep-notes", false, "publish new runs, but keep the notes as the earlier site has them")
 	cmd.Flags().BoolVar(&opts.NewLog, "new-log", false, "replace a site whose log this ledger does not extend; its auditors will notice")

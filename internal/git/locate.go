@@ -5,6 +5,7 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -34,4 +35,12 @@ func Locate(ctx context.Context, dir string) (folder, branch string) {
 		}
 	}
 	return folder, ""
+}
+
+// Tracks reports whether git tracks any file in an absolute folder, other than
+// those named. Neither the folder nor a commit need exist.
+func Tracks(ctx context.Context, dir string, except ...string) bool {
+	r := &Repo{program: "git", dir: filepath.Dir(dir)}
+	out, _ := r.output(ctx, "", append([]string{"ls-files", "-z"}, pathspecs([]string{filepath.Base(dir)})...)...) // with no repository, it tracks none
+	return slices.ContainsFunc(records(out), func(name string) bool { return !slices.Contains(except, path.Base(name)) })
 }

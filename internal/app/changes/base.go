@@ -24,7 +24,7 @@ func (d *differ) baseSides(ctx context.Context) (before, after diffSide, err err
 		text = args[0]
 	}
 	if text == "" {
-		after, err = d.checkedOut()
+		after, err = d.checkedOut(ctx)
 	} else {
 		after, err = d.laterSide(ctx, text)
 	}
@@ -54,29 +54,12 @@ func (d *differ) baseSides(ctx context.Context) (before, after diffSide, err err
 	return before, after, err
 }
 
-// checkedOut returns the newest run of each series on the commit that is
-// checked out: the dirty ones if the very newest is, and else the clean ones.
-func (d *differ) checkedOut() (diffSide, error) {
-	head := d.RevParse("HEAD")
-	runs, err := d.ledger.Find(evidence.Query{})
-	if err != nil {
-		return diffSide{}, err
-	}
-	runs = slices.DeleteFunc(runs, func(s evidence.Summary) bool { return s.Commit != head })
-	if head == "" || len(runs) == 0 {
-		return diffSide{}, fmt.Errorf("%w the commit that is checked out: run the tests first, or name a run or a report", evidence.ErrNoMatch)
-	}
-	dirty := runs[0].Dirty
-	runs = slices.DeleteFunc(runs, func(s evidence.Summary) bool { return s.Dirty != dirty })
-	sides, err := readSides(d.ledger, newestOfEach(runs)...)
-	return diffSide{text: "HEAD", runs: sides, whole: true}, err
-}
-
 // ancestorRuns returns the clean runs on B's ancestors, the nearest commit
 // first. With a revision, it keeps to the ancestors that B shares with it. A
 // commit is the base of its own dirty runs, and never of its clean ones.
 func (d *differ) ancestorRuns(ctx context.Context, b diffSide, rev string) ([]*evidence.OutlinedRun, error) {
-	commit := b.commit(d.RevParse("HEAD"))
+	head := d.RevParse("HEAD")
+	commit := b.commit(head)
 	if commit == nil {
 		return nil, errors.New("--base needs to know the commit of " + b.text + ", which has none here: name both sides")
 	}
@@ -107,11 +90,20 @@ func (d *differ) ancestorRuns(ctx context.Context, b diffSide, rev string) ([]*e
 	ours, theirs := reachable(graph, tips[0]), reachable(graph, tips[len(tips)-1])
 	var runs []evidence.OutlinedRun
 	for _, s := range summaries {
-		if !s.Dirty && ours[s.Commit] && theirs[s.Commit] && (s.Commit != commit.ID || commit.Dirty) {
+		if !s.Dirty && ours[s.Commit] && theirs[s.Commit] && (s.Commit != commit.ID || b.buildsOn(s, head)) {
 			runs = append(runs, evidence.OutlinedRun{Summary: s})
 		}
 	}
 	return compare.NewTimeline(runs, graph, commit.ID).Runs(), nil
+}
+
+// buildsOn reports whether a clean run on the side's own commit can be its base. The
+// side must be dirty there. Fixtures are dirty one by one, and while that commit is
+// checked out, one that is clean is still compared with an ancestor.
+func (s diffSide) buildsOn(base evidence.Summary, head string) bool {
+	isDirty := func(r compare.Side) bool { return r.Summary.Commit == base.Commit && r.Summary.Dirty }
+	isCleanTwin := func(r compare.Side) bool { return r.Summary.SeriesHash == base.SeriesHash && !r.Summary.Dirty }
+	return slices.ContainsFunc(s.runs, isDirty) && (base.Commit != head || !slices.ContainsFunc(s.runs, isCleanTwin))
 }
 
 // commit returns the commit of a side's runs. A variant with a `rev` can bring in

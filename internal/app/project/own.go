@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/disk/swapdir"
 	"github.com/asrun-dev/asrun/internal/source"
 )
 
@@ -38,7 +39,7 @@ const (
 )
 
 // OwnPaths returns the absolute paths of the files and folders of these kinds.
-// With [isNoteFile], it is the one definition of what is asrun's own.
+// With [IsNoteFile], it is the one definition of what is asrun's own.
 func (p *Project) OwnPaths(kinds Own) []string {
 	var paths []string
 	if kinds&OwnKeys != 0 {
@@ -53,9 +54,9 @@ func (p *Project) OwnPaths(kinds Own) []string {
 	}
 	if kinds&OwnSites != 0 {
 		// Many projects have a public/ folder of their own, which is not a site.
-		paths = append(paths, slices.DeleteFunc(p.SitePlaces(), func(dir string) bool { return !isSite(dir) })...)
+		paths = append(paths, slices.DeleteFunc(p.SitePlaces(), func(dir string) bool { return !IsSite(dir) })...)
 		for _, dir := range p.SitePlaces() {
-			paths = append(paths, filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".asrun-stage"))
+			paths = append(paths, swapdir.StageBeside(dir))
 		}
 	}
 	if kinds&ownSettings != 0 {
@@ -74,9 +75,9 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// isNoteFile reports whether a name, from the project's folder, is that of a note,
+// IsNoteFile reports whether a name, from the project's folder, is that of a note,
 // a pin or an image. Many projects keep code in a folder called notes.
-func isNoteFile(name string) bool {
+func IsNoteFile(name string) bool {
 	inner, ok := strings.CutPrefix(name, NotesDir+"/")
 	if !ok {
 		return false
@@ -91,7 +92,7 @@ func isNoteFile(name string) bool {
 
 // IsOwn reports whether a path is asrun's own of these kinds, links resolved.
 func (p *Project) IsOwn(path string, kinds Own) bool {
-	if name, _ := p.NameOf(path); kinds&OwnNotes != 0 && isNoteFile(name) {
+	if name, _ := p.NameOf(path); kinds&OwnNotes != 0 && IsNoteFile(name) {
 		return true
 	}
 	path = disk.RealPath(path)
@@ -111,7 +112,7 @@ func isSameFile(a, b string) bool {
 // are relative to the project's folder.
 func (p *Project) Without(files []string, kinds Own) []string {
 	own := p.ownNames(kinds)
-	return slices.DeleteFunc(slices.Clone(files), func(name string) bool { return own.holds(name) || kinds&OwnNotes != 0 && isNoteFile(name) })
+	return slices.DeleteFunc(slices.Clone(files), func(name string) bool { return own.holds(name) || kinds&OwnNotes != 0 && IsNoteFile(name) })
 }
 
 // names are files and folders, from the project's folder. Those elsewhere begin with "../".
@@ -151,7 +152,7 @@ func (p *Project) roles(ctx context.Context, c *source.Checkout) func(string) so
 		switch {
 		case secrets.holds(name) || published[name] || sites.holds(name) && !c.Tracks(name):
 			return source.Hidden
-		case settings.holds(name) || isNoteFile(name):
+		case settings.holds(name) || IsNoteFile(name):
 			return source.AsCommitted
 		}
 		return source.Counted
@@ -162,7 +163,7 @@ func (p *Project) roles(ctx context.Context, c *source.Checkout) func(string) so
 func HideNotes(c *source.Checkout) {
 	role := c.Role
 	c.Role = func(name string) source.Role {
-		if isNoteFile(name) {
+		if IsNoteFile(name) {
 			return source.Hidden
 		}
 		return role(name)
@@ -196,11 +197,11 @@ func (p *Project) ReservedFolders() []string { return append(p.ownNames(OwnSites
 // IsGeneratedFolder reports whether a folder holds what asrun, git or npm made,
 // for this project or another, so that a search for its files or reports skips it.
 func IsGeneratedFolder(dir string) bool {
-	return slices.Contains([]string{".git", StateDir, "node_modules"}, filepath.Base(dir)) || isSite(dir)
+	return slices.Contains([]string{".git", StateDir, "node_modules"}, filepath.Base(dir)) || IsSite(dir)
 }
 
-// isSite reports whether dir is the top of a published site, even a damaged one.
-func isSite(dir string) bool {
+// IsSite reports whether dir is the top of a published site, even a damaged one.
+func IsSite(dir string) bool {
 	return slices.ContainsFunc([]string{evidence.ManifestPath, evidence.ManifestBundlePath}, func(name string) bool {
 		_, err := os.Stat(filepath.Join(dir, name))
 		return err == nil
@@ -210,7 +211,7 @@ func isSite(dir string) bool {
 // inSite reports whether dir is part of a published site. Trust and sandbox
 // settings never come from one, so an asrun.yaml there makes no project.
 func inSite(dir string) bool {
-	return isSite(dir) || dir != filepath.Dir(dir) && inSite(filepath.Dir(dir))
+	return IsSite(dir) || dir != filepath.Dir(dir) && inSite(filepath.Dir(dir))
 }
 
 // sitesFile lists the folders, other than the default, that were published to.
@@ -220,7 +221,7 @@ const sitesFile = StateDir + "/sites"
 // project published to and that still holds a site.
 func (p *Project) SitePlaces() []string {
 	text, _ := os.ReadFile(p.Path(sitesFile)) // most projects have none
-	others := slices.DeleteFunc(strings.Split(string(text), "\n"), func(dir string) bool { return dir == "" || !isSite(dir) })
+	others := slices.DeleteFunc(strings.Split(string(text), "\n"), func(dir string) bool { return dir == "" || !IsSite(dir) })
 	return append([]string{p.SiteDir()}, others...)
 }
 

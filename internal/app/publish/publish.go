@@ -25,6 +25,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/transfer"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/disk/swapdir"
+	"github.com/asrun-dev/asrun/internal/git"
 )
 
 // Options say where a site goes.
@@ -53,7 +54,7 @@ type Published struct {
 // Publish builds the site from one snapshot of the ledger, and swaps it in.
 // If it fails, the earlier site stays as it was.
 func Publish(ctx context.Context, p *project.Project, opts Options) (*Published, error) {
-	dir, err := siteFolder(p, opts.Out)
+	dir, err := siteFolder(ctx, p, opts.Out)
 	if err != nil {
 		return nil, err
 	}
@@ -109,10 +110,13 @@ func Publish(ctx context.Context, p *project.Project, opts Options) (*Published,
 }
 
 // siteFolder refuses a place where a site would mix with the project's own files.
-func siteFolder(p *project.Project, out string) (string, error) {
+func siteFolder(ctx context.Context, p *project.Project, out string) (string, error) {
 	dir, top := disk.RealPath(cmp.Or(out, p.SiteDir())), disk.RealPath(p.Dir)
 	if disk.IsUnder(dir, top) || disk.IsUnder(filepath.Join(top, project.FixturesDir), dir) || disk.IsUnder(disk.RealPath(p.Path(project.NotesDir)), dir) || p.IsOwn(dir, project.OwnSecrets) {
 		return "", fmt.Errorf("cannot publish into %s, which holds the project's own files: name a folder for the site alone", dir)
+	}
+	if out == "" && !project.IsSite(dir) && git.Tracks(ctx, dir, "CNAME", ".nojekyll", ".gitkeep", ".gitignore") {
+		return "", fmt.Errorf("will not publish into %s, where git tracks files of the project: set site.dir in %s to a folder for the site alone, or name one with --out", dir, config.File)
 	}
 	return dir, nil
 }

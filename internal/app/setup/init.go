@@ -45,6 +45,8 @@ type InitOptions struct {
 type Initialized struct {
 	Dir     string `json:"dir"`
 	Example string `json:"example,omitzero"`
+	// Site is the folder that `publish` will write, from Dir.
+	Site string `json:"site"`
 	// Written and Kept are files, named from Dir. Those in Kept were there already.
 	Written []string `json:"written"`
 	Kept    []string `json:"kept"`
@@ -86,6 +88,8 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 	if err != nil {
 		return nil, err
 	}
+	done.leaveNotesAlone(files, host)
+	ignored := append([]string{project.StateDir + "/"}, done.chooseSite(ctx, files, host)...)
 	key, err := done.findKey(ctx, host)
 	if err != nil {
 		return nil, err
@@ -98,7 +102,7 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 			return nil, err
 		}
 	}
-	if err := done.ignore(project.StateDir+"/", config.DefaultSiteDir+"/"); err != nil {
+	if err := done.ignore(ignored...); err != nil {
 		return nil, err
 	}
 	if listed, err := keys.ReadPublicKey(filepath.Join(dir, publicKeyFile)); err != nil || !listed.Equal(public) {

@@ -58,18 +58,19 @@ func Lock(ctx context.Context, dir string, waiting func(path string)) (unlock fu
 
 func shortHash(dir string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(dir))) }
 
-// stageBeside and tempPrefix name the stages of dir, so that a killed one can be found.
-func stageBeside(dir string) string {
+// StageBeside returns where dir is staged. The name is fixed, so that a killed stage can be found.
+func StageBeside(dir string) string {
 	return filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".asrun-stage")
 }
 
+// tempPrefix begins the name of a stage of dir in the temporary folder.
 func tempPrefix(dir string) string { return "asrun-stage-" + shortHash(dir) + "-" }
 
 // stagesOf returns the stages of dir that exist.
 func stagesOf(dir string) []string {
 	var stages []string
-	if _, err := os.Lstat(stageBeside(dir)); err == nil {
-		stages = append(stages, stageBeside(dir))
+	if _, err := os.Lstat(StageBeside(dir)); err == nil {
+		stages = append(stages, StageBeside(dir))
 	}
 	entries, _ := os.ReadDir(os.TempDir()) // it need not be listable
 	for _, entry := range entries {

@@ -51,7 +51,7 @@ func New(dir string, owned func(name string) bool) (*Stage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", dir, err)
 	}
-	s.work = stageBeside(dir)
+	s.work = StageBeside(dir)
 	_ = removeStages(dir) // only the one beside dir can be in the way, which is checked next
 	if err = errors.Join(os.RemoveAll(s.work), os.MkdirAll(s.work, 0o755)); err != nil && len(s.before) > 0 {
 		s.work, err = os.MkdirTemp("", tempPrefix(dir))

@@ -1,0 +1,142 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/execute"
+)
+
+// checkedOut returns, for each series on the commit that is checked out, the
+// newest run that tested the files as they are now. It refuses if a series has
+// none. If the changes that were last tested have been committed since, the runs
+// that were made with them count too.
+func (d *differ) checkedOut(ctx context.Context) (diffSide, error) {
+	none := fmt.Errorf("%w the commit that is checked out: run the tests first, or name a run or a report", evidence.ErrNoMatch)
+	head := d.RevParse("HEAD")
+	all, err := d.ledger.Find(evidence.Query{})
+	if err != nil {
+		return diffSide{}, err
+	}
+	if head == "" || len(all) == 0 {
+		return diffSide{}, none
+	}
+	tree, err := execute.OpenWorkingTree(ctx, d.Project)
+	if err != nil {
+		return diffSide{}, err
+	}
+	defer tree.Close()
+	s := &sifter{tree: tree, ledger: d.ledger}
+	onHead := onCommit(all, head)
+	runs, stale, err := s.sift(ctx, onHead)
+	if err != nil {
+		return diffSide{}, err
+	}
+	if i := slices.IndexFunc(stale, func(r staleRun) bool { return isDue(r.Summary, onHead) }); i >= 0 {
+		return diffSide{}, stale[i].refusal()
+	}
+	earlier, stale, err := s.beforeCommit(ctx, all, head)
+	if err != nil {
+		return diffSide{}, err
+	}
+	if len(runs) == 0 && len(stale) > 0 {
+		return diffSide{}, fmt.Errorf("%w the commit that is checked out: %w", evidence.ErrNoMatch, stale[0].refusal())
+	}
+	if runs = newestOfEach(append(runs, earlier...)); len(runs) == 0 {
+		return diffSide{}, none
+	}
+	sides, err := readSides(d.ledger, runs...)
+	return diffSide{text: "HEAD", runs: sides, whole: true}, err
+}
+
+func onCommit(runs []evidence.Summary, id string) []evidence.Summary {
+	return slices.DeleteFunc(slices.Clone(runs), func(s evidence.Summary) bool { return s.Commit != id })
+}
+
+// isDue reports whether a series must be run again. A command that was only tried
+// on changes that are gone again need not be, once another has run without them.
+func isDue(run evidence.Summary, onHead []evidence.Summary) bool {
+	i := slices.IndexFunc(onHead, func(s evidence.Summary) bool { return s.Origin != evidence.OriginJudged })
+	return run.Origin == evidence.OriginJudged || !run.Dirty || onHead[i].Dirty
+}
+
+// A staleRun is the newest run of a series, and what has changed since.
+type staleRun struct {
+	evidence.Summary
+	changed string
+}
+
+func (r staleRun) refusal() error {
+	return fmt.Errorf("%s changed after run %s of %s, so this code has not been tested: run the tests again, or name a run or a report",
+		r.changed, evidence.Short(r.ID), r.Series())
+}
+
+// A sifter tells the runs of the working tree from those of other files.
+type sifter struct {
+	tree   *execute.WorkingTree
+	ledger store
+}
+
+// errModelWork marks a run of `explore` or `repro`, which cannot be made again, and gates nothing.
+var errModelWork = errors.New("a model took part in the run")
+
+// sift returns the newest run of each series that tested the working tree, and the
+// series that have none. It leaves out those whose fixture is gone, and a model's.
+func (s *sifter) sift(ctx context.Context, runs []evidence.Summary) (current []evidence.Summary, stale []staleRun, err error) {
+	settled, tried := map[string]bool{}, map[string]bool{}
+	for _, run := range runs {
+		// Runs with no source are told apart only by whether they are dirty.
+		key := fmt.Sprint(run.SeriesHash, run.Source.SourceDigests, run.Dirty)
+		if settled[run.SeriesHash] || tried[key] {
+			continue
+		}
+		tried[key] = true
+		switch changed, err := s.changedSince(ctx, run); {
+		case errors.Is(err, execute.ErrNoFixture) || errors.Is(err, errModelWork):
+		case err != nil:
+			return nil, nil, err
+		case changed == "":
+			current, settled[run.SeriesHash] = append(current, run), true
+		default:
+			stale = append(stale, staleRun{run, changed})
+		}
+	}
+	return current, slices.DeleteFunc(stale, func(r staleRun) bool { return settled[r.SeriesHash] }), nil
+}
+
+func (s *sifter) changedSince(ctx context.Context, summary evidence.Summary) (string, error) {
+	run := &evidence.Run{RecordedAt: summary.RecordedAt, Commit: &evidence.Commit{ID: summary.Commit, Dirty: summary.Dirty}}
+	if summary.HasContent() {
+		var err error
+		if run, err = evidence.ReadRun(s.ledger, summary.ID); err != nil {
+			return "", err
+		}
+	}
+	if run.Model != nil {
+		return "", errModelWork
+	}
+	return s.tree.ChangedSince(ctx, s.ledger, run)
+}
+
+// beforeCommit sifts the runs on the commit where uncommitted changes were last
+// tested. It returns no current run unless one of them had those changes.
+func (s *sifter) beforeCommit(ctx context.Context, all []evidence.Summary, head string) ([]evidence.Summary, []staleRun, error) {
+	// Only a source can show that a run on another commit tested these files.
+	all = slices.DeleteFunc(slices.Clone(all), func(r evidence.Summary) bool {
+		return r.Commit == head || r.Source.Code == "" || !r.HasContent()
+	})
+	i := slices.IndexFunc(all, func(r evidence.Summary) bool { return r.Dirty })
+	if i < 0 {
+		return nil, nil, nil
+	}
+	runs := onCommit(all, all[i].Commit)
+	current, stale, err := s.sift(ctx, runs)
+	stale = slices.DeleteFunc(stale, func(r staleRun) bool { return !isDue(r.Summary, runs) })
+	if !slices.ContainsFunc(current, func(r evidence.Summary) bool { return r.Dirty }) {
+		current = nil
+	}
+	return current, stale, err
+}

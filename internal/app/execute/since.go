@@ -1,0 +1,232 @@
+package execute
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/source"
+)
+
+// A WorkingTree says whether recorded runs tested the files as they are now. It must be closed.
+type WorkingTree struct {
+	project *project.Project
+	codes   codes
+	// surveys are the sources that a command would have, by its test patterns.
+	surveys map[string]*source.Source
+}
+
+// OpenWorkingTree lists the project's files.
+func OpenWorkingTree(ctx context.Context, p *project.Project) (*WorkingTree, error) {
+	codes, err := openCodes(ctx, p, true)
+	return &WorkingTree{p, codes, map[string]*source.Source{}}, err
+}
+
+// Close releases the trees that were opened.
+func (w *WorkingTree) Close() { w.codes.close() }
+
+// ErrNoFixture reports that a run's fixture, or its variant, no longer exists.
+var ErrNoFixture = errors.New("the run's fixture is gone")
+
+// ChangedSince returns "" if a run tested the files as they are now, and else says
+// what has changed. It goes by content where the run has a source or holds its
+// code, and otherwise by the commit and the files' times. src holds the run.
+func (w *WorkingTree) ChangedSince(ctx context.Context, src evidence.Source, run *evidence.Run) (string, error) {
+	var names []string
+	var err error
+	switch {
+	case run.Origin == evidence.OriginJudged && run.Fixture != nil:
+		names, err = w.sinceFixture(ctx, run)
+	case run.Source != nil:
+		names, err = w.sinceCommand(ctx, src, run)
+	default:
+		names, err = w.sinceReport(ctx, run)
+	}
+	if len(names) == 0 {
+		return "", err
+	}
+	text, _ := w.project.Redactor.Text(source.Name(slices.Compact(slices.Sorted(slices.Values(names)))))
+	return text, err
+}
+
+// unnamed stands in where something has changed, and the record cannot tell what.
+var unnamed = []string{"a file that was not committed"}
+
+func (w *WorkingTree) hasDigests(run *evidence.Run, s *source.Source) bool {
+	header, _, _ := s.Header(w.project.Redactor.Text)
+	return run.Source != nil && header.SourceDigests == run.Source.SourceDigests
+}
+
+func (w *WorkingTree) sinceFixture(ctx context.Context, run *evidence.Run) ([]string, error) {
+	name := run.Fixture.Name
+	f, err := readFixture(w.project, w.project.Path(name))
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "." && !w.codes[""].Checkout.Tracks(name):
+		return w.differing(run.Code, w.read(run.Code)), nil // it may lie outside the project
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, ErrNoFixture
+	case err != nil:
+		return []string{name}, nil //nolint:nilerr // it parsed when it ran, so it has changed
+	}
+	variant, ok := f.Variant(run.Variant)
+	if !ok || f.Name != run.Suite {
+		return nil, ErrNoFixture
+	}
+	recorded := append([]evidence.File{*run.Fixture}, run.Code...)
+	task, err := w.codes.task(ctx, f, variant, "")
+	if err != nil {
+		if names := w.differing(recorded, w.read(recorded)); len(names) > 0 {
+			return names, nil
+		}
+		return nil, err
+	}
+	if w.hasDigests(run, task.Source) {
+		return nil, nil
+	}
+	names := w.differing(recorded, append(task.Job.Code, runner.File{Name: name, Data: f.Source}))
+	if len(names) == 0 && run.Source != nil {
+		return []string{variant.File}, nil // only in a secret, which the record lacks
+	}
+	return names, nil
+}
+
+// read returns those of a run's files that can still be read.
+func (w *WorkingTree) read(recorded []evidence.File) (files []runner.File) {
+	for _, f := range recorded {
+		if data, err := fs.ReadFile(w.codes[""].Tree.FS, f.Name); err == nil {
+			files = append(files, runner.File{Name: f.Name, Data: data})
+		}
+	}
+	return files
+}
+
+// differing names the files that only one side has, or that would be recorded otherwise now.
+func (w *WorkingTree) differing(recorded []evidence.File, now []runner.File) (names []string) {
+	then := map[string]evidence.Blob{}
+	for _, f := range recorded {
+		then[f.Name] = f.Blob
+	}
+	for _, f := range now {
+		if then[f.Name].Digest != evidence.Digest(f.Data) && then[f.Name] != record.KeepSource(w.project, new(evidence.Draft), f.Name, f.Data).Blob {
+			names = append(names, f.Name)
+		}
+		delete(then, f.Name)
+	}
+	return slices.AppendSeq(names, maps.Keys(then))
+}
+
+func (w *WorkingTree) survey(ctx context.Context, patterns []string) (*source.Source, error) {
+	p, key := w.project, strings.Join(patterns, "\x00")
+	if w.surveys[key] != nil {
+		return w.surveys[key], nil
+	}
+	mounted, err := HostPaths(p, "exec", slices.Concat(p.Config.Exec.Read, p.Config.Exec.Write))
+	if err != nil {
+		return nil, err
+	}
+	checkout, err := p.Checkout(ctx, mounted...)
+	if err == nil {
+		w.surveys[key], err = checkout.Survey(ctx, patterns)
+	}
+	return w.surveys[key], err
+}
+
+func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run *evidence.Run) ([]string, error) {
+	now, err := w.survey(ctx, run.Source.Patterns)
+	if err != nil {
+		return nil, err
+	}
+	outputs := map[string]bool{}
+	for _, name := range now.Untracked {
+		outputs[name] = w.isOutput(name)
+	}
+	isOutput := func(name string) bool { return outputs[name] || isReportOf(run, name) }
+	isNewOutput := func(name string) bool {
+		return outputs[name] && w.modifiedAfter(name, run.RecordedAt) || isReportOf(run, name)
+	}
+	// On one commit the lists show what the digests cannot: a change of the executable bit.
+	var certain []string
+	if run.Commit != nil && run.Commit.ID == now.Commit.ID && run.Source.MoreChanged == 0 {
+		for _, name := range now.Changed {
+			if spelled, _ := source.Redact(w.project.Redactor.Text).Spell(name); !slices.Contains(run.Source.Changed, spelled) && !isOutput(name) {
+				certain = append(certain, name)
+			}
+		}
+	}
+	if len(certain) == 0 && (w.hasDigests(run, now) || w.hasDigests(run, now.Without(isNewOutput)) || w.hasDigests(run, now.Without(isOutput))) {
+		return nil, nil
+	}
+	suspects := slices.DeleteFunc(slices.Concat(now.All(), run.Source.Changed), isOutput)
+	if !run.Commit.Dirty && run.Commit.ID == now.Commit.ID {
+		return suspects, nil
+	}
+	tests, err := evidence.ReadTestFiles(src, run)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range tests {
+		if !slices.Contains(now.Tests, f) {
+			certain = append(certain, f.Path)
+		}
+	}
+	for _, names := range [][]string{append(certain, w.modified(suspects, run.RecordedAt)...), suspects} {
+		if len(names) > 0 {
+			return names, nil
+		}
+	}
+	return unnamed, nil
+}
+
+// sinceReport judges a run that has no source, on the commit that is checked out.
+func (w *WorkingTree) sinceReport(ctx context.Context, run *evidence.Run) ([]string, error) {
+	_, changes, err := w.project.HeadChanges(ctx)
+	if err != nil {
+		return nil, err
+	}
+	changes.Untracked = slices.DeleteFunc(changes.Untracked, w.isOutput)
+	names := slices.DeleteFunc(changes.All(), func(name string) bool { return isReportOf(run, name) })
+	switch {
+	case !run.Commit.Dirty:
+		return names, nil
+	case len(names) == 0:
+		return unnamed, nil
+	}
+	return w.modified(names, run.RecordedAt), nil
+}
+
+func isReportOf(run *evidence.Run, name string) bool {
+	return slices.ContainsFunc(run.Reports, func(r evidence.Report) bool { return r.Name == name })
+}
+
+// isOutput reports whether an untracked file is a report, an export, or empty, as
+// is the file that a shell has just made for this command's own output.
+func (w *WorkingTree) isOutput(name string) bool {
+	file := w.project.Path(name)
+	info, err := os.Lstat(file)
+	return err == nil && info.Mode().IsRegular() && (info.Size() == 0 || project.IsReport(file) || archive.IsExport(file))
+}
+
+func (w *WorkingTree) modified(names []string, after time.Time) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !w.modifiedAfter(name, after) })
+}
+
+// modifiedAfter goes by a file's time, or for one that is gone by its folder's.
+func (w *WorkingTree) modifiedAfter(name string, t time.Time) bool {
+	for file := w.project.Path(name); ; file = filepath.Dir(file) {
+		if info, err := os.Lstat(file); err == nil || file == filepath.Dir(file) {
+			return err != nil || info.ModTime().After(t)
+		}
+	}
+}

@@ -1,0 +1,55 @@
+package project
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+)
+
+// NotesHoldCode reports whether the notes folder of the project in dir also has
+// files that are not asrun's own, as a package of that name has.
+func NotesHoldCode(dir string) bool {
+	found := false
+	_ = fs.WalkDir(os.DirFS(dir), NotesDir, func(name string, d fs.DirEntry, err error) error { // there may be no such folder
+		if err == nil && d.Type().IsRegular() && !strings.HasPrefix(d.Name(), ".") && !strings.HasSuffix(name, "~") && !IsNoteFile(name) {
+			found = true
+			return fs.SkipAll
+		}
+		return err
+	})
+	return found
+}
+
+// Notes returns the notes folder. Where that also holds code, Markdown with no
+// front matter, such as a README, is passed over and not taken for a broken note.
+func (p *Project) Notes() fs.FS {
+	folder := os.DirFS(p.Path(NotesDir))
+	if !NotesHoldCode(p.Dir) {
+		return folder
+	}
+	return sharedNotes{folder, p}
+}
+
+type sharedNotes struct {
+	fs.FS
+	project *Project
+}
+
+func (s sharedNotes) ReadDir(dir string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(s.FS, dir)
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		if path.Ext(e.Name()) != ".md" {
+			return false
+		}
+		text, err := fs.ReadFile(s.FS, path.Join(dir, e.Name()))
+		// With claims it is meant as a note, and they must not go unchecked.
+		if err != nil || bytes.HasPrefix(bytes.TrimLeft(text, "\ufeff \t\r\n"), []byte("---")) || bytes.Contains(text, []byte("```claims")) {
+			return false
+		}
+		s.project.WarnOnce(path.Join(NotesDir, dir, e.Name()) + " has no front matter, so it is not taken for a note")
+		return true
+	}), err
+}
