@@ -90,7 +90,7 @@ type Redact func(string) (string, int)
 // test files, which it returns as a list. It also counts the secrets in their names.
 func (s *Source) Header(redact Redact) (header *evidence.RunSource, tests []evidence.FileDigest, secrets int) {
 	spell := func(name string) string {
-		name, n := redact.Spell(name)
+		name, n := redact.spell(name)
 		secrets += n
 		return name
 	}
@@ -117,9 +117,9 @@ func (s *Source) Header(redact Redact) (header *evidence.RunSource, tests []evid
 	return header, tests, secrets
 }
 
-// Spell returns a file's name as a record has it: redacted, and in quotes with
+// spell returns a file's name as a record has it: redacted, and in quotes with
 // escapes if it is not UTF-8, which JSON cannot hold.
-func (redact Redact) Spell(name string) (spelled string, secrets int) {
+func (redact Redact) spell(name string) (spelled string, secrets int) {
 	if !utf8.ValidString(name) {
 		name = strconv.Quote(name)
 	}

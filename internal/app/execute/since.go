@@ -42,7 +42,8 @@ var ErrNoFixture = errors.New("the run's fixture is gone")
 
 // ChangedSince returns "" if a run tested the files as they are now, and else says
 // what has changed. It goes by content where the run has a source or holds its
-// code, and otherwise by the commit and the files' times. src holds the run.
+// code, and otherwise by the commit and the files' times. The run must
+// have a commit of this repository, and src must hold it.
 func (w *WorkingTree) ChangedSince(ctx context.Context, src evidence.Source, run *evidence.Run) (string, error) {
 	var names []string
 	var err error
@@ -156,15 +157,7 @@ func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run
 	isNewOutput := func(name string) bool {
 		return outputs[name] && w.modifiedAfter(name, run.RecordedAt) || isReportOf(run, name)
 	}
-	// On one commit the lists show what the digests cannot: a change of the executable bit.
-	var certain []string
-	if run.Commit != nil && run.Commit.ID == now.Commit.ID && run.Source.MoreChanged == 0 {
-		for _, name := range now.Changed {
-			if spelled, _ := source.Redact(w.project.Redactor.Text).Spell(name); !slices.Contains(run.Source.Changed, spelled) && !isOutput(name) {
-				certain = append(certain, name)
-			}
-		}
-	}
+	certain := slices.DeleteFunc(w.listedOnce(run, now), isOutput)
 	if len(certain) == 0 && (w.hasDigests(run, now) || w.hasDigests(run, now.Without(isNewOutput)) || w.hasDigests(run, now.Without(isOutput))) {
 		return nil, nil
 	}
@@ -187,6 +180,19 @@ func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run
 		}
 	}
 	return unnamed, nil
+}
+
+// listedOnce returns the files that differ from one commit either in a run or now,
+// and not in both. That shows what the digests cannot: a change of the executable bit.
+func (w *WorkingTree) listedOnce(run *evidence.Run, now *source.Source) []string {
+	header, _, _ := now.Header(w.project.Redactor.Text)
+	if run.Commit.ID != now.Commit.ID || run.Source.MoreChanged+header.MoreChanged > 0 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Concat(header.Changed, run.Source.Changed), func(name string) bool {
+		isOwn := w.codes[""].Checkout.Role(name) != source.Counted
+		return isOwn || slices.Contains(header.Changed, name) && slices.Contains(run.Source.Changed, name)
+	})
 }
 
 // sinceReport judges a run that has no source, on the commit that is checked out.

@@ -261,6 +261,7 @@ func TestNamesAreRedactedAndStillGiveTheDigest(t *testing.T) {
 	const secret = "hunter2hunter2hunter2"
 	t.Setenv("SERVICE_TOKEN", secret)
 	g := newRepo(t)
+	g.Write("asrun.yaml", "exec: {read: [tests]}")
 	g.Write("tests/"+secret, "1")
 	g.Commit("two")
 	g.Write("tests/"+secret, "2")
