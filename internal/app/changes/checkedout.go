@@ -29,16 +29,15 @@ func (d *differ) checkedOut(ctx context.Context) (diffSide, error) {
 		return diffSide{}, err
 	}
 	defer tree.Close()
-	s := &sifter{tree: tree, ledger: d.ledger}
-	onHead := onCommit(all, head)
-	runs, stale, err := s.sift(ctx, onHead)
+	s := &sifter{tree: tree, ledger: d.ledger, all: all}
+	runs, stale, err := s.sift(ctx, onCommit(all, head))
 	if err != nil {
 		return diffSide{}, err
 	}
-	if i := slices.IndexFunc(stale, func(r staleRun) bool { return isDue(r.Summary, onHead) }); i >= 0 {
-		return diffSide{}, stale[i].refusal()
+	if len(stale) > 0 {
+		return diffSide{}, stale[0].refusal()
 	}
-	earlier, stale, err := s.beforeCommit(ctx, all, head)
+	earlier, stale, err := s.beforeCommit(ctx, head)
 	if err != nil {
 		return diffSide{}, err
 	}
@@ -56,11 +55,12 @@ func onCommit(runs []evidence.Summary, id string) []evidence.Summary {
 	return slices.DeleteFunc(slices.Clone(runs), func(s evidence.Summary) bool { return s.Commit != id })
 }
 
-// isDue reports whether a series must be run again. A command that was only tried
-// on changes that are gone again need not be, once another has run without them.
-func isDue(run evidence.Summary, onHead []evidence.Summary) bool {
-	i := slices.IndexFunc(onHead, func(s evidence.Summary) bool { return s.Origin != evidence.OriginJudged })
-	return run.Origin == evidence.OriginJudged || !run.Dirty || onHead[i].Dirty
+// isTrial reports whether a run is of a command that was only tried out: it never
+// ran clean, so no base has it, and a later command has tested the files as they are.
+func (s *sifter) isTrial(run evidence.Summary, current []evidence.Summary) bool {
+	ranClean := func(r evidence.Summary) bool { return r.SeriesHash == run.SeriesHash && !r.Dirty }
+	isLater := func(r evidence.Summary) bool { return r.Origin != evidence.OriginJudged && r.Index > run.Index }
+	return run.Origin != evidence.OriginJudged && !slices.ContainsFunc(s.all, ranClean) && slices.ContainsFunc(current, isLater)
 }
 
 // A staleRun is the newest run of a series, and what has changed since.
@@ -78,13 +78,15 @@ func (r staleRun) refusal() error {
 type sifter struct {
 	tree   *execute.WorkingTree
 	ledger store
+	// all are the ledger's runs, the newest first.
+	all []evidence.Summary
 }
 
 // errModelWork marks a run of `explore` or `repro`, which cannot be made again, and gates nothing.
 var errModelWork = errors.New("a model took part in the run")
 
 // sift returns the newest run of each series that tested the working tree, and the
-// series that have none. It leaves out those whose fixture is gone, and a model's.
+// series that have none. It leaves out those whose fixture is gone, trials, and a model's.
 func (s *sifter) sift(ctx context.Context, runs []evidence.Summary) (current []evidence.Summary, stale []staleRun, err error) {
 	settled, tried := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
@@ -104,7 +106,7 @@ func (s *sifter) sift(ctx context.Context, runs []evidence.Summary) (current []e
 			stale = append(stale, staleRun{run, changed})
 		}
 	}
-	return current, slices.DeleteFunc(stale, func(r staleRun) bool { return settled[r.SeriesHash] }), nil
+	return current, slices.DeleteFunc(stale, func(r staleRun) bool { return settled[r.SeriesHash] || s.isTrial(r.Summary, current) }), nil
 }
 
 func (s *sifter) changedSince(ctx context.Context, summary evidence.Summary) (string, error) {
@@ -123,18 +125,16 @@ func (s *sifter) changedSince(ctx context.Context, summary evidence.Summary) (st
 
 // beforeCommit sifts the runs on the commit where uncommitted changes were last
 // tested. It returns no current run unless one of them had those changes.
-func (s *sifter) beforeCommit(ctx context.Context, all []evidence.Summary, head string) ([]evidence.Summary, []staleRun, error) {
+func (s *sifter) beforeCommit(ctx context.Context, head string) ([]evidence.Summary, []staleRun, error) {
 	// Only a source can show that a run on another commit tested these files.
-	all = slices.DeleteFunc(slices.Clone(all), func(r evidence.Summary) bool {
+	all := slices.DeleteFunc(slices.Clone(s.all), func(r evidence.Summary) bool {
 		return r.Commit == head || r.Source.Code == "" || !r.HasContent()
 	})
 	i := slices.IndexFunc(all, func(r evidence.Summary) bool { return r.Dirty })
 	if i < 0 {
 		return nil, nil, nil
 	}
-	runs := onCommit(all, all[i].Commit)
-	current, stale, err := s.sift(ctx, runs)
-	stale = slices.DeleteFunc(stale, func(r staleRun) bool { return !isDue(r.Summary, runs) })
+	current, stale, err := s.sift(ctx, onCommit(all, all[i].Commit))
 	if !slices.ContainsFunc(current, func(r evidence.Summary) bool { return r.Dirty }) {
 		current = nil
 	}
