@@ -1,6 +1,7 @@
 package execute
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -315,6 +316,19 @@ func TestInstalledCopies(t *testing.T) {
 		if got := frozenCopy(t, g.Dir, nil, strings.Fields(c.command)...).Source.Installed; slices.Equal(got, []string{"shop"}) != c.installed {
 			t.Errorf("%s: installed is %q", name, got)
 		}
+	}
+}
+
+func TestAnInstalledCopyBehindAScript(t *testing.T) {
+	t.Setenv("VIRTUAL_ENV", "")
+	g, python := newRepo(t), gittest.At(t, t.TempDir())
+	g.Write("src/shop/__init__.py", "")
+	python.Write("lib/python3.12/site-packages/shop/__init__.py", "")
+	interpreter := python.Write("bin/python3.12", "")
+	script := python.Write("scripts/pytest", "#!"+interpreter+"\n")
+	evidencetest.Must(0, errors.Join(os.Chmod(interpreter, 0o755), os.Chmod(script, 0o755)))
+	if got := frozenCopy(t, g.Dir, nil, script).Source.Installed; !slices.Equal(got, []string{"shop"}) {
+		t.Errorf("installed is %q", got)
 	}
 }
 

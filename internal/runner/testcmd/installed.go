@@ -112,6 +112,8 @@ func (p *plan) systemPackages(ctx context.Context) []string {
 	program := "python3"
 	if isPython(programName(p.Args[0])) {
 		program = p.Args[0]
+	} else if script, err := hostenv.FindProgram(ctx, p.Args[0], p.Root); err == nil && isPython(programName(hostenv.Interpreter(script.Path))) {
+		program = hostenv.Interpreter(script.Path) // pytest may belong to another Python than the first on PATH
 	}
 	if venv := p.env("VIRTUAL_ENV"); venv != "" {
 		settings, _ := os.ReadFile(filepath.Join(venv, "pyvenv.cfg")) // without it there are none

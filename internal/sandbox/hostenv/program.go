@@ -58,7 +58,7 @@ func findProgram(ctx context.Context, name, dir string, depth int) (Program, err
 	for _, hop := range linkChain(path) {
 		p.Needs = append(p.Needs, installation(hop)...)
 	}
-	if next := interpreter(path); next != "" && depth > 0 {
+	if next := Interpreter(path); next != "" && depth > 0 {
 		// A script whose interpreter is missing says so itself when it is run.
 		if q, err := findProgram(ctx, next, dir, depth-1); err == nil {
 			p.Needs = append(p.Needs, q.Needs...)
@@ -158,8 +158,8 @@ func virtualenvBase(prefix string) []string {
 	return nil
 }
 
-// interpreter returns the program that a script's "#!" line names.
-func interpreter(path string) string {
+// Interpreter returns the program that a script's "#!" line names.
+func Interpreter(path string) string {
 	f, err := os.Open(path)
 	if err != nil {
 		return ""
