@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -62,6 +63,8 @@ func (a *app) printHistory(h *changes.SeriesHistory) {
 	}
 	note(h.ByLog, "No run has a clean commit, so these are in the order of the log.")
 	note(h.Presumed, "Some commits between are unknown here, so their order rests on their times.")
+	note(h.Withheld, "A run on a commit between is withheld or pruned, so the failure may have begun there.")
+	note(slices.ContainsFunc(h.Steps, func(s compare.Step) bool { return s.Overlay }), "Some commits were tested only with another revision's fixture, by bisect or --at.")
 	if len(h.Unplaced) > 0 {
 		note(true, fmt.Sprintf("Left out: %s with no clean commit (the newest: %s).", words.PlainPlural(len(h.Unplaced), "run"), h.Unplaced[0].State))
 	}

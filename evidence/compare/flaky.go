@@ -58,7 +58,7 @@ func trialsBySeries(runs []evidence.OutlinedRun) map[string][]trial {
 			continue
 		}
 		id, trials := identity{r.SeriesHash, r.Commit, r.Fingerprint}, bySeries[r.SeriesHash]
-		clean := r.Commit != "" && !r.Dirty
+		clean := isOfCommit(r)
 		if i, ok := places[id]; ok && clean && sameKeys(trials[i][0].Outline.Keys, r.Outline.Keys) {
 			trials[i] = append(trials[i], r)
 			continue
@@ -140,7 +140,7 @@ func (f *Flake) count(r *evidence.OutlinedRun, outcome evidence.Outcome) {
 	if r.Index > f.last {
 		f.Run, f.last = r.ID, r.Index
 	}
-	if n := len(f.Commits); r.Commit != "" && !r.Dirty && (n == 0 || f.Commits[n-1] != r.Commit) {
+	if n := len(f.Commits); isOfCommit(r) && (n == 0 || f.Commits[n-1] != r.Commit) {
 		f.Commits = append(f.Commits, r.Commit)
 	}
 }

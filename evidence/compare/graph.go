@@ -8,8 +8,8 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 )
 
-// A Graph is the commits that are known, by id. Only their parents and times
-// are read. It has a gap wherever a commit's parent is not in it.
+// A Graph is the commits that are known, by id. Only their parents, times and
+// branches are read. It has a gap wherever a commit's parent is not in it.
 type Graph map[string]*evidence.Commit
 
 // A node is a commit, with the runs of one series that were made on it.
@@ -85,12 +85,14 @@ func childrenFirst(all []*node) []*node {
 }
 
 // bridgeGaps joins each gap to the next recorded commit in the order: the next
-// on the branch that led to the gap, if there is one.
+// on the branch that led to the gap, or else the next that names no other.
 func bridgeGaps(order []*node) {
 	branches := make([]string, len(order))
 	for i, n := range order {
 		if len(n.runs) > 0 && n.runs[0].Branch != "" {
 			branches[i] = n.runs[0].Branch
+		} else if branches[i] == "" && n.commit != nil {
+			branches[i] = n.commit.Branch
 		}
 		for _, parent := range n.parents {
 			branches[parent.place] = cmp.Or(branches[parent.place], branches[i])
@@ -100,7 +102,10 @@ func bridgeGaps(order []*node) {
 	nextOn := map[string]*node{}
 	for i, n := range slices.Backward(order) {
 		if n.commit == nil {
-			n.presumed = cmp.Or(nextOn[branches[i]], next)
+			n.presumed = cmp.Or(nextOn[branches[i]], nextOn[""])
+			if branches[i] == "" {
+				n.presumed = cmp.Or(n.presumed, next)
+			}
 		}
 		if n.presumed != nil {
 			n.parents = []*node{n.presumed}

@@ -18,7 +18,7 @@ const (
 	StateSkipped State = "skipped"
 	StateAbsent  State = "absent"  // no run has the test
 	StateError   State = "error"   // only broken runs were recorded, and it did not fail in them
-	StateUnknown State = "unknown" // the newest run is withheld or pruned
+	StateUnknown State = "unknown" // a withheld or pruned run may have failed it, or no other has it
 )
 
 // A Step is one test at one commit, or in one run that has no clean commit.
@@ -26,7 +26,9 @@ type Step struct {
 	Commit string `json:"commit,omitzero"`
 	Dirty  bool   `json:"dirty,omitzero"`
 	State  State  `json:"state"`
-	// Run is the id of the newest run that bears on the state.
+	// Overlay is set where the tests were another revision's, as in a bisect.
+	Overlay bool `json:"overlay,omitzero"`
+	// Run is the id of the newest run that bears on the state: a failure, if there is one.
 	Run         string `json:"run"`
 	Fingerprint string `json:"fingerprint"`
 	// Passed and Failed count the runs with that fingerprint.
@@ -45,45 +47,80 @@ type History struct {
 	// Presumed is set when the way back to LastPass crossed a gap in the
 	// graph, so that only time says that it came first.
 	Presumed bool `json:"presumed,omitzero"`
+	// Withheld is set when the way back from the newest failure crossed a
+	// commit at which the state is unknown.
+	Withheld bool `json:"withheld,omitzero"`
 	// Unplaced are the runs that have no place on the graph, newest first:
-	// those on a dirty tree or with no commit. Where no run has a place, they
-	// are the Steps, in the order of the log, and ByLog is set.
+	// those on a dirty tree or with no commit, and overlays, but for a
+	// fixture's on a commit with no run of its own. Where no run has a place,
+	// all but overlays are the Steps, in the order of the log, and ByLog is set.
 	Unplaced []Step `json:"unplaced,omitempty"`
 	ByLog    bool   `json:"byLog,omitzero"`
 }
 
 // A Timeline is the runs of one series along the commit graph.
 type Timeline struct {
-	order    []*node
-	unplaced []*evidence.OutlinedRun
-	byLog    bool
+	order               []*node
+	unplaced, elsewhere []*evidence.OutlinedRun
+	byLog               bool
 }
 
 // NewTimeline orders the runs of one series. With a tip, it keeps to that
 // commit and its ancestors. It holds on to runs.
 func NewTimeline(runs []evidence.OutlinedRun, g Graph, tip string) *Timeline {
 	t := new(Timeline)
+	own := map[string]bool{}
+	for i := range runs {
+		if r := &runs[i]; isOfCommit(r) && !r.Overlay {
+			own[r.Commit] = true
+		}
+	}
 	var placed []*evidence.OutlinedRun
 	for _, r := range newest(runs) {
-		if r.Commit != "" && !r.Dirty {
+		if isOfCommit(r) && (!r.Overlay || !own[r.Commit]) {
 			placed = append(placed, r)
 		} else {
 			t.unplaced = append(t.unplaced, r)
 		}
 	}
-	if len(placed) > 0 {
-		t.order = g.ordered(placed, tip)
+	if len(placed) == 0 {
+		t.followLog()
 		return t
 	}
-	for i, r := range t.unplaced {
-		t.order = append(t.order, &node{runs: []*evidence.OutlinedRun{r}, place: i})
-		if i > 0 {
-			t.order[i-1].parents = t.order[i : i+1 : i+1]
-		}
+	t.order = g.ordered(placed, tip)
+	for _, n := range t.order {
+		delete(own, n.id)
 	}
-	t.unplaced, t.byLog = nil, true
+	t.elsewhere = slices.DeleteFunc(placed, func(r *evidence.OutlinedRun) bool { return !own[r.Commit] })
 	return t
 }
+
+// isOfCommit reports whether a run says how a test fared on its commit's code.
+// An overlay does so only for a fixture, whose fingerprint says which test it was.
+func isOfCommit(r *evidence.OutlinedRun) bool {
+	return r.Commit != "" && !r.Dirty && (!r.Overlay || r.Origin == evidence.OriginJudged)
+}
+
+// followLog makes a step of each unplaced run that is no overlay.
+func (t *Timeline) followLog() {
+	runs := t.unplaced
+	t.unplaced, t.byLog = nil, true
+	for _, r := range runs {
+		if r.Overlay {
+			t.unplaced = append(t.unplaced, r)
+			continue
+		}
+		n := &node{runs: []*evidence.OutlinedRun{r}, place: len(t.order)}
+		if n.place > 0 {
+			t.order[n.place-1].parents = []*node{n}
+		}
+		t.order = append(t.order, n)
+	}
+}
+
+// Elsewhere returns the clean runs, other than overlays, on commits that are
+// neither the tip nor its ancestors. The last recorded is first.
+func (t *Timeline) Elsewhere() []*evidence.OutlinedRun { return t.elsewhere }
 
 func newest(runs []evidence.OutlinedRun) []*evidence.OutlinedRun {
 	sorted := make([]*evidence.OutlinedRun, len(runs))
@@ -107,36 +144,54 @@ func (t *Timeline) Runs() []*evidence.OutlinedRun {
 // History returns the history of the test with the given key.
 func (t *Timeline) History(key evidence.Key) History {
 	h := History{Steps: make([]Step, 0, len(t.order)), ByLog: t.byLog}
-	decided := make([]*Step, len(t.order)) // by place: the steps that passed or failed
+	steps := make([]*Step, len(t.order)) // by place
 	for i, n := range t.order {
 		if len(n.runs) > 0 {
 			h.Steps = append(h.Steps, stepOf(n.runs, key))
-			if s := &h.Steps[len(h.Steps)-1]; s.State == StatePassed || s.State == StateFailed {
-				decided[i] = s
-			}
+			steps[i] = &h.Steps[len(h.Steps)-1]
 		}
 	}
 	for i := range t.unplaced {
 		h.Unplaced = append(h.Unplaced, stepOf(t.unplaced[i:i+1], key))
 	}
-	at := slices.IndexFunc(decided, func(s *Step) bool { return s != nil })
-	for at >= 0 && decided[at].State == StateFailed {
-		h.FirstFailure = decided[at]
-		var presumed bool
-		at, presumed = t.earlier(at, decided)
-		h.Presumed = h.Presumed || presumed
+	at := slices.IndexFunc(steps, func(s *Step) bool { return s.isDecided() && !s.Overlay })
+	if at < 0 {
+		at = slices.IndexFunc(steps, (*Step).isDecided)
+	}
+	// An overlay can only trace this very test back through older code.
+	for i, s := range steps {
+		if at >= 0 && s != nil && s.Overlay && s.Fingerprint != steps[at].Fingerprint {
+			steps[i] = nil
+		}
+	}
+	for at >= 0 && steps[at].State == StateFailed {
+		h.FirstFailure = steps[at]
+		var back way
+		at, back = t.earlier(at, steps)
+		h.Presumed, h.Withheld = h.Presumed || back.presumed, h.Withheld || back.withheld
 	}
 	if at >= 0 {
-		h.LastPass = decided[at]
+		h.LastPass = steps[at]
 	}
 	return h
+}
+
+func (s *Step) isDecided() bool {
+	return s != nil && (s.State == StatePassed || s.State == StateFailed)
+}
+
+// A way leads from a commit back to an ancestor.
+type way struct {
+	// behind is set once it has passed a decided step.
+	behind bool
+	// presumed and withheld are set once it has crossed a gap, or an unknown step.
+	presumed, withheld bool
 }
 
 // earlier returns the place of a nearest decided ancestor, or -1. It prefers one
 // that failed, so that a failure is followed into the branch that brought it.
 // An ancestor of a nearer one does not count: its failure may have been fixed.
-func (t *Timeline) earlier(from int, decided []*Step) (place int, presumed bool) {
-	type way struct{ behind, presumed bool }
+func (t *Timeline) earlier(from int, steps []*Step) (place int, back way) {
 	ways, open := map[int]way{from: {}}, 1
 	place = -1
 	for i := from; open > 0; i++ {
@@ -147,12 +202,15 @@ func (t *Timeline) earlier(from int, decided []*Step) (place int, presumed bool)
 		if !w.behind {
 			open--
 		}
-		if !w.behind && i != from && decided[i] != nil {
-			if decided[i].State == StateFailed {
-				return i, w.presumed
+		if !w.behind && steps[i] != nil && steps[i].State == StateUnknown {
+			w.withheld, back.withheld = true, true
+		}
+		if !w.behind && i != from && steps[i].isDecided() {
+			if steps[i].State == StateFailed {
+				return i, w
 			}
 			if place < 0 {
-				place, presumed = i, w.presumed
+				place, back.presumed = i, w.presumed
 			}
 			w.behind = true
 		}
@@ -164,48 +222,66 @@ func (t *Timeline) earlier(from int, decided []*Step) (place int, presumed bool)
 			} else if met && !other.behind && w.behind {
 				open--
 			}
-			ways[parent.place] = way{w.behind || other.behind, w.presumed && (other.presumed || !met)}
+			ways[parent.place] = way{w.behind || other.behind, w.presumed && (other.presumed || !met), w.withheld || other.withheld}
 		}
 	}
-	return place, presumed
+	return place, back
 }
 
 // stepOf sums up the runs of one commit, which are newest first. It goes by the
-// newest that has the test, and by the others with that run's fingerprint.
+// run that speaks for the test, and by the others with that run's fingerprint.
 func stepOf(runs []*evidence.OutlinedRun, key evidence.Key) Step {
-	s := Step{Commit: runs[0].Commit, Dirty: runs[0].Dirty, State: StateAbsent, Run: runs[0].ID, Fingerprint: runs[0].Fingerprint}
-	if !runs[0].HasContent() {
-		s.State = StateUnknown
+	r, state := speaker(runs, key)
+	s := Step{Commit: r.Commit, Dirty: r.Dirty, Overlay: r.Overlay, State: state, Run: r.ID, Fingerprint: r.Fingerprint}
+	if state != StatePassed && state != StateFailed {
 		return s
 	}
-	sound := slices.ContainsFunc(runs, func(r *evidence.OutlinedRun) bool { return r.Verdict != evidence.VerdictError })
 	retried := false
 	for _, r := range runs {
-		outcome, ok := r.Outline.Find(key)
-		if !ok || sound && r.Verdict == evidence.VerdictError {
-			continue
-		}
-		if s.State == StateAbsent {
-			s.State, s.Run, s.Fingerprint = StateSkipped, r.ID, r.Fingerprint
-		}
-		switch {
-		case r.Fingerprint != s.Fingerprint:
+		switch outcome, ok := r.Outline.Find(key); {
+		case !ok || r.Fingerprint != s.Fingerprint:
 		case outcome == evidence.OutcomeFailed:
 			s.Failed++
-		case outcome != evidence.OutcomeSkipped && sound:
+		case passed(outcome) && r.Verdict != evidence.VerdictError:
 			s.Passed++
 			retried = retried || outcome == evidence.OutcomePassedOnRetry
 		}
 	}
-	switch {
-	case retried || s.Passed > 0 && s.Failed > 0:
+	if retried || s.Passed > 0 && s.Failed > 0 {
 		s.State = StateFlaky
-	case s.Failed > 0:
-		s.State = StateFailed
-	case s.Passed > 0:
-		s.State = StatePassed
-	case !sound:
-		s.State = StateError
 	}
 	return s
+}
+
+// speaker returns the newest of the runs that say the most of a test, and what
+// it says. A failure says more than a withheld run that may hold one, and that
+// more than a pass, so that a pass never hides a failure.
+func speaker(runs []*evidence.OutlinedRun, key evidence.Key) (speaks *evidence.OutlinedRun, state State) {
+	most := -1
+	for _, r := range runs {
+		if says, weight := testimony(r, key); weight > most {
+			speaks, state, most = r, says, weight
+		}
+	}
+	return speaks, state
+}
+
+// testimony returns what one run says of a test, and its weight against other runs.
+func testimony(r *evidence.OutlinedRun, key evidence.Key) (State, int) {
+	outcome, has := r.Outline.Find(key)
+	switch {
+	case has && outcome == evidence.OutcomeFailed:
+		return StateFailed, 6
+	case !r.HasContent() && r.Counts.Failed > 0:
+		return StateUnknown, 5
+	case !r.HasContent():
+		return StateUnknown, 3
+	case r.Verdict == evidence.VerdictError:
+		return StateError, 0
+	case !has:
+		return StateAbsent, 1
+	case outcome == evidence.OutcomeSkipped:
+		return StateSkipped, 2
+	}
+	return StatePassed, 4
 }

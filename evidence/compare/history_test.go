@@ -26,7 +26,8 @@ var keys = []evidence.Key{10, 20, 30, 31} // the last two share a name
 // log reads words such as "a=PF", in the order of the log: a commit, and an
 // outcome for each of the first keys (Passed, Failed, Skipped, Retried). After
 // them, * marks a dirty run, ! a broken one, ? a withheld one, ~ another
-// fingerprint, ^ another series and + the branch main.
+// fingerprint, ^ another series, + the branch main, - another branch, % a
+// suite's overlay and & a fixture's. A withheld run has failures, unless marked $.
 func log(text string) []evidence.OutlinedRun {
 	var runs []evidence.OutlinedRun
 	for i, word := range strings.Fields(text) {
@@ -42,7 +43,17 @@ func log(text string) []evidence.OutlinedRun {
 		if has("+") {
 			r.Branch = "main"
 		}
-		for _, letter := range strings.TrimRight(marks, "*!?~^+") {
+		if has("-") {
+			r.Branch = "feature"
+		}
+		if has("?") && !has("$") {
+			r.Counts.Failed = 1
+		}
+		if has("&") {
+			r.Origin = evidence.OriginJudged
+		}
+		r.Overlay = has("%") || has("&")
+		for _, letter := range strings.TrimRight(marks, "*!?~^+-%&$") {
 			r.Outline.Outcomes = append(r.Outline.Outcomes, evidence.Outcome(strings.IndexRune(" PFSR", letter)))
 		}
 		r.Outline.Keys = keys[:len(r.Outline.Outcomes)]
@@ -62,7 +73,20 @@ func TestLastPassAndFirstFailure(t *testing.T) {
 		{"never passed", line, "a= b=F c=F", "", "..b"},
 		{"undecided steps", line, "a=P b=S c=P c=F d=P! e=F", "", "a..e"},
 		{"a dirty pass", line, "a=P b=F c=P* d=F", "", "a..b"},
-		{"a withheld run hides older ones", line, "a=P b=P b=? c=F", "", "a..c"},
+		{"a withheld run hides older ones", line, "a=P b=P b=? c=F", "", "a..c withheld"},
+		{"a pass hides no withheld failure", line, "a=P b=? b=P c=F", "", "a..c withheld"},
+		{"a withheld pass", line, "a=P b=P b=?$ c=F", "", "b..c"},
+		{"a withheld run hides no failure", line, "a=P b=F b=?$", "", "a..b"},
+		{"withheld before the last pass", line, "a=? b=P c=F", "", "b..c"},
+		{"one test of the suite passes", line, "a=P b=FP b=P~", "", "a..b"},
+		{"a failure in a broken run", line, "a=P b=F!~ b=P", "", "a..b"},
+		{"a suite's overlay", line, "a=P b=P% c=F d=P%", "", "a..c"},
+		{"a fixture's bisect", line, "e=F a=P& c=F& b=P&", "", "b..c"},
+		{"only a fixture's overlays", line, "a=P& b=F&", "", "a..b"},
+		{"an overlay of another fixture", line, "a=P b=P~& c=F d=P~&", "", "a..c"},
+		{"an overlay beside a commit's own run", line, "a=P a=F& b=F", "", "a..b"},
+		{"an overlay with no commits", "", "=P =F =P%", "", "0..1"},
+		{"a gap between branches", "x:w c:b", "x=P- c=F+", "c", "..c"},
 		{"the newest fingerprint speaks", line, "a=P b=P b=F~ c=F~", "", "a..b"},
 		{"a branch brought it", "a x:a y:x b:a m:b,y", "a=P x=F y=F b=P m=F", "", "a..x"},
 		{"the merge made it", "a x:a b:a m:b,x", "a=P x=P b=P m=F", "", "b..m"},
@@ -86,6 +110,9 @@ func TestLastPassAndFirstFailure(t *testing.T) {
 		got := name(h.LastPass) + ".." + name(h.FirstFailure)
 		if h.Presumed {
 			got += " presumed"
+		}
+		if h.Withheld {
+			got += " withheld"
 		}
 		if got != c.want {
 			t.Errorf("%s: got %s, want %s", c.name, got, c.want)
@@ -122,6 +149,8 @@ func TestFlaky(t *testing.T) {
 		"a=FF a=PF a=PP":          "20: 2+0 of 3 at [a]10: 1+0 of 3 at [a]",
 		"a=PPPF a=PPPP":           "31: 1+0 of 2 at [a]",
 		"a=P b=F":                 "",
+		"a=P a=F%":                "",
+		"a=P& a=F&":               "10: 1+0 of 2 at [a]",
 		"a=P a=F*":                "",
 		"a=P* a=F*":               "",
 		"=P =F":                   "",

@@ -36,13 +36,15 @@ func suiteOf(n, seed int) []*evidence.Assertion {
 }
 
 func BenchmarkRender(b *testing.B) {
-	for _, shape := range []struct{ runs, tests int }{{1, 100_000}, {100, 1000}} {
+	for _, shape := range []struct{ runs, tests int }{{1, 100_000}, {100, 1000}, {10_000, 5}} {
 		b.Run(fmt.Sprintf("%dx%d", shape.runs, shape.tests), func(b *testing.B) {
 			log := evidencetest.New(b)
+			main := &evidence.MainLine{Branch: "main"}
 			for i := range shape.runs {
+				main.Commits = append(main.Commits, sitetest.CommitID(i))
 				log.Add(evidence.Run{Series: evidence.Series{Suite: "orders"}, Commit: sitetest.CommitAt(i)}, suiteOf(shape.tests, i)...)
 			}
-			a, _ := log.Archive(archive.Contents{})
+			a, _ := log.Archive(archive.Contents{Main: main})
 			b.ReportAllocs()
 			for b.Loop() {
 				if err := site.Render(a, func(string, []byte) error { return nil }); err != nil {

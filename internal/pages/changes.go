@@ -30,18 +30,38 @@ func (r *renderer) comparison(before, after *run) *comparison {
 }
 
 func (r *renderer) sincePrevious(run *run) (view.Changes, map[evidence.Key]view.Pill) {
-	if run.previous == nil {
-		if run.passedOver > 0 {
+	// This page's address is promised, even where the two runs are of different branches.
+	if run.recordedAfter != nil {
+		r.comparison(run.recordedAfter, run)
+	}
+	previous := r.byID[run.previous.ID]
+	if previous == nil {
+		if run.previous.Withheld > 0 {
 			return view.Changes{Text: "The earlier runs of this series are not on this site."}, nil
 		}
 		return view.Changes{}, nil
 	}
-	c := r.comparison(run.previous, run)
-	changes := c.Changes
-	changes.Text = "Since the previous run:"
-	if run.passedOver > 0 {
-		changes.Text = fmt.Sprintf("Since the previous run on this site (%s between, not shown):", words.Plural(run.passedOver, "run"))
+	var remarks []string
+	switch {
+	case previous.Commit == "":
+	case previous.Commit == run.Commit:
+		remarks = append(remarks, "on the same commit")
+	case run.previous.Presumed:
+		remarks = append(remarks, "at "+shortCommit(previous.Commit)+", going by branch and time")
+	default:
+		remarks = append(remarks, "at "+shortCommit(previous.Commit))
 	}
+	c := r.comparison(previous, run)
+	changes := c.Changes
+	changes.Text = "Since the previous run"
+	if n := run.previous.Withheld; n > 0 {
+		changes.Text += " on this site"
+		remarks = append(remarks, words.Plural(n, "run")+" between, withheld or pruned")
+	}
+	if len(remarks) > 0 {
+		changes.Text += " (" + strings.Join(remarks, "; ") + ")"
+	}
+	changes.Text += ":"
 	return changes, c.tags
 }
 
@@ -130,7 +150,7 @@ func (r *renderer) comparisonHeader(before, after *run) view.Header {
 		})
 	}
 	if url := webURL(r.settings.Forge.CompareURL(before.Commit, after.header.Commit)); url != "" {
-		h.Links = []view.Link{{Text: "The commits between them, on the forge", Href: url}}
+		h.Links = []view.Link{{Text: "The commits between them", Href: url}}
 	}
 	return h
 }

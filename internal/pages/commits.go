@@ -56,7 +56,7 @@ func (r *renderer) addCommitFacts(h *view.Header, c *evidence.Commit) {
 	}
 	h.Facts = append(h.Facts, view.Fact{Label: "Id", Link: view.Link{Text: c.ID}, Code: true, Wide: true})
 	if url := webURL(r.settings.Forge.CommitURL(c)); url != "" {
-		h.Links = []view.Link{{Text: "This commit on the forge", Href: url}}
+		h.Links = []view.Link{{Text: "This commit on " + hostName(url), Href: url}}
 	}
 }
 
@@ -81,7 +81,7 @@ func (r *renderer) standingsAt(commit string) []view.Row {
 		switch {
 		case s.retired:
 			row.Status, row.Pill = "retired", view.Pill{Tone: view.Plain, Text: "Retired"}
-		case !s.stoodAt[commit] && (r.main == nil || slices.Contains(r.main.Commits, commit)):
+		case !s.stoodAt[commit] && (r.main == nil || r.lines.OnMain(commit)):
 			row.Status, row.Pill = partial, view.Pill{Tone: view.Warn, Text: "Partial"}
 			row.Text += ", but another command made this pass, with fewer tests than the failure before it"
 		}

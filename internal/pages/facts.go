@@ -66,6 +66,7 @@ func (r *run) warnings(inFull bool) []view.Pill {
 	if r.header == nil {
 		return tags
 	}
+	add(r.header.Source != nil && len(r.header.Source.Installed) > 0, view.Warn, "installed copy", " of the project within the tests’ reach")
 	if m := r.header.Model; m != nil {
 		name := ": " + text.Line(strings.TrimSpace(m.Provider+" "+m.Name), 100)
 		add(!m.StandIn, view.Warn, "a model took part", name)
@@ -108,7 +109,7 @@ func (r *run) alerts(most int) []view.Pill {
 	if e := r.header.Expect; e != nil && !e.Met && e.Verdict == evidence.VerdictFailed {
 		alerts = append(alerts, view.Pill{Tone: view.Fail, Text: "The fixture expects this variant to fail, and it did not do so as described: " + text.Line(e.Unmet, 500)})
 	}
-	return alerts
+	return append(alerts, installedAlert(r.header.Source)...)
 }
 
 func fact(label, value string) view.Fact {
@@ -134,9 +135,12 @@ func (r *renderer) commitFact(run *run) view.Fact {
 	f := view.Fact{Label: "Commit", Link: r.commitLink(run.Commit), Code: true, Note: "clean tree"}
 	if run.Dirty {
 		f.Note = "dirty tree"
+	} else if run.Overlay {
+		f.Note = "overlay"
 	}
+	f.Note = joinDots(text.Line(run.Branch, 60), f.Note)
 	if url := webURL(r.settings.Forge.CommitURL(run.header.Commit)); url != "" {
-		f.Also = view.Link{Text: "on the forge", Href: url}
+		f.Also = view.Link{Text: "on " + hostName(url), Href: url}
 	}
 	return f
 }
@@ -179,11 +183,11 @@ func durationFact(r *evidence.Run) view.Fact {
 	return fact("Duration", words.Duration(*r.DurationMs))
 }
 
-func harnessExit(r *evidence.Run) string {
+func exitCode(r *evidence.Run) string {
 	if r.ExitCode == nil {
 		return ""
 	}
-	return fmt.Sprintf("harness exit %d", *r.ExitCode)
+	return fmt.Sprintf("exit code %d", *r.ExitCode)
 }
 
 func startedAt(r *evidence.Run) string {

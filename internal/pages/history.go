@@ -8,21 +8,30 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-func (r *renderer) drawHistory(s *series, t *listed, h compare.History) {
+// drawHistory draws a test's page. A test that only runs on other lines have,
+// which are elsewhere, follows the line of the newest of them instead.
+func (r *renderer) drawHistory(s *series, t *listed, h compare.History, elsewhere []evidence.OutlinedRun) {
 	const charted = 60
+	lede, left := "How this test fared at each commit, newest first.", len(elsewhere)
+	if !t.onLine && left > 0 {
+		timeline := r.lines.Behind(t.run.Commit, elsewhere)
+		h, left = timeline.History(t.key), len(timeline.Elsewhere())
+		lede = "Only runs on other branches have this test. This is how it fared up to " + shortCommit(t.run.Commit) + ", newest first."
+	}
 	header := view.Header{
 		Crumbs: []view.Link{{Text: "Tests", Href: testsPath}, {Text: s.name(), Href: s.path()}, {Text: t.context(300)}},
-		Title:  t.title(400), Lede: "How this test fared at each commit, newest first.",
+		Title:  t.title(400), Lede: lede,
 	}
 	if h.ByLog {
 		header.Lede = "How this test fared in each run, newest first."
 	}
-	if len(h.Steps) > 0 {
-		header.Pill = statePill(h.Steps[0].State)
+	if own := ownSteps(h.Steps, 1); len(own) > 0 {
+		header.Pill = statePill(own[0].State)
 	}
 	r.addFirstFailure(&header, h)
 	var ms []float64
@@ -38,9 +47,18 @@ func (r *renderer) drawHistory(s *series, t *listed, h compare.History) {
 	}
 	list := view.List{Header: header}
 	if len(h.Unplaced) > 0 {
-		list.Footnote = "Runs on a dirty tree, or with no commit, come last."
+		list.Footnote = "Runs that speak for no commit, such as those on a dirty tree, come last."
 	}
+	list.Footnote += leftOut(left)
 	r.WriteRows(s.historyPath(t.key), list, rows)
+}
+
+// leftOut is a sentence, after a space, on the n runs that a timeline does not have.
+func leftOut(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return " Left out: " + words.Plural(n, "run") + " on other branches."
 }
 
 func stepName(step *compare.Step) string {
@@ -63,11 +81,17 @@ func (r *renderer) addFirstFailure(header *view.Header, h compare.History) {
 	} else {
 		phrase += ". It last passed at " + stepName(h.LastPass) + "."
 		if url := webURL(r.settings.Forge.CompareURL(h.LastPass.Commit, r.commits[h.FirstFailure.Commit])); url != "" {
-			header.Links = []view.Link{{Text: "The commits between them, on the forge", Href: url}}
+			header.Links = []view.Link{{Text: "The commits between them", Href: url}}
 		}
 	}
 	if h.Presumed {
 		phrase += " Not every commit between them has a run, so their order rests on their times."
+	}
+	if h.Withheld {
+		phrase += " A run on a commit between is withheld or pruned, so the failure may have begun elsewhere."
+	}
+	if h.FirstFailure.Overlay || h.LastPass != nil && h.LastPass.Overlay {
+		phrase += " This rests on runs of the same fixture on older code."
 	}
 	header.Alerts = []view.Pill{{Tone: view.Fail, Text: phrase}}
 }
@@ -92,17 +116,13 @@ func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 			row.Meta = append(row.Meta, view.Link{Text: words.Duration(float64(t.ms))})
 		}
 	}
-	row.Meta = append(row.Meta, r.commitLink(step.Commit), view.Link{Text: day(run.RecordedAt)})
+	row.Meta = append(row.Meta, r.commitLink(step.Commit), view.Link{Text: text.Line(run.Branch, 60)}, view.Link{Text: day(run.RecordedAt)})
 	return row
 }
 
 func (r *renderer) drawFlaky() {
 	const mostRows = 2000
-	runs := make([]evidence.OutlinedRun, len(r.shown))
-	for i, run := range r.shown {
-		runs[i] = evidence.OutlinedRun{Summary: run.Summary, Outline: run.outline}
-	}
-	flakes := compare.Flaky(runs)
+	flakes := compare.Flaky(outlinesOf(r.shown))
 	var rows []view.Row
 	for _, f := range firstOf(flakes, mostRows) {
 		run := r.byID[f.Run]

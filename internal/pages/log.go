@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/pages/lineage"
 	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/view"
 )
@@ -25,7 +26,8 @@ type log struct {
 	unnamed []*series
 	commits compare.Graph
 	// main is nil where the publisher had no git.
-	main *evidence.MainLine
+	main  *evidence.MainLine
+	lines *lineage.Lines
 	// counted are the runs that standing is made from.
 	counted  []standing.Run
 	standing *standing.Site
@@ -39,11 +41,11 @@ type run struct {
 	// circumstances are zero for a withheld run of version 1.
 	circumstances evidence.Circumstances
 	series        *series
-	// previous is the last run of the series before this one that is shown, and
-	// passedOver counts those between that are not.
-	previous   *run
-	passedOver int
-	cited      bool
+	// previous is the run before this one on its own line of commits.
+	previous lineage.Previous
+	// recordedAfter is the last shown run of the series before this one in the log.
+	recordedAfter *run
+	cited         bool
 
 	// The rest is filled in by scanning the run.
 
@@ -134,7 +136,29 @@ func readLog(src standing.Archive) (*log, error) {
 		l.add(r)
 	}
 	slices.SortFunc(l.series, func(a, b *series) int { return cmp.Compare(a.String(), b.String()) })
+	l.lines = lineage.New(l.main, l.commits, summariesOf(l.runs))
+	for _, s := range l.series {
+		for i, previous := range l.lines.Previous(summariesOf(s.runs)) {
+			s.runs[i].previous = previous
+		}
+	}
 	return l, l.readStanding(src)
+}
+
+func summariesOf(runs []*run) []evidence.Summary {
+	summaries := make([]evidence.Summary, len(runs))
+	for i, r := range runs {
+		summaries[i] = r.Summary
+	}
+	return summaries
+}
+
+func outlinesOf(runs []*run) []evidence.OutlinedRun {
+	outlines := make([]evidence.OutlinedRun, len(runs))
+	for i, r := range runs {
+		outlines[i] = evidence.OutlinedRun{Summary: r.Summary, Outline: r.outline}
+	}
+	return outlines
 }
 
 func (l *log) readStanding(src standing.Archive) (err error) {
@@ -185,10 +209,7 @@ func (l *log) add(r *run) {
 		if len(s.shown) == 0 {
 			s.Series, l.series = r.Series(), append(l.series, s)
 		} else {
-			r.previous = s.shown[len(s.shown)-1]
-		}
-		for i := len(s.runs) - 1; i >= 0 && s.runs[i] != r.previous; i-- {
-			r.passedOver++
+			r.recordedAfter = s.shown[len(s.shown)-1]
 		}
 		l.shown, s.shown = append(l.shown, r), append(s.shown, r)
 		if c := r.header.Commit; c != nil && c.ID != "" && (l.commits[c.ID] == nil || l.commits[c.ID].Subject == "") {

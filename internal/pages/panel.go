@@ -193,7 +193,7 @@ func matrixCell(r *run, key evidence.Key) (cell view.MatrixCell, expected string
 
 func (s *noteSite) variant(r, first *run) view.Variant {
 	h := r.header
-	v := view.Variant{Pill: view.Pill{Tone: verdictPill(r.Verdict).Tone, Text: r.result()}, End: joinDots(durationFact(h).Text, harnessExit(h))}
+	v := view.Variant{Pill: view.Pill{Tone: verdictPill(r.Verdict).Tone, Text: r.result()}, End: joinDots(durationFact(h).Text, exitCode(h))}
 	if first == r {
 		first = nil
 	}

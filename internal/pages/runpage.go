@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/notes"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
 	"github.com/asrun-dev/asrun/internal/pages/writer"
+	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -19,7 +20,7 @@ import (
 
 func (r *renderer) drawRun(run *run) {
 	page := view.Run{Header: r.runHeader(run), Bar: chart.CountsBar(run.Counts, notes.CountsInWords(run.Counts)), Environment: r.environment(run), Code: r.code(run, nil, 10_000)}
-	page.Causes = run.causes
+	page.Causes, page.Tested = run.causes, r.tested(run)
 	if run.Counts.Total > 5 {
 		page.Filter = run.filter()
 	}
@@ -81,15 +82,16 @@ func (r *renderer) addLeadFailures(page *view.Run, run *run, failures []view.Cas
 func (r *renderer) runHeader(run *run) view.Header {
 	h := run.header
 	commit, took := r.commitFact(run), durationFact(h)
-	took.Note = harnessExit(h)
-	if h.Commit != nil {
-		commit.Note = joinDots(text.Line(h.Commit.Branch, 60), commit.Note)
-	}
+	took.Note = exitCode(h)
 	header := view.Header{
 		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.path()}, {Text: evidence.Short(run.ID)}},
 		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: words.Capital(run.result()) + ".",
 		Tags: run.caveats(), Alerts: run.alerts(5),
 		Facts: []view.Fact{commit, fact("Recorded", moment(run.RecordedAt)), took, sandboxFact(run), fingerprintFact(run)},
+	}
+	if step := run.series.standing.At(run.Commit); step.Status == standing.Mixed && !run.Dirty && !run.Overlay && run.Verdict == evidence.VerdictPassed && step.Failure.ID != run.ID {
+		header.Lede += " Another run of the same code failed, so it stands as mixed."
+		header.Links = []view.Link{r.runLink("Failing run", step.Failure)}
 	}
 	if e := h.Expect; e != nil && e.Met && e.Verdict == evidence.VerdictFailed {
 		header.Lede = words.Capital(run.result()) + ", as the fixture expects of this variant."

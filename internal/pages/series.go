@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/pages/lineage"
 	"github.com/asrun-dev/asrun/internal/pages/writer"
 	"github.com/asrun-dev/asrun/internal/standing"
 	"github.com/asrun-dev/asrun/internal/text"
@@ -16,44 +17,75 @@ import (
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-const (
-	// gridColumns is the most commits in a grid, and looseColumns how many of
-	// them may be runs that have no clean commit.
-	gridColumns, looseColumns = 24, 4
-	// recentRuns is how far back withheld runs are placed on a timeline.
-	recentRuns = 100
-)
+// gridColumns is the most commits in a grid, and looseColumns how many of
+// them may be runs that have no clean commit.
+const gridColumns, looseColumns = 24, 4
 
-// A listed test is one that a series' pages show, as the newest run that lists it has it.
+// A listed test is one that a series' pages show, as the head run has it,
+// or else the newest that lists it.
 type listed struct {
 	*test
 	run                   *run
 	everTroubled, hasPage bool
+	// steps are its cells in the grid, which lists it only if it is onLine.
+	steps  []compare.Step
+	onLine bool
 }
 
 func (r *renderer) drawSeries(s *series) {
-	var runs []evidence.OutlinedRun
-	for i, run := range s.runs {
-		if run.header != nil || i >= len(s.runs)-recentRuns {
-			runs = append(runs, evidence.OutlinedRun{Summary: run.Summary, Outline: run.outline})
-		}
-	}
-	timeline, tests := compare.NewTimeline(runs, r.commits, ""), s.listedTests()
+	timeline := r.lines.Timeline(outlinesOf(s.runs))
+	head := r.headRun(s, timeline)
+	tests := s.listedTests(head)
 	writer.Each(r.Writer, tests, func(t *listed) {
+		h := timeline.History(t.key)
+		t.steps, t.onLine = columnsOf(h), hasTest(h)
 		if t.hasPage {
-			r.drawHistory(s, t, timeline.History(t.key))
+			r.drawHistory(s, t, h, timeline.Elsewhere)
 		}
 	})
-	r.drawGrid(s, timeline, tests)
+	tests = slices.DeleteFunc(tests, func(t *listed) bool { return !t.onLine })
+	slices.SortStableFunc(tests, func(a, b *listed) int { return a.rank() - b.rank() })
+	r.drawGrid(s, timeline, head, tests)
 }
 
-// listedTests returns the tests that ever failed, and then those of the newest
-// run, unless it is too large to list.
-func (s *series) listedTests() []*listed {
+// headRun returns the largest shown run on the newest commit of a timeline that has one.
+func (l *log) headRun(s *series, timeline lineage.Timeline) *run {
+	var head *run
+	for _, r := range timeline.Runs() {
+		if head != nil && (r.Commit != head.Commit || r.Commit == "" || r.Dirty) {
+			break
+		}
+		if r.HasContent() && !r.Overlay && (head == nil || r.Counts.Total > head.Counts.Total) {
+			head = l.byID[r.ID]
+		}
+	}
+	return cmp.Or(head, s.shown[len(s.shown)-1])
+}
+
+// hasTest reports whether any run of a history is known to have the test.
+func hasTest(h compare.History) bool {
+	has := func(s compare.Step) bool { return s.State != compare.StateAbsent && s.State != compare.StateUnknown }
+	return slices.ContainsFunc(h.Steps, has) || slices.ContainsFunc(h.Unplaced, has)
+}
+
+// rank puts the tests that fail now first, and then those that ever did.
+func (t *listed) rank() int {
+	switch {
+	case len(t.steps) > 0 && t.steps[0].State == compare.StateFailed:
+		return 0
+	case t.everTroubled:
+		return 1
+	}
+	return 2
+}
+
+// listedTests returns the tests that ever failed, and those of the head run,
+// unless it is too large to list.
+func (s *series) listedTests(head *run) []*listed {
 	var tests []*listed
 	byKey := map[evidence.Key]*listed{}
-	for i, run := range slices.Backward(s.shown) {
-		all, from := i == len(s.shown)-1 && run.Counts.Total <= gridTests, len(tests)
+	for _, run := range slices.Backward(append(slices.Clip(s.shown), head)) {
+		all, from := run == head && run.Counts.Total <= gridTests, len(tests)
 		for j := range run.tests {
 			t := &run.tests[j]
 			if !all && !t.hasHistory && !t.everFailed() {
@@ -68,28 +100,28 @@ func (s *series) listedTests() []*listed {
 		}
 		slices.SortFunc(tests[from:], func(a, b *listed) int { return cmp.Compare(a.ordinal, b.ordinal) })
 	}
-	newest := s.shown[len(s.shown)-1]
-	rank := func(t *listed) int {
-		switch now := newest.find(t.key); {
-		case now != nil && now.outcome == evidence.OutcomeFailed:
-			return 0
-		case t.everTroubled:
-			return 1
-		}
-		return 2
-	}
-	slices.SortStableFunc(tests, func(a, b *listed) int { return rank(a) - rank(b) })
 	return tests
 }
 
 // columnsOf picks the steps of a history that a grid shows. Every test of a
 // series has the same ones.
 func columnsOf(h compare.History) []compare.Step {
-	loose := firstOf(h.Unplaced, looseColumns)
-	return slices.Concat(firstOf(h.Steps, gridColumns-len(loose)), loose)
+	loose := ownSteps(h.Unplaced, looseColumns)
+	return append(ownSteps(h.Steps, gridColumns-len(loose)), loose...)
 }
 
-func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*listed) {
+// ownSteps returns the first n steps that are no overlays.
+func ownSteps(steps []compare.Step, n int) []compare.Step {
+	var own []compare.Step
+	for i := 0; i < len(steps) && len(own) < n; i++ {
+		if !steps[i].Overlay {
+			own = append(own, steps[i])
+		}
+	}
+	return own
+}
+
+func (r *renderer) drawGrid(s *series, timeline lineage.Timeline, head *run, tests []*listed) {
 	now := r.summary(s)
 	list := view.List{
 		Header: view.Header{
@@ -100,21 +132,26 @@ func (r *renderer) drawGrid(s *series, timeline *compare.Timeline, tests []*list
 		Footnote: "The newest commit is on the left. A run on a dirty tree, or with no commit, has a column of its own, headed by its id.",
 		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.Site.URL, s.badgePath(), s.path()))),
 	}
+	list.Footnote += leftOut(len(timeline.Elsewhere))
 	if run := r.stepRun(s.standing.Step); run != nil && run.header != nil && s.standing.Status != standing.Mixed {
 		list.Links = append(list.Links, view.Link{Text: "The run behind this standing", Href: run.path()})
 	}
 	list.Links = append(list.Links, view.Link{Text: "Last recorded run on this site", Href: s.shown[len(s.shown)-1].path()}, view.Link{Text: "Flaky tests", Href: flakyPath})
-	if len(tests) > gridTests || s.shown[len(s.shown)-1].Counts.Total > gridTests {
+	if len(tests) > gridTests || head.Counts.Total > gridTests {
 		list.Footnote += fmt.Sprintf(" Of a suite this large, only tests that failed are listed, up to %s; each run’s page leads to all.", words.Count(gridTests))
 	}
-	for _, step := range columnsOf(timeline.History(0)) {
+	columns := columnsOf(timeline.History(0))
+	if len(columns) == 0 {
+		tests, list.Empty = nil, "Every run of this series is an overlay, which speaks for no commit."
+	}
+	for _, step := range columns {
 		list.Columns = append(list.Columns, r.column(step))
 	}
 	var tally writer.Choices
 	tests = firstOf(tests, gridTests)
 	items := make([]writer.Item, len(tests))
 	for i, t := range tests {
-		steps := columnsOf(timeline.History(t.key))
+		steps := t.steps
 		row := view.GridRow{Context: t.context(120), Title: view.Link{Text: t.title(200), Href: t.run.permalink(t.test)}}
 		if t.hasPage {
 			row.Title.Href = s.historyPath(t.key)
@@ -196,16 +233,14 @@ func (l *log) trends(s *series, n int) []view.Chart {
 		}
 	}
 	ms := make([]float64, len(runs))
-	summaries := make([]evidence.Summary, len(runs))
 	for i, r := range runs {
-		summaries[i] = r.Summary
 		ms[i] = -1
 		if r.header != nil && r.header.DurationMs != nil {
 			ms[i] = min(*r.header.DurationMs, words.LongestMs)
 		}
 	}
 	label := words.Plural(len(runs), unit) + ": " + verdictsInWords(runs)
-	return []view.Chart{chart.ResultsTrend(summaries, label), chart.DurationTrend(ms)}
+	return []view.Chart{chart.ResultsTrend(summariesOf(runs), label), chart.DurationTrend(ms)}
 }
 
 func verdictsInWords(runs []*run) string {

@@ -143,7 +143,7 @@ func (l *log) whyNoStanding(s *series) string {
 		why = "did not use the suite’s declared command"
 	case l.main != nil && last.Commit == "":
 		why = "has no commit"
-	case l.main != nil && !slices.Contains(l.main.Commits, last.Commit):
+	case l.main != nil && !l.lines.OnMain(last.Commit):
 		why = "was made at " + shortCommit(last.Commit) + ", which is not known to be on " + l.branch()
 	default:
 		why = "is not on this site, and its receipt is of an older format that says too little"

@@ -1,6 +1,7 @@
 package pages
 
 import (
+	"cmp"
 	"fmt"
 	"net/url"
 	"slices"
@@ -97,4 +98,14 @@ func webURL(address string) string {
 		return ""
 	}
 	return u.String()
+}
+
+// hostName names the service behind an address that webURL returned.
+func hostName(address string) string {
+	u, err := url.Parse(address)
+	if err != nil {
+		return "the web"
+	}
+	known := map[string]string{"github.com": "GitHub", "gitlab.com": "GitLab", "bitbucket.org": "Bitbucket", "codeberg.org": "Codeberg"}
+	return cmp.Or(known[u.Hostname()], text.Line(u.Hostname(), 60))
 }

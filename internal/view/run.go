@@ -110,13 +110,14 @@ type Run struct {
 	Failures, Others []HTML
 	MoreFailures     Link
 	// Parts lead to the assertions of a run that is too large for one page.
-	Parts       []Link
-	Code        *Code
-	Output      []Field
-	MoreOutput  Link
-	Files       []File
-	MoreFiles   Link
-	Environment []Fact
+	Parts      []Link
+	Code       *Code
+	Output     []Field
+	MoreOutput Link
+	Files      []File
+	MoreFiles  Link
+	// Tested says which bytes the run tested.
+	Tested, Environment []Fact
 	// EnvironmentNote says whose word the environment rests on.
 	EnvironmentNote string
 	Vouches         string

@@ -38,7 +38,7 @@ func Flaky(ctx context.Context, p *project.Project, suite string) (*Flakiness, e
 	for _, r := range runs {
 		if r.HasContent() {
 			found.Runs++
-			if r.Commit == "" || r.Dirty {
+			if r.Commit == "" || r.Dirty || r.Overlay && r.Origin != evidence.OriginJudged {
 				found.Unplaced++
 			}
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/git"
 )
 
 // HistoryOptions narrow a history.
@@ -79,7 +80,7 @@ func History(ctx context.Context, p *project.Project, test string, opts HistoryO
 	}
 	h := &TestHistory{TestName: name}
 	for _, series := range seriesWith(runs, name.key) {
-		one, err := follow(view, series, name.key, graph, tip, opts.Rev == "")
+		one, err := follow(ctx, view, series, name.key, graph, tip, opts.Rev == "")
 		if err != nil {
 			return nil, err
 		}
@@ -128,7 +129,7 @@ func seriesWith(runs []evidence.OutlinedRun, key evidence.Key) [][]evidence.Outl
 
 // follow returns a test's history in one series. If anyTip is set, a series
 // that has no run behind tip is shown whole.
-func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
+func follow(ctx context.Context, v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
 	h := SeriesHistory{Series: runs[slices.IndexFunc(runs, evidence.OutlinedRun.HasContent)].Series(), Subjects: map[string]string{}}
 	if anyTip && isWhole(fromGit) && !slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool { return !r.Dirty && fromGit[r.Commit] != nil }) {
 		tip = ""
@@ -136,6 +137,12 @@ func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, from
 	graph := fromGit
 	if tip == "" || !isWhole(graph) {
 		graph = maps.Clone(fromGit)
+		if c := graph[tip]; c != nil && anyTip {
+			// The branch keeps the history from crossing a gap into another.
+			head := *c
+			_, head.Branch = git.Locate(ctx, v.Project.Dir)
+			graph[tip] = &head
+		}
 		for _, r := range runs {
 			if err := addRecorded(graph, v, r.Summary); err != nil {
 				return h, err
