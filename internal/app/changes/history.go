@@ -12,7 +12,6 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/project"
-	"github.com/asrun-dev/asrun/internal/git"
 )
 
 // HistoryOptions narrow a history.
@@ -74,13 +73,20 @@ func History(ctx context.Context, p *project.Project, test string, opts HistoryO
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
+	if opts.Rev == "" && graph[tip] != nil && !isWhole(graph) {
+		// The name of the branch keeps the history from crossing a gap into another.
+		repo, _ := p.Repo() // gitGraph has just used it
+		if graph[tip], err = repo.Head(ctx); err != nil {
+			return nil, err
+		}
+	}
 	name, err := findTest(view, runs, test)
 	if err != nil {
 		return nil, err
 	}
 	h := &TestHistory{TestName: name}
 	for _, series := range seriesWith(runs, name.key) {
-		one, err := follow(ctx, view, series, name.key, graph, tip, opts.Rev == "")
+		one, err := follow(view, series, name.key, graph, tip, opts.Rev == "")
 		if err != nil {
 			return nil, err
 		}
@@ -129,7 +135,7 @@ func seriesWith(runs []evidence.OutlinedRun, key evidence.Key) [][]evidence.Outl
 
 // follow returns a test's history in one series. If anyTip is set, a series
 // that has no run behind tip is shown whole.
-func follow(ctx context.Context, v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
+func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
 	h := SeriesHistory{Series: runs[slices.IndexFunc(runs, evidence.OutlinedRun.HasContent)].Series(), Subjects: map[string]string{}}
 	if anyTip && isWhole(fromGit) && !slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool { return !r.Dirty && fromGit[r.Commit] != nil }) {
 		tip = ""
@@ -137,12 +143,6 @@ func follow(ctx context.Context, v *project.View, runs []evidence.OutlinedRun, k
 	graph := fromGit
 	if tip == "" || !isWhole(graph) {
 		graph = maps.Clone(fromGit)
-		if c := graph[tip]; c != nil && anyTip {
-			// The branch keeps the history from crossing a gap into another.
-			head := *c
-			_, head.Branch = git.Locate(ctx, v.Project.Dir)
-			graph[tip] = &head
-		}
 		for _, r := range runs {
 			if err := addRecorded(graph, v, r.Summary); err != nil {
 				return h, err
