@@ -141,6 +141,21 @@ func TestNothingTurnsABrokenMainGreen(t *testing.T) {
 	}
 }
 
+func TestARunIsNotComparedWithAPassOfOneTest(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	s.commit(false)
+	s.test("")
+	s.test("one")
+	s.commit(false)
+	s.test("")
+	s.asrun("publish")
+	id := decodeJSON[runList[evidence.Summary]](t, s.asrun("log", "--json")).Runs[0].ID
+	if page := s.read("public/runs/" + id + ".html"); !strings.Contains(page, "1 still failing") || strings.Contains(page, "regressed") {
+		t.Errorf("the page is:\n%s", page)
+	}
+}
+
 func TestABisectLeavesMainFailed(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

@@ -19,10 +19,11 @@ type Previous struct {
 }
 
 // Previous returns the previous run for each of a series' runs, which are in
-// the order of the log. It is the last one on the run's own commit, or else on
-// its nearest ancestor, and is never dirty or an overlay. It was recorded
-// earlier, so that later runs leave the answer as it is. Runs with no commit
-// follow each other, and an overlay follows none.
+// the order of the log. It is on the run's own commit, or else on its nearest
+// ancestor, and is never dirty or an overlay. Of several there it is the last of
+// those that ran the most tests, since a run of one test says nothing of the
+// others. It was recorded earlier, so that later runs leave the answer as it is.
+// Runs with no commit follow each other, and an overlay follows none.
 func (l *Lines) Previous(runs []evidence.Summary) []Previous {
 	past := past{Lines: l, shown: map[*line]stops{}, withheld: map[*line]stops{}, lastOn: map[string]*evidence.Summary{}}
 	noCommit := position{line: new(line)}
@@ -80,7 +81,16 @@ func (p *past) add(r *evidence.Summary, at position) {
 			p.lastOn[r.Branch] = r
 		}
 	}
-	lists[at.line] = slices.Insert(lists[at.line], len(lists[at.line].upTo(at.n)), stop{at.n, r})
+	earlier := lists[at.line].upTo(at.n)
+	if n := len(earlier); n > 0 && r.HasContent() && isPartOf(r, earlier[n-1].run) {
+		return
+	}
+	lists[at.line] = slices.Insert(lists[at.line], len(earlier), stop{at.n, r})
+}
+
+// isPartOf reports whether r ran fewer tests than another run of its commit.
+func isPartOf(r, other *evidence.Summary) bool {
+	return r.Commit != "" && r.Commit == other.Commit && r.Counts.Passed+r.Counts.Failed < other.Counts.Passed+other.Counts.Failed
 }
 
 func (p *past) before(r *evidence.Summary, at position) Previous {
