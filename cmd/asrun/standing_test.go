@@ -59,11 +59,10 @@ func (s *shop) edit(works bool) {
 	s.write("code.sh", fmt.Sprintf("echo %s # %d\n", state, s.commits))
 }
 
-func (s *shop) commit(works bool) string {
+func (s *shop) commit(works bool) {
 	s.edit(works)
 	s.git("add", "-A")
 	s.git("commit", "-qm", fmt.Sprint("Commit ", s.commits))
-	return s.git("rev-parse", "HEAD")
 }
 
 // test runs the suite, and reports whether it passed. mode is "" or an argument of the script.
