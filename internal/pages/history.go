@@ -8,19 +8,20 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/pages/chart"
+	"github.com/asrun-dev/asrun/internal/pages/lineage"
 	"github.com/asrun-dev/asrun/internal/text"
 	"github.com/asrun-dev/asrun/internal/view"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-// drawHistory draws a test's page. A test that only runs on other lines have,
-// which are elsewhere, follows the line of the newest of them instead.
-func (r *renderer) drawHistory(s *series, t *listed, h compare.History, elsewhere []evidence.OutlinedRun) {
+// drawHistory draws a test's page. A test that only runs on other lines have
+// follows the line of the newest of them instead.
+func (r *renderer) drawHistory(s *series, t *listed, h compare.History, timeline lineage.Timeline) {
 	const charted = 60
-	lede, left := "How this test fared at each commit, newest first.", len(elsewhere)
+	lede, left := "How this test fared at each commit, newest first.", timeline.LeftOut()
 	if !t.onLine && left > 0 {
-		timeline := r.lines.Behind(t.run.Commit, elsewhere)
-		h, left = timeline.History(t.key), len(timeline.Elsewhere())
+		branch := r.lines.Branch(timeline, t.run.Commit)
+		h, left = branch.History(t.key), branch.LeftOut()
 		lede = "Only runs on other branches have this test. This is how it fared up to " + shortCommit(t.run.Commit) + ", newest first."
 	}
 	header := view.Header{

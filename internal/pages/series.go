@@ -38,9 +38,10 @@ func (r *renderer) drawSeries(s *series) {
 	tests := s.listedTests(head)
 	writer.Each(r.Writer, tests, func(t *listed) {
 		h := timeline.History(t.key)
-		t.steps, t.onLine = columnsOf(h), hasTest(h)
+		// A broken run says nothing of its tests, but the grid lists those of the head run.
+		t.steps, t.onLine = columnsOf(h), hasTest(h) || t.run == head && head.Verdict == evidence.VerdictError
 		if t.hasPage {
-			r.drawHistory(s, t, h, timeline.Elsewhere)
+			r.drawHistory(s, t, h, timeline)
 		}
 	})
 	tests = slices.DeleteFunc(tests, func(t *listed) bool { return !t.onLine })
@@ -64,7 +65,9 @@ func (l *log) headRun(s *series, timeline lineage.Timeline) *run {
 
 // hasTest reports whether any run of a history is known to have the test.
 func hasTest(h compare.History) bool {
-	has := func(s compare.Step) bool { return s.State != compare.StateAbsent && s.State != compare.StateUnknown }
+	has := func(s compare.Step) bool {
+		return s.State != compare.StateAbsent && s.State != compare.StateUnknown && s.State != compare.StateError
+	}
 	return slices.ContainsFunc(h.Steps, has) || slices.ContainsFunc(h.Unplaced, has)
 }
 
@@ -132,7 +135,7 @@ func (r *renderer) drawGrid(s *series, timeline lineage.Timeline, head *run, tes
 		Footnote: "The newest commit is on the left. A run on a dirty tree, or with no commit, has a column of its own, headed by its id.",
 		Snippet:  new(command("A badge for a README", fmt.Sprintf("[![tests](%s%s)](%[1]s%[3]s)", r.Site.URL, s.badgePath(), s.path()))),
 	}
-	list.Footnote += leftOut(len(timeline.Elsewhere))
+	list.Footnote += leftOut(timeline.LeftOut())
 	if run := r.stepRun(s.standing.Step); run != nil && run.header != nil && s.standing.Status != standing.Mixed {
 		list.Links = append(list.Links, view.Link{Text: "The run behind this standing", Href: run.path()})
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -73,10 +74,9 @@ func History(ctx context.Context, p *project.Project, test string, opts HistoryO
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
-	if opts.Rev == "" && graph[tip] != nil && !isWhole(graph) {
+	if graph[tip] != nil && !isWhole(graph) {
 		// The name of the branch keeps the history from crossing a gap into another.
-		repo, _ := p.Repo() // gitGraph has just used it
-		if graph[tip], err = repo.Head(ctx); err != nil {
+		if graph[tip].Branch, err = branchOf(ctx, p, opts.Rev, tip, runs); err != nil {
 			return nil, err
 		}
 	}
@@ -94,6 +94,24 @@ func History(ctx context.Context, p *project.Project, test string, opts HistoryO
 	}
 	slices.SortFunc(h.Series, func(a, b SeriesHistory) int { return cmp.Compare(a.String(), b.String()) })
 	return h, nil
+}
+
+// branchOf returns the branch that rev, whose commit is tip, stands for: one that
+// runs were made on, or else the one that is checked out there. It may be "".
+func branchOf(ctx context.Context, p *project.Project, rev, tip string, runs []evidence.OutlinedRun) (string, error) {
+	name := strings.TrimPrefix(rev, "origin/")
+	if name != "" && slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool { return r.Branch == name }) {
+		return name, nil
+	}
+	if tip != p.RevParse("HEAD") {
+		return "", nil
+	}
+	repo, _ := p.Repo() // RevParse has just used it
+	head, err := repo.Head(ctx)
+	if err != nil {
+		return "", err
+	}
+	return head.Branch, nil
 }
 
 // outlinesOf returns the runs of the series that a name matches, or all for "".

@@ -11,10 +11,17 @@ import (
 const recentRuns = 100
 
 // A Timeline is the runs of a series along one line of commits.
-type Timeline struct {
-	*compare.Timeline
-	// Elsewhere are the shown runs that it leaves out, since they are on other lines.
-	Elsewhere []evidence.OutlinedRun
+type Timeline struct{ *compare.Timeline }
+
+// LeftOut counts the shown runs that are on other lines.
+func (t Timeline) LeftOut() int {
+	n := 0
+	for _, r := range t.Elsewhere() {
+		if r.HasContent() {
+			n++
+		}
+	}
+	return n
 }
 
 // Timeline orders the runs of one series, which are in the order of the log,
@@ -32,26 +39,26 @@ func (l *Lines) Timeline(runs []evidence.OutlinedRun) Timeline {
 			t.Timeline = compare.NewTimeline(runs, l.graph, placed[0].Commit)
 		}
 	}
-	for _, r := range t.Timeline.Elsewhere() {
-		if r.HasContent() {
-			t.Elsewhere = append(t.Elsewhere, *r)
-		}
-	}
 	return t
 }
 
-// Behind returns the timeline of a commit and its ancestors.
-func (l *Lines) Behind(commit string, runs []evidence.OutlinedRun) *compare.Timeline {
-	return compare.NewTimeline(runs, l.graph, commit)
+// Branch returns the timeline of the runs that t leaves out, up to a commit.
+func (l *Lines) Branch(t Timeline, commit string) Timeline {
+	var runs []evidence.OutlinedRun
+	for _, r := range t.Elsewhere() {
+		runs = append(runs, *r)
+	}
+	return Timeline{compare.NewTimeline(runs, l.graph, commit)}
 }
 
 // thinned drops most old withheld runs, of which a log may have very many. It
-// keeps those that bear on a shown run: on its commit, or next on the main line.
+// keeps those that bear on a shown run: on its commit, next on the main line, or
+// with no commit next in the log.
 func (l *Lines) thinned(runs []evidence.OutlinedRun) []evidence.OutlinedRun {
 	shown, wanted := map[string]bool{}, map[string]bool{}
 	var onMain []string
 	for _, r := range runs {
-		if r.Commit == "" || r.Dirty {
+		if r.Commit == "" || r.Dirty || r.Overlay && !r.HasContent() {
 			continue
 		}
 		shown[r.Commit] = shown[r.Commit] || r.HasContent()
@@ -66,7 +73,11 @@ func (l *Lines) thinned(runs []evidence.OutlinedRun) []evidence.OutlinedRun {
 	}
 	var kept []evidence.OutlinedRun
 	for i, r := range runs {
-		if r.HasContent() || i >= len(runs)-recentRuns || !r.Dirty && (shown[r.Commit] || wanted[r.Commit]) {
+		bears := shown[r.Commit] || wanted[r.Commit]
+		if r.Commit == "" {
+			bears = i > 0 && runs[i-1].HasContent()
+		}
+		if r.HasContent() || i >= len(runs)-recentRuns || bears && !r.Dirty {
 			kept = append(kept, r)
 		}
 	}
