@@ -63,3 +63,21 @@ func TestATestThatOnlyABranchHas(t *testing.T) {
 		})
 	}
 }
+
+func TestATestOfUnknownStateStaysOnItsLine(t *testing.T) {
+	for name, problems := range map[string][]string{"beside a withheld failure": nil, "in a broken run": {"cut short"}} {
+		t.Run(name, func(t *testing.T) {
+			log, onMain, private := evidencetest.New(t), unitAt(2, "main"), unitAt(2, "main")
+			onMain.Problems, private.Private = problems, true
+			test, other := sitetest.Reported("a", evidence.StatusPassed), sitetest.Reported("b", evidence.StatusFailed)
+			run := log.Add(onMain, test)
+			if problems == nil {
+				log.Add(private, other)
+			}
+			log.Add(unitAt(3, "topic"), other)
+			p := renderWithMain(t, log, false)
+			p.want(t, seriesPath(run), historyPath(run, test))
+			p.lacks(t, historyPath(run, test), "Only runs on other branches")
+		})
+	}
+}

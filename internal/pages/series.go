@@ -35,11 +35,13 @@ type listed struct {
 func (r *renderer) drawSeries(s *series) {
 	timeline := r.lines.Timeline(outlinesOf(s.runs))
 	head := r.headRun(s, timeline)
-	tests := s.listedTests(head)
+	tests, elsewhere := s.listedTests(head), map[string]bool{}
+	for _, run := range timeline.Elsewhere() {
+		elsewhere[run.ID] = true
+	}
 	writer.Each(r.Writer, tests, func(t *listed) {
 		h := timeline.History(t.key)
-		// A broken run says nothing of its tests, but the grid lists those of the head run.
-		t.steps, t.onLine = columnsOf(h), hasTest(h) || t.run == head && head.Verdict == evidence.VerdictError
+		t.steps, t.onLine = columnsOf(h), hasTest(h) || !elsewhere[t.run.ID]
 		if t.hasPage {
 			r.drawHistory(s, t, h, timeline)
 		}
