@@ -25,8 +25,8 @@ func (d *differ) baseSides(ctx context.Context) (before, after diffSide, err err
 	}
 	if text == "" {
 		after, err = d.checkedOut(ctx)
-	} else {
-		after, err = d.laterSide(ctx, text)
+	} else if after, err = d.laterSide(ctx, text); err == nil {
+		err = d.refuseStale(ctx, after)
 	}
 	if err != nil {
 		return before, after, err

@@ -5,9 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // checkedOut returns, for each series on the commit that is checked out, the
@@ -51,6 +53,48 @@ func (d *differ) checkedOut(ctx context.Context) (diffSide, error) {
 	return diffSide{text: "HEAD", runs: sides, whole: true}, err
 }
 
+// refuseStale refuses a B that stands for the present, and that has a run of other
+// files than those that are checked out.
+func (d *differ) refuseStale(ctx context.Context, b diffSide) error {
+	if !b.meansNow() || d.RevParse("HEAD") == "" {
+		return nil
+	}
+	tree, err := execute.OpenWorkingTree(ctx, d.Project)
+	if err != nil {
+		return err
+	}
+	defer tree.Close()
+	s := &sifter{tree: tree, ledger: b.store}
+	for _, run := range b.runs {
+		if run.Summary.Commit == "" {
+			continue // it has no base either, which is the better message
+		}
+		switch changed, err := s.changedSince(ctx, run.Summary); {
+		case errors.Is(err, errModelWork):
+		case errors.Is(err, execute.ErrNoFixture):
+			return staleRun{run.Summary, "its fixture"}.refusal()
+		case err != nil:
+			return err
+		case changed != "":
+			return staleRun{run.Summary, changed}.refusal()
+		}
+	}
+	return nil
+}
+
+// meansNow reports whether a side is the newest of something, or is at HEAD. An id,
+// any other revision and a file each say just what is meant.
+func (s diffSide) meansNow() bool {
+	switch sel := selector.Parse(s.text); {
+	case s.files:
+		return false
+	case sel.HasRev:
+		return sel.Rev == "HEAD" || sel.Rev == "@"
+	}
+	id := strings.ToLower(s.text)
+	return !selector.IsIDPrefix(id) || !strings.HasPrefix(s.runs[0].Summary.ID, id)
+}
+
 func onCommit(runs []evidence.Summary, id string) []evidence.Summary {
 	return slices.DeleteFunc(slices.Clone(runs), func(s evidence.Summary) bool { return s.Commit != id })
 }
@@ -70,7 +114,7 @@ type staleRun struct {
 }
 
 func (r staleRun) refusal() error {
-	return fmt.Errorf("%s changed after run %s of %s, so this code has not been tested: run the tests again, or name a run or a report",
+	return fmt.Errorf("%s changed after run %s of %s, so this code has not been tested: run the tests again, or name a run by its id",
 		r.changed, evidence.Short(r.ID), r.Series())
 }
 

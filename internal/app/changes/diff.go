@@ -57,6 +57,8 @@ type diffSide struct {
 	// files is set for exports and reports. report is set only for reports, whose
 	// runs are recorded nowhere.
 	files, report bool
+	// store has the runs, unless they come from files.
+	store store
 }
 
 // nameAtRev returns NAME if the side is NAME@REV, and "" if it is @REV.

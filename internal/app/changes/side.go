@@ -42,7 +42,7 @@ func (d *differ) side(ctx context.Context, from store, text string) (diffSide, e
 		return diffSide{}, err
 	}
 	sides, err := readSides(from, runs...)
-	return diffSide{text: text, runs: sides, whole: len(runs) > 1 || sel.HasRev && sel.Name == ""}, err
+	return diffSide{text: text, runs: sides, store: from, whole: len(runs) > 1 || sel.HasRev && sel.Name == ""}, err
 }
 
 // selectAll is [evidence.Select], except that SUITE@REV stands for each of the

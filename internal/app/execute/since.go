@@ -65,6 +65,9 @@ func (w *WorkingTree) ChangedSince(ctx context.Context, src evidence.Source, run
 // unnamed stands in where something has changed, and the record cannot tell what.
 var unnamed = []string{"a file that was not committed"}
 
+// otherCommit stands in where all that is known is that the run is of another commit.
+var otherCommit = []string{"the commit that is checked out"}
+
 func (w *WorkingTree) hasDigests(run *evidence.Run, s *source.Source) bool {
 	header, _, _ := s.Header(w.project.Redactor.Text)
 	return run.Source != nil && header.SourceDigests == run.Source.SourceDigests
@@ -179,6 +182,9 @@ func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run
 			return names, nil
 		}
 	}
+	if run.Commit.ID != now.Commit.ID && !run.Commit.Dirty {
+		return otherCommit, nil
+	}
 	return unnamed, nil
 }
 
@@ -195,11 +201,15 @@ func (w *WorkingTree) listedOnce(run *evidence.Run, now *source.Source) []string
 	})
 }
 
-// sinceReport judges a run that has no source, on the commit that is checked out.
+// sinceReport judges a run that has no source. Nothing shows that it tested the
+// files of any other commit than its own.
 func (w *WorkingTree) sinceReport(ctx context.Context, run *evidence.Run) ([]string, error) {
-	_, changes, err := w.project.HeadChanges(ctx)
+	head, changes, err := w.project.HeadChanges(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if head == nil || head.ID != run.Commit.ID {
+		return otherCommit, nil
 	}
 	changes.Untracked = slices.DeleteFunc(changes.Untracked, w.isOutput)
 	names := slices.DeleteFunc(changes.All(), func(name string) bool { return isReportOf(run, name) })
