@@ -198,9 +198,12 @@ func (done *Initialized) ignore(rules ...string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	text, present := bytes.Clone(before), strings.Fields(string(before))
+	text, present := bytes.Clone(before), strings.Split(string(before), "\n")
 	for _, rule := range rules {
-		if !slices.ContainsFunc(present, func(line string) bool { return strings.Trim(line, "/") == strings.Trim(rule, "/") }) {
+		isRule := func(line string) bool {
+			return strings.Trim(strings.TrimRight(line, " \r"), "/") == strings.Trim(rule, "/")
+		}
+		if !slices.ContainsFunc(present, isRule) {
 			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 				text = append(text, '\n')
 			}
