@@ -115,6 +115,9 @@ func TestOnlyTheStatedFailureConfirms(t *testing.T) {
 	w.write("fixtures/both.yaml", `variants: [{name: new, file: user.cjs}, {name: old, file: user.cjs, expect: fail, because: {error: TypeError}}]
 assertions: [{name: missing user, args: [null], expected: null}]`)
 	w.says(0, "confirm "+id[:6]+"-1 both", "both/old", "confirmed")
+	if source := w.sourceOf("both/old"); source.Tests == "" {
+		t.Errorf("the source lacks the fixture: %+v", source)
+	}
 
 	// Assertions that were bent to fit the bug are another test.
 	w.write("fixtures/user.yaml", strings.Replace(fixture, "expected: null", "throws: TypeError", 1))

@@ -123,6 +123,9 @@ report([env.ASRUN_MODEL_API, env.ASRUN_WIDTH, env.ASRUN_HEIGHT, env.ASRUN_MANNER
 	var got []string
 	for _, run := range w.explore(0, "--budget 5 --charters more.txt --only a,b --effort low --parallel 4 --models claude-haiku-5-5,groq/openai/gpt-oss-120b").Runs {
 		got = append(got, run.Series().String()+" "+run.Findings[0].Title)
+		if w.sourceOf(run.ID) != w.sourceOf("latest") {
+			t.Errorf("%s has another source than the last job", run.Series())
+		}
 	}
 	want := []string{
 		"explore/a:anthropic/claude-haiku-5-5 anthropic 820 1180 Be root. It's $HOME low x",

@@ -144,6 +144,10 @@ func TestReproLeavesAFixtureAPatchAndADraft(t *testing.T) {
 		t.Errorf("%v in the request %s", err, second.Raw)
 	}
 	w.says(0, "show repro-user/patched", "a stand-in answered")
+	original, patched := w.sourceOf("repro-user/original"), w.sourceOf("repro-user/patched")
+	if original.Code == patched.Code || original.Tests == "" || patched.Tests == "" {
+		t.Errorf("the sources are %+v and %+v", original, patched)
+	}
 	w.says(0, "replay repro-user/patched")
 	w.asrun("publish")
 	if v := decodeJSON[struct{ Runs, Withheld int }](t, w.asrun("verify", "public", "--json")); v.Runs != 0 || v.Withheld != 2 {

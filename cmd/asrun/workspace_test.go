@@ -7,6 +7,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"testing"
+
+	"github.com/asrun-dev/asrun/evidence"
 )
 
 // A workspace is a folder and a home of its own, for tests that need more than a script can say.
@@ -81,6 +83,18 @@ func (w *workspace) want(code int, program string, args ...string) ended {
 func (w *workspace) asrun(args ...string) string {
 	w.t.Helper()
 	return w.want(0, "asrun", args...).stdout
+}
+
+// sourceOf returns the digests of what a run tested, which must include its code.
+func (w *workspace) sourceOf(run string) evidence.SourceDigests {
+	w.t.Helper()
+	got := decodeJSON[struct {
+		Header struct{ Source evidence.SourceDigests }
+	}](w.t, w.asrun("show", run, "--json")).Header.Source
+	if !evidence.IsDigest(got.Code) || got.Code == evidence.DigestFiles(nil) {
+		w.t.Fatalf("%s has the source %+v", run, got)
+	}
+	return got
 }
 
 func decodeJSON[T any](t *testing.T, text string) T {
