@@ -11,6 +11,8 @@ type Conditions struct {
 	// NoTestFiles says that neither source has a test file, and SameTestFiles
 	// that both have the same ones.
 	NoTestFiles, SameTestFiles bool
+	// TestInCode says that a test which failed is written in a file that is no test file.
+	TestInCode bool
 
 	SameLabel, SameCommand bool
 	// Installed says that the tests could import an installed copy of the project.
@@ -28,6 +30,7 @@ const (
 	SourceUnknown
 	TestFilesUnknown
 	TestFilesChanged
+	TestInCode
 	LabelsDiffer
 	CommandsDiffer
 	InstalledCopy
@@ -54,6 +57,7 @@ func Doubts(r Retest, c Conditions) []Doubt {
 		note(TestFilesUnknown, true)
 	default:
 		note(TestFilesChanged, !c.SameTestFiles)
+		note(TestInCode, c.TestInCode)
 	}
 	note(LabelsDiffer, !c.SameLabel)
 	note(CommandsDiffer, !c.SameCommand && !c.Imported)

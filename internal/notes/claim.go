@@ -54,6 +54,8 @@ type claimedRun struct {
 	skipped         []evidence.Key
 	// retried are the assertions that passed after an attempt that failed.
 	retried []evidence.Key
+	// files says where each assertion that passed is written, if the report does.
+	files map[evidence.Key]string
 }
 
 func (r *claimedRun) String() string {
@@ -128,7 +130,7 @@ func checkFacts(claim *note.Claim, runs []*claimedRun) (string, error) {
 // weigh is what version 2 of the rules adds. It returns the doubts, or a denial.
 func (c *Checker) weigh(n Published, claim *note.Claim, runs []*claimedRun) (doubts []string, err error) {
 	if claim.Fixed != nil {
-		if doubts, err = c.weighFix(n, runs[0], runs[1]); err != nil {
+		if doubts, err = c.weighFix(n, runs[0], runs[1], claim.Assertion); err != nil {
 			return nil, err
 		}
 	}
@@ -150,7 +152,7 @@ func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 		return r, nil
 	}
 	r.byTitle, r.byName = map[string][]*evidence.Assertion{}, map[string][]*evidence.Assertion{}
-	r.failed, r.skipped, r.retried = map[evidence.Key]bool{}, nil, nil
+	r.failed, r.files, r.skipped, r.retried = map[evidence.Key]bool{}, map[evidence.Key]string{}, nil, nil
 	for a, err := range evidence.Assertions(c.archive, r.Run) {
 		if err != nil {
 			return nil, err
@@ -160,6 +162,9 @@ func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 		}
 		if c.wanted[a.Name] && len(r.byName[a.Name]) < 2 {
 			r.byName[a.Name] = append(r.byName[a.Name], a)
+		}
+		if a.Status == evidence.StatusPassed && a.File != "" {
+			r.files[a.Key()] = a.File
 		}
 		switch {
 		case a.Status == evidence.StatusFailed:

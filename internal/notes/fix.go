@@ -3,6 +3,7 @@ package notes
 import (
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -68,7 +69,7 @@ func (r *claimedRun) test() fixed.Test {
 
 // weighFix applies what version 2 of the rules adds to a `fixed` claim that
 // holds by version 1. It returns the doubts, or a denial.
-func (c *Checker) weighFix(n Published, before, after *claimedRun) ([]string, error) {
+func (c *Checker) weighFix(n Published, before, after *claimedRun, name string) ([]string, error) {
 	order, err := c.order(n, before, after)
 	if err != nil {
 		return nil, err
@@ -84,12 +85,19 @@ func (c *Checker) weighFix(n Published, before, after *claimedRun) ([]string, er
 	pair := runPair{before, after}
 	conditions := pair.conditions()
 	conditions.InOrder = order.doubt == ""
+	inCode, err := c.testsInCode(before, after, name)
+	if err != nil {
+		return nil, err
+	}
+	conditions.TestInCode = len(inCode) > 0
 	var doubts []string
 	for _, doubt := range fixed.Doubts(retest, conditions) {
 		text := pair.describe(doubt)
 		switch doubt {
 		case fixed.OrderUnknown:
 			text = order.doubt
+		case fixed.TestInCode:
+			text = "the test is in " + words.List(inCode, mostNamed) + ", which counts as code, so nothing shows that it stayed the same"
 		case fixed.TestFilesChanged:
 			if text, err = c.describeTestFiles(before, after); err != nil {
 				return nil, err
@@ -98,6 +106,33 @@ func (c *Checker) weighFix(n Published, before, after *claimedRun) ([]string, er
 		doubts = append(doubts, text)
 	}
 	return doubts, nil
+}
+
+// testsInCode returns the files that hold a test which is said to be fixed, and that
+// are no test files, as with a doctest. Only the last part of a name is compared,
+// since each tool names files from a folder of its own choice.
+func (c *Checker) testsInCode(before, after *claimedRun, name string) ([]string, error) {
+	mended := before.failed
+	if name != "" {
+		only, err := before.assertion(name)
+		if err != nil {
+			return nil, err
+		}
+		mended = map[evidence.Key]bool{only.Key(): true}
+	}
+	tests, err := evidence.ReadTestFiles(c.archive, after.Run)
+	isTest := map[string]bool{}
+	for _, f := range tests {
+		isTest[path.Base(f.Path)] = true
+	}
+	var files []string
+	for key := range mended {
+		if file := after.files[key]; file != "" && !isTest[path.Base(file)] {
+			files = append(files, file)
+		}
+	}
+	slices.Sort(files)
+	return slices.Compact(files), err
 }
 
 // A runPair is the failure and the pass of a `fixed` claim.

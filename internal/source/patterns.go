@@ -1,6 +1,7 @@
 package source
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
@@ -25,6 +26,19 @@ func (m matcher) matches(name string) bool {
 		}
 	}
 	return false
+}
+
+var escapeGlob = strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`, "]", `\]`, "{", `\{`, "}", `\}`)
+
+// AlsoMatching returns the patterns, and one more for each name that they do not match.
+func AlsoMatching(patterns, names []string) []string {
+	patterns = slices.Clone(patterns)
+	for _, name := range names {
+		if !newMatcher(patterns).matches(name) {
+			patterns = append(patterns, escapeGlob.Replace(name))
+		}
+	}
+	return patterns
 }
 
 // longestLiteral returns text that every match of a pattern contains. It looks

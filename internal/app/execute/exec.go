@@ -7,10 +7,13 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -156,7 +159,8 @@ func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, 
 	frozen := new(source.Copy)
 	c.Freeze = func(in testcmd.Inputs) (fs.FS, error) {
 		made, err := checkout.Copy(ctx, source.Selection{
-			Copied: in.Copied, Room: c.Limits.OrDefault().Scratch, Mounted: in.Mounted, Links: in.Links, Outputs: c.Stale, Patterns: in.TestPatterns,
+			Copied: in.Copied, Room: c.Limits.OrDefault().Scratch, Mounted: in.Mounted, Links: in.Links, Outputs: c.Stale,
+			Patterns: source.AlsoMatching(in.TestPatterns, namedFiles(p, c)),
 		})
 		if err != nil {
 			return nil, err
@@ -170,6 +174,22 @@ func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, 
 		return frozen.Files, nil
 	}
 	return frozen
+}
+
+// namedFiles returns the files that a command's words name. Such a file is likely
+// to be the test, whatever it is called. One whose name a record cannot hold is left out.
+func namedFiles(p *project.Project, c *testcmd.Command) (names []string) {
+	words := strings.FieldsFunc(strings.Join(c.Args, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=:;&|()<"'`, r) })
+	for _, word := range slices.Concat(c.Args, words) {
+		name := path.Join(c.Dir, filepath.ToSlash(word))
+		if filepath.IsAbs(word) {
+			name, _ = p.NameOf(word)
+		}
+		if _, secrets := p.Redactor.Text(name); secrets == 0 && utf8.ValidString(name) && slices.Contains(c.Files, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // reportPattern returns a --report pattern from the project's folder. It refuses
