@@ -83,7 +83,7 @@ func (r *renderer) standingsAt(commit string) []view.Row {
 			row.Status, row.Pill = "retired", view.Pill{Tone: view.Plain, Text: "Retired"}
 		case !s.stoodAt[commit] && (r.main == nil || r.lines.OnMain(commit)):
 			row.Status, row.Pill = partial, view.Pill{Tone: view.Warn, Text: "Partial"}
-			row.Text += ", but another command made this pass, with fewer tests than the failure before it"
+			row.Text += ", but another command made this pass, with fewer tests than ran before it"
 		}
 		rows = append(rows, row)
 	}

@@ -86,10 +86,16 @@ func (r *Run) place() string {
 // results is the number of tests that passed or failed.
 func (r *Run) results() int { return r.Counts.Passed + r.Counts.Failed }
 
-// isPartOf reports whether a pass may have left out the tests that failed in an
-// earlier run: another command than that run's made it, and it ran fewer tests.
-func (r *Run) isPartOf(failure *Run) bool {
-	return r.Declared != evidence.DeclaredCommand && r.Command != failure.Command && r.results() < failure.results()
+// isPartOf reports whether a pass may have left out tests of an earlier run, which
+// may be nil: another command than that run's made it, and it ran fewer tests.
+func (r *Run) isPartOf(earlier *Run) bool {
+	return earlier != nil && r.Declared != evidence.DeclaredCommand && r.Command != earlier.Command && r.results() < earlier.results()
+}
+
+// answers reports whether a pass can be taken to have run the tests that failed
+// earlier. whole is the last pass of the whole suite, or nil.
+func (r *Run) answers(failure, whole *Run) bool {
+	return r.Command == failure.Command || !r.isPartOf(failure) && !r.isPartOf(whole)
 }
 
 // HasName reports whether SUITE[/VARIANT][:LABEL] is the run's series, or a shorter name for it.

@@ -47,7 +47,7 @@ type Series struct {
 	Behind  int
 	Retired bool
 	// Partial is a later pass that was passed over, because another command made
-	// it with fewer tests than had failed. It is nil if there is none.
+	// it with fewer tests than the failure or the last whole pass. It is nil if there is none.
 	Partial *Run
 
 	groups   []*group
@@ -163,13 +163,17 @@ func (s *Series) walk(places map[string]int) {
 		slices.SortFunc(groups, func(a, b *group) int { return places[a.commit] - places[b.commit] })
 	}
 	s.Step = Step{Status: None}
-	// open is the largest failure that no pass has answered yet.
-	var open *Run
+	// open is the largest failure that no pass has answered yet. whole is the last
+	// pass of the whole suite, whose size a failure that stopped early does not give.
+	var open, whole *Run
 	for _, g := range groups {
 		step := s.stepOf(g)
-		if step.Status == Passed && open != nil && step.Pass.isPartOf(open) {
+		if step.Status == Passed && open != nil && !step.Pass.answers(open, whole) {
 			s.Partial = step.Pass
 			continue
+		}
+		if step.Pass != nil && !step.Pass.isPartOf(whole) {
+			whole = step.Pass
 		}
 		open = larger(open, step.Failure)
 		if step.Status == Passed {

@@ -10,7 +10,7 @@ import (
 )
 
 // line is the main branch of every case. Commits named f… are on other branches.
-var line = &evidence.MainLine{Branch: "main", Commits: []string{"c1", "c2", "c3"}}
+var line = &evidence.MainLine{Branch: "main", Commits: []string{"c0", "c1", "c2", "c3"}}
 
 // runs reads a log such as "fail c2, pass c2 dirty". A run has ten tests unless it says otherwise.
 func runs(t *testing.T, log string) []standing.Run {
@@ -32,7 +32,7 @@ func runs(t *testing.T, log string) []standing.Run {
 				r.Verdict, r.Counts = evidence.VerdictUnverified, evidence.Counts{Skipped: 10}
 			case "fewer":
 				r.Counts.Passed = 1
-			case "c1", "c2", "c3", "f1":
+			case "c0", "c1", "c2", "c3", "f1":
 				r.Commit = key
 			case "dirty":
 				r.Dirty = true
@@ -109,6 +109,13 @@ func TestStandingOnTheMainLine(t *testing.T) {
 		"fail c2, pass c3 fewer":                                        standing.Passed,
 		"fail c2, pass c3 command=other":                                standing.Passed,
 		"fail c1, pass c2, pass c3 fewer command=one":                   standing.Passed,
+
+		"pass c1, broke c2, pass c3 fewer command=one":                            standing.Failed,
+		"pass c1, crashed c2 fewer, pass c3 fewer command=one":                    standing.Failed,
+		"pass c0, pass c1 fewer command=one, broke c2, pass c3 fewer command=one": standing.Failed,
+		"pass c1, crashed c2 fewer command=one, pass c3 fewer command=two":        standing.Failed,
+		"pass c1, crashed c2 fewer command=one, pass c3 fewer command=one":        standing.Passed,
+		"pass c1, broke c2, pass c3 command=other":                                standing.Passed,
 	} {
 		if got := standing.Of(runs(t, log), line, nil).Status; got != want {
 			t.Errorf("%s: got %s, want %s", log, got, want)
