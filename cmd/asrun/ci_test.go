@@ -119,6 +119,9 @@ func TestThreeDeploys(t *testing.T) {
 			if _, err := os.Stat(filepath.Join(f.pages, ".git")); audit.Runs != 6 || err == nil {
 				t.Errorf("the site has %d runs, want 6; looking for .git in it: %v", audit.Runs, err)
 			}
+			if manifest, err := os.ReadFile(filepath.Join(f.pages, "evidence/manifest.json")); err != nil || strings.Contains(string(manifest), `"gaps"`) {
+				t.Errorf("the main line has gaps, or the manifest is unreadable: %v", err)
+			}
 
 			compared := service.run(f, push("echo @everyone", request))
 			compared.want(t, map[string]int{"test": 1, "compare": 1})

@@ -188,6 +188,10 @@ func (refs *Refs) advance(ctx context.Context, line *evidence.MainLine, h histor
 		line.Commits, line.Gaps = slices.Concat(line.Commits, own.Commits), true
 	default:
 		if refs.repo.RevParse(line.Tip()) == "" {
+			if line.Gaps && own.Time.Before(line.Time) {
+				// A slow job's commit may be one of those that the line lacks.
+				return nil
+			}
 			return ErrDiverged
 		}
 		ahead, err := refs.repo.Between(ctx, line.Tip(), own.Tip())

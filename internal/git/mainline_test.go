@@ -84,6 +84,24 @@ func TestAShallowCloneMovesTheMainLineOn(t *testing.T) {
 	wantLine(t, g, line, a, b, c, d, e)
 }
 
+func TestASlowJobWhoseCommitIsInAGapKeepsTheMainLine(t *testing.T) {
+	g := gittest.New(t)
+	a := commitOn(t, g, "01")
+	line := wantLine(t, g, nil, a)
+	commitOn(t, g, "02")
+	slow, slowAndShallow := g.Clone(), g.Clone("--depth=1")
+	c, d := commitOn(t, g, "03"), commitOn(t, g, "04")
+	line = wantLine(t, g.Clone("--depth=1"), line, a, c, d)
+	wantLine(t, slow, line, a, c, d)
+	wantLine(t, slowAndShallow, line, a, c, d)
+
+	t.Setenv("GIT_COMMITTER_DATE", "2027-01-05T00:00:00Z")
+	g.Git("commit", "-q", "--amend", "--allow-empty", "-m", "d again")
+	if _, _, err := refsOf(t, g.Clone("--depth=1")).MainLine(t.Context(), "main", line); !errors.Is(err, ErrDiverged) {
+		t.Errorf("after an amended commit: got %v", err)
+	}
+}
+
 func TestAMergeThatSwapsParentsExtendsTheMainLine(t *testing.T) {
 	g := gittest.New(t)
 	a := g.Commit("a")
