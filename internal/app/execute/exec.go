@@ -160,7 +160,7 @@ func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, 
 	c.Freeze = func(in testcmd.Inputs) (fs.FS, error) {
 		made, err := checkout.Copy(ctx, source.Selection{
 			Copied: in.Copied, Room: c.Limits.OrDefault().Scratch, Mounted: in.Mounted, Links: in.Links, Outputs: c.Stale,
-			Patterns: source.AlsoMatching(in.TestPatterns, namedFiles(p, c)),
+			Patterns: source.AlsoMatching(in.TestPatterns, namedFiles(p, c, in.Words)),
 		})
 		if err != nil {
 			return nil, err
@@ -178,9 +178,9 @@ func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, 
 
 // namedFiles returns the files that a command's words name. Such a file is likely
 // to be the test, whatever it is called. One whose name a record cannot hold is left out.
-func namedFiles(p *project.Project, c *testcmd.Command) (names []string) {
-	words := strings.FieldsFunc(strings.Join(c.Args, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=:;&|()<"'`, r) })
-	for _, word := range slices.Concat(c.Args, words) {
+func namedFiles(p *project.Project, c *testcmd.Command, args []string) (names []string) {
+	words := strings.FieldsFunc(strings.Join(args, " "), func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`=:;&|()<"'`, r) })
+	for _, word := range slices.Concat(args, words) {
 		name := path.Join(c.Dir, filepath.ToSlash(word))
 		if filepath.IsAbs(word) {
 			name, _ = p.NameOf(word)

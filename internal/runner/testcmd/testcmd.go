@@ -64,6 +64,8 @@ type Inputs struct {
 	Mounted, Links []string
 	// TestPatterns match the test files of the command's tool.
 	TestPatterns []string
+	// Words are the command's, and those of the package script that it runs.
+	Words []string
 	// Installed names the project's packages that a test could import from an installed copy.
 	Installed []string
 }
@@ -186,7 +188,7 @@ func newPlan(ctx context.Context, traits sandbox.Traits, c *Command) (*plan, str
 		return p, name, nil
 	}
 	var err error
-	if p.spec.Files, err = c.Freeze(Inputs{copied, p.mounted, links, testPatterns(found.tool), p.installed(ctx)}); err != nil {
+	if p.spec.Files, err = c.Freeze(Inputs{copied, p.mounted, links, testPatterns(found.tool), p.words(found), p.installed(ctx)}); err != nil {
 		return nil, "", &sandbox.RefusedError{Err: err}
 	}
 	return p, name, nil

@@ -33,6 +33,16 @@ var (
 	}
 )
 
+// words returns [Inputs.Words]. Of a script that ends in a known tool it takes
+// only that tool's arguments, since a linter before it may name the code.
+func (p *plan) words(found toolMatch) []string {
+	if found.tool != nil {
+		return slices.Concat(p.Args, found.args)
+	}
+	script, _ := p.script()
+	return append(slices.Clone(p.Args), script)
+}
+
 // testPatterns returns the patterns for a tool's test files, or for any tool's if it is nil.
 func testPatterns(t *tool) []string {
 	if t != nil {
