@@ -121,6 +121,8 @@ type group struct {
 	sources []evidence.SourceDigests
 	// last is the log index of the newest run.
 	last int64
+	// whole is the last pass of the whole suite before this place. It is nil off the main line.
+	whole *Run
 }
 
 func (s *Series) add(r *Run) {
@@ -149,7 +151,7 @@ func (s *Series) stepOf(g *group) Step {
 		all.merge(s.bySource[source])
 	}
 	all.merge(&g.own)
-	return all.step(g.commit)
+	return all.step(g.commit, g.whole)
 }
 
 // walk follows the series along the main line, whose commits have the given
@@ -167,6 +169,7 @@ func (s *Series) walk(places map[string]int) {
 	// pass of the whole suite, whose size a failure that stopped early does not give.
 	var open, whole *Run
 	for _, g := range groups {
+		g.whole = whole
 		step := s.stepOf(g)
 		if step.Status == Passed && open != nil && !step.Pass.answers(open, whole) {
 			s.Partial = step.Pass
@@ -209,10 +212,10 @@ func (t *tally) merge(other *tally) {
 	t.lastPass, t.broke = newer(t.lastPass, other.lastPass), newer(t.broke, other.broke)
 }
 
-func (t *tally) step(commit string) Step {
+func (t *tally) step(commit string, whole *Run) Step {
 	step := Step{Commit: commit, Pass: t.pass, Failure: t.failure}
-	// A run that broke says nothing of the code, so a later pass answers it.
-	if step.Failure == nil && newer(t.lastPass, t.broke) == t.broke {
+	// A run that broke says nothing of the code, so a later pass answers it, unless that ran only some of the tests.
+	if step.Failure == nil && t.broke != nil && (newer(t.lastPass, t.broke) == t.broke || !t.pass.answers(t.broke, whole)) {
 		step.Failure = t.broke
 	}
 	switch {

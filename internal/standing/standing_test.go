@@ -103,6 +103,8 @@ func TestStandingOnTheMainLine(t *testing.T) {
 		"pass c3 declared=yes, fail c3 declared=no":       standing.Mixed,
 		"fail c2, pass c3 fewer command=new declared=yes": standing.Passed,
 
+		"pass c2, broke c3, pass c3 fewer command=one":                  standing.Mixed,
+		"pass c2, broke c3 command=typo, pass c3":                       standing.Passed,
 		"fail c2, pass c3 fewer command=one":                            standing.Failed,
 		"fail c1, fail c2 fewer command=one, pass c3 fewer command=one": standing.Failed,
 		"fail c2, pass c3 fewer command=one, pass c3":                   standing.Passed,
