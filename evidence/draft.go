@@ -96,6 +96,25 @@ func (d *Draft) Problem(text string) {
 	}
 }
 
+// moreWarnings ends the warnings of a run that had too many.
+const moreWarnings = "there were more warnings than a run keeps"
+
+// Warning notes a doubt that changes no verdict, and reports whether it is new
+// and was kept. The text must already be redacted.
+func (d *Draft) Warning(text string) bool {
+	const most, longest = 100, 1000
+	text = fmt.Sprintf("%.*s", longest, text)
+	switch kept := d.Run.Warnings; {
+	case len(kept) > most || slices.Contains(kept, text):
+		return false
+	case len(kept) == most:
+		d.Run.Warnings = append(kept, moreWarnings)
+		return false
+	}
+	d.Run.Warnings = append(d.Run.Warnings, text)
+	return true
+}
+
 // Counts returns the counts so far.
 func (d *Draft) Counts() Counts { return d.tally.counts }
 

@@ -29,7 +29,9 @@ type Run struct {
 	Origin  Origin  `json:"origin"`
 	Verdict Verdict `json:"verdict"`
 	// Problems say how the evidence is broken. Any one makes the verdict error.
-	Problems    []string `json:"problems,omitempty"`
+	Problems []string `json:"problems,omitempty"`
+	// Warnings say what was passed over, guessed or in doubt. They change no verdict.
+	Warnings    []string `json:"warnings,omitempty"`
 	Counts      Counts   `json:"counts"`
 	Fingerprint string   `json:"fingerprint"`
 	Scheme      Scheme   `json:"fingerprintScheme"`
@@ -174,7 +176,7 @@ func (r *Run) validate() error {
 	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource()); err != nil {
 		return err
 	}
-	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.Expect != nil && r.Expect.Overridden) {
+	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
 		return errNewerKeys
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {

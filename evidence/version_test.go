@@ -64,6 +64,22 @@ func TestVersion1HasNoKeyOfVersion2(t *testing.T) {
 	}
 }
 
+func TestWarningsAreBoundedAndOnlyInVersion2(t *testing.T) {
+	sealed := evidencetest.Must(sealedWith(t, func(d *evidence.Draft) {
+		for i := range 200 {
+			d.Warning(strings.Repeat("x", 900+i) + ".")
+		}
+	}))
+	got := sealed.Run.Warnings
+	if len(got) != 101 || len(got[99]) != 1000 || !strings.Contains(got[100], "more warnings") || sealed.Run.Verdict != evidence.VerdictPassed {
+		t.Errorf("%d warnings, and the verdict %s", len(got), sealed.Run.Verdict)
+	}
+	_, err := evidence.ParseRun([]byte(strings.Replace(string(sealed.Header), `"version": 2`, `"version": 1`, 1)))
+	if err == nil || !strings.Contains(err.Error(), "version 1 does not") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAManifestIsHeldToItsRules(t *testing.T) {
 	commit := strings.Repeat("a", 40)
 	for keys, want := range map[string]string{

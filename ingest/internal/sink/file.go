@@ -33,6 +33,11 @@ func (all *Runs) NewFile(name string, openAttachment func(name string) (io.ReadC
 // Options returns the options of the runs.
 func (f *File) Options() *Options { return &f.all.opts }
 
+// Warn is [Run.Warn] for the shared run, with the file's name first.
+func (f *File) Warn(format string, args ...any) {
+	f.Merged().Warn("%s: %s", f.name, fmt.Sprintf(format, args...))
+}
+
 // Runs returns the runs that the file has gone into so far.
 func (f *File) Runs() []*Run { return f.runs }
 

@@ -57,6 +57,14 @@ func (r *Run) Problem(format string, args ...any) {
 	r.draft.Problem(r.header(fmt.Sprintf(format, args...)))
 }
 
+// Warn records a doubt that changes no verdict, and tells the user of it once.
+func (r *Run) Warn(format string, args ...any) {
+	text := r.header(fmt.Sprintf(format, args...))
+	if r.draft.Warning(text) && r.opts.Warn != nil && !r.opts.CountOnly {
+		r.opts.Warn(text)
+	}
+}
+
 // header makes a text fit for the run's header, which has no marks.
 func (r *Run) header(text string) string {
 	var marks map[string]evidence.Alteration

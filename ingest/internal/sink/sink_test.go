@@ -32,3 +32,17 @@ func TestFindingsAreRedactedAndCounted(t *testing.T) {
 		t.Errorf("%d redactions", r.Redactions)
 	}
 }
+
+func TestAWarningIsRedactedRecordedAndToldOnce(t *testing.T) {
+	var told []string
+	redactor := (*redact.Redactor)(ingesttest.Redactor(t, "A_TOKEN="+ingesttest.Secret))
+	all := sink.New(sink.Options{Origin: evidence.OriginImported, Redactor: redactor, Warn: func(text string) { told = append(told, text) }})
+	file := all.NewFile("r", nil)
+	file.Warn("odd %s", ingesttest.Secret)
+	file.Warn("odd %s", ingesttest.Secret)
+	r := ingesttest.Seal(t, all.Drafts()[0])
+	r.MustNotHold(t, ingesttest.Secret)
+	if len(told) != 1 || len(r.Warnings) != 1 || told[0] != r.Warnings[0] {
+		t.Errorf("told %q, recorded %q", told, r.Warnings)
+	}
+}
