@@ -158,3 +158,38 @@ func TestAFixturesInputsWithoutSecretsAreReplayedAsTheyWere(t *testing.T) {
 	w.want(0, "rm", "-r", "data")
 	w.asrun("replay", "stored", "--sandbox", "none")
 }
+
+func TestSecretsStayOutOfNamesAndOfWhatRunPrints(t *testing.T) {
+	t.Parallel()
+	w, _ := secretWorkspace(t, "")
+	w.write("fixtures/stored.yaml", strings.Replace(fixtureWithData, "inputs: [data]\n", "", 1))
+	w.write("check.sh", "echo "+deploySecret+"; echo "+deploySecret+" >&2")
+	w.write("junit.xml", `<testsuite><testcase name="a"/></testsuite>`)
+	for _, c := range []struct {
+		code int
+		args []string
+	}{
+		{1, []string{"run", "--sandbox", "none", "--label", "on-" + deploySecret}},
+		{0, []string{"ingest", "junit.xml", "--suite", "of-" + deploySecret, "--label", deploySecret}},
+		{2, []string{"run", "--sandbox", "none", "--label", "@" + deploySecret}},
+		{2, []string{"exec", "--sandbox", "none", "--suite", "a/" + deploySecret, "--", "true"}},
+	} {
+		got := w.want(c.code, "asrun", c.args...)
+		if revealsSecret(got.stdout+got.stderr) || !strings.Contains(got.stderr, "a secret was taken out of the name") {
+			t.Errorf("%v printed:\n%s%s", c.args, got.stdout, got.stderr)
+		}
+	}
+	w.publishesNoSecret()
+}
+
+func TestAnAllowedTextIsKeptUnlessItIsInTheEnvironment(t *testing.T) {
+	t.Parallel()
+	w, _ := secretWorkspace(t, "")
+	const example = "https://me:pass@example.com"
+	w.write("asrun.yaml", w.read("asrun.yaml")+"\nredact:\n  patterns: ['acct-[0-9]+']\n  allow: ['"+example+"', "+deploySecret+"]\n")
+	w.write("junit.xml", `<testsuite><testcase name="`+example+` acct-1 `+deploySecret+`"/></testsuite>`)
+	w.asrun("ingest", "junit.xml", "--suite", "unit")
+	if shown := w.asrun("show", "unit"); !strings.Contains(shown, example+" [redacted] [redacted]") {
+		t.Errorf("got:\n%s", shown)
+	}
+}

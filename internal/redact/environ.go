@@ -2,6 +2,7 @@ package redact
 
 import (
 	"encoding/base64"
+	"encoding/json"
 	"net/url"
 	"slices"
 	"strings"
@@ -17,23 +18,87 @@ func credentials(environ []string) []string {
 	for _, variable := range environ {
 		name, value, _ := strings.Cut(variable, "=")
 		value = strings.TrimSpace(value)
-		if u, err := url.Parse(value); err == nil && u.User != nil {
-			password, _ := u.User.Password()
-			secrets = append(secrets, password)
-		}
-		if !credentialLike(name) || isLocation(value) {
-			continue
-		}
-		secrets = append(secrets, value)
-		// Tools indent, prefix and re-end the lines that they print.
-		for line := range strings.Lines(value) {
-			if line = strings.TrimSpace(line); len(line) >= 24 && !strings.HasPrefix(line, "-----") {
-				secrets = append(secrets, line)
-			}
+		secrets = append(secrets, urlPassword(value))
+		if credentialLike(name) {
+			secrets = append(secrets, withParts(value)...)
 		}
 	}
 	return slices.DeleteFunc(secrets, ordinary)
 }
+
+func urlPassword(value string) string {
+	u, err := url.Parse(value)
+	if err != nil {
+		return ""
+	}
+	password, _ := u.User.Password()
+	return password
+}
+
+// distinctive is the length from which a part of a secret is hidden whatever it seems to be.
+const distinctive = 24
+
+// withParts returns a secret, and the lines and fields of it that a program may print alone.
+func withParts(secret string) []string {
+	if secret = strings.TrimSpace(secret); isLocation(secret) {
+		return nil
+	}
+	parts := []string{secret, urlPassword(secret)}
+	var tree any
+	decoder := json.NewDecoder(strings.NewReader(secret))
+	decoder.UseNumber()
+	isJSON := strings.IndexAny(secret, `{["`) == 0 && json.Valid([]byte(secret)) && decoder.Decode(&tree) == nil
+	if isJSON {
+		parts = append(parts, fields("", tree)...)
+	}
+	if !strings.Contains(secret, "\n") {
+		return parts
+	}
+	// Tools indent, prefix and re-end the lines that they print.
+	for line := range strings.Lines(secret) {
+		line = strings.TrimSpace(line)
+		onlyStructure := isJSON || strings.HasSuffix(line, ":")
+		if strings.HasPrefix(line, "-----") || onlyStructure && len(line) < distinctive {
+			continue
+		}
+		parts = append(parts, line, urlPassword(line))
+		if i := strings.IndexAny(line, "=:"); i > 0 && !isJSON && credentialLike(line[:i]) {
+			parts = append(parts, withParts(strings.Trim(line[i+1:], " \t\"'"))...)
+		}
+	}
+	return parts
+}
+
+// fields returns the secrets in a JSON value, which is that of the field name.
+func fields(name string, value any) (secrets []string) {
+	switch value := value.(type) {
+	case map[string]any:
+		for name, field := range value {
+			secrets = append(secrets, fields(name, field)...)
+		}
+	case []any:
+		for _, item := range value {
+			secrets = append(secrets, fields(name, item)...)
+		}
+	case json.Number:
+		return fields(name, value.String())
+	case string:
+		if len(value) < distinctive && among(lastWord(name), about+" REGION VERSION") {
+			return []string{urlPassword(value)}
+		}
+		return withParts(value)
+	}
+	return secrets
+}
+
+// lastWord returns ID for client_id, clientId and CLIENT_ID.
+func lastWord(name string) string {
+	stem := strings.TrimRight(name, lower)
+	return strings.ToUpper(name[len(strings.TrimRight(stem, upper)):])
+}
+
+// A name that ends in one of these words says where a secret is, or what kind, and is not one.
+const about = "FILE PATH DIR SOCK URL URI HOST ENDPOINT DOMAIN NAME USER USERNAME EMAIL ID TYPE MODE METHOD PROVIDER HELPER STORE PREFIX"
 
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
 
@@ -46,8 +111,6 @@ func credentialLike(name string) bool {
 	if slices.Contains(words, "WEBHOOK") {
 		return true
 	}
-	// Such a variable says where a secret is, or what kind, and is not one.
-	const about = "FILE PATH DIR SOCK URL URI HOST ENDPOINT DOMAIN NAME USER USERNAME EMAIL ID TYPE MODE METHOD PROVIDER HELPER STORE PREFIX"
 	if among(words[len(words)-1], about) {
 		return false
 	}
@@ -87,11 +150,13 @@ func ordinary(value string) bool {
 	}
 }
 
-// spellings returns each secret in every form in which it is looked for.
+// spellings returns each secret in every form, other than base64, in which it is looked for.
 func spellings(secrets []string) []string {
 	var all []string
 	for _, secret := range secrets {
 		all = append(all, secret, url.QueryEscape(secret), url.PathEscape(secret))
+		// This is what is left of a form's field once its percent escapes are undone.
+		all = append(all, strings.ReplaceAll(secret, " ", "+"))
 		if latin, err := charmap.Windows1252.NewEncoder().String(secret); err == nil {
 			all = append(all, latin)
 		}
@@ -100,14 +165,53 @@ func spellings(secrets []string) []string {
 		if plain, _ := unescape(secret); len(plain) >= 4 {
 			all = append(all, plain)
 		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// base64Spellings returns the base64 that each secret gives, in both alphabets.
+func base64Spellings(secrets []string) []string {
+	var all []string
+	for _, secret := range secrets {
 		// Inside longer base64, such as a Basic header, a secret can start at
 		// any of three places in a group.
 		for skip := range 3 {
 			if whole := secret[skip:]; len(whole) >= 9 {
-				all = append(all, base64.StdEncoding.EncodeToString([]byte(whole[:len(whole)/3*3])))
+				groups := []byte(whole[:len(whole)/3*3])
+				all = append(all, base64.StdEncoding.EncodeToString(groups), base64.URLEncoding.EncodeToString(groups))
 			}
 		}
 	}
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// wrapped matches base64 that may be broken into lines. It leaves what a tool
+// put between two lines, such as an event or a log's prefix.
+func wrapped(encoded string) func([]span, string, int) []span {
+	const longestGap, probe = 512, 16
+	return func(found []span, text string, at int) []span {
+		first, from := len(found), at
+		for rest := encoded; ; {
+			for rest != "" && at < len(text) && text[at] == rest[0] {
+				rest, at = rest[1:], at+1
+			}
+			if rest == "" {
+				return append(found, span{from, at, len(found) > first, certain})
+			}
+			after := text[at:min(len(text), at+longestGap)]
+			if after == "" || !blank[after[0]] {
+				return found[:first]
+			}
+			gap := strings.Index(after, rest[:min(len(rest), probe)])
+			if gap < 0 {
+				return found[:first]
+			}
+			if blank.end(after, 0) < gap {
+				found, from = append(found, span{from, at, len(found) > first, certain}), at+gap
+			}
+			at += gap
+		}
+	}
 }

@@ -159,7 +159,7 @@ func (s *search) searchEntry(entry *zip.File, depth int) error {
 // searchWrapping counts the secrets in an archive's own bytes, such as its
 // comment. The user's patterns are left out: a short one would match by chance.
 func (s *search) searchWrapping(archive []byte) {
-	s.secrets += len(merge(s.finder.scan(string(archive))))
+	s.secrets += len(merge(withoutAllowed(s.finder.scan(string(archive)))))
 }
 
 // A limitedReader takes what it reads from room, and fails once that is used up.

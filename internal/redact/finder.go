@@ -38,20 +38,41 @@ type rule struct {
 type span struct {
 	from, to int
 	further  bool
+	kind     kind
 }
 
-func newFinder(environ, patterns []string) (*finder, error) {
+// A kind says why a span was found.
+type kind uint8
+
+const (
+	// suspected is a shape or a match of a pattern, which an allowance can excuse.
+	suspected kind = iota
+	// certain is a secret that no allowance excuses.
+	certain
+	// allowed is no secret, but a text that the user has called harmless.
+	allowed
+)
+
+func newFinder(environ, patterns, allow []string) (*finder, error) {
 	f := &finder{rules: map[uint32][]rule{}}
 	for _, r := range shapes() {
 		f.add(r)
 	}
 	f.add(rule{`"body":`, f.matchBase64})
 	f.add(rule{`"buffer":`, f.matchBase64})
-	for _, secret := range spellings(credentials(environ)) {
-		f.longest = max(f.longest, len(secret))
-		f.add(rule{secret, func(found []span, _ string, at int) []span {
-			return append(found, span{from: at, to: at + len(secret)})
-		}})
+	secrets := credentials(environ)
+	for _, secret := range spellings(secrets) {
+		f.addText(secret, certain)
+	}
+	for _, encoded := range base64Spellings(secrets) {
+		f.longest = max(f.longest, len(encoded))
+		f.add(rule{encoded[:4], wrapped(encoded)})
+	}
+	for _, text := range allow {
+		if len(text) < shortestAllowed {
+			return nil, fmt.Errorf("%q under redact.allow is shorter than %d characters: give the whole text that is harmless", text, shortestAllowed)
+		}
+		f.addText(text, allowed)
 	}
 	for _, pattern := range patterns {
 		if err := f.addPattern(pattern); err != nil {
@@ -65,6 +86,13 @@ func (f *finder) add(r rule) {
 	key := keyOf(r.prefix)
 	f.filter[slot(key)] = 1
 	f.rules[key] = append(f.rules[key], r)
+}
+
+func (f *finder) addText(text string, k kind) {
+	f.longest = max(f.longest, len(text))
+	f.add(rule{text, func(found []span, _ string, at int) []span {
+		return append(found, span{from: at, to: at + len(text), kind: k})
+	}})
 }
 
 func keyOf(text string) uint32 { return uint32(text[0]) | uint32(text[1])<<8 | uint32(text[2])<<16 }
@@ -118,6 +146,11 @@ func (f *finder) replace(text string) (string, int) {
 
 // find returns the secrets in text and under its escapes, in no order.
 func (f *finder) find(text string, patterns []*regexp.Regexp, layers int) []span {
+	return withoutAllowed(f.findAll(text, patterns, layers))
+}
+
+// findAll is find with the allowed texts, and what they excuse, still among the spans.
+func (f *finder) findAll(text string, patterns []*regexp.Regexp, layers int) []span {
 	found := f.scan(text)
 	for _, pattern := range patterns {
 		for _, m := range pattern.FindAllStringIndex(text, -1) {
@@ -130,8 +163,18 @@ func (f *finder) find(text string, patterns []*regexp.Regexp, layers int) []span
 		return found
 	}
 	if plain, escapes := unescape(text); len(escapes) > 0 {
-		for _, s := range f.find(plain, patterns, layers-1) {
+		for _, s := range f.findAll(plain, patterns, layers-1) {
 			found = append(found, escapes.locate(s))
+		}
+	}
+	// Percent escapes are undone apart from the others, since a URL's password
+	// is told by the very characters that it has escaped.
+	for at, word := range percentWords(text) {
+		plain, escapes := unescapePercent(word)
+		for _, s := range f.findAll(plain, nil, layers-1) {
+			s = escapes.locate(s)
+			s.from, s.to = at+s.from, at+s.to
+			found = append(found, s)
 		}
 	}
 	return found
@@ -141,7 +184,7 @@ func (f *finder) scan(text string) []span {
 	var found []span
 	for i := f.candidate(text, 0); i < len(text); i = f.candidate(text, i+1) {
 		// What starts deep inside a secret is not tried, or a long run of one
-		// prefix would take quadratic time.
+		// prefix would take quadratic time. No allowed text is long enough to excuse that secret.
 		if n := len(found); n > 0 && found[n-1].from < i && found[n-1].to-i > max(f.longest, 256) {
 			continue
 		}

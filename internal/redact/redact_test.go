@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/base64"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -143,4 +144,93 @@ func FuzzText(f *testing.F) {
 			t.Errorf("got %q", got)
 		}
 	})
+}
+
+func TestAValueIsFoundHoweverItIsPercentEncoded(t *testing.T) {
+	f := redactor(t, []string{`A_SECRET=k/9+x (é)!"~`})
+	for name, text := range map[string]string{
+		"quote":              "k/9%2Bx%20%28%C3%A9%29%21%22~",
+		"encodeURIComponent": "k%2F9%2Bx%20(%C3%A9)!%22~",
+		"URLSearchParams":    "k%2F9%2Bx+%28%C3%A9%29%21%22%7E",
+		"lower case":         "k%2f9%2bx%20%28%c3%a9%29%21%22~",
+		"twice":              "k/9%252Bx%2520%2528%25C3%25A9%2529%2521%2522~",
+		"in JSON":            `k\/9%2Bx%20%28%C3%A9%29%21%22~`,
+		"of JSON":            "k%2F9%2Bx%20(%C3%A9)!%5C%22~",
+	} {
+		if got, n := f.Text("5% of /a%20b?q=" + text + "&r=%2F %"); got != "5% of /a%20b?q=[redacted]&r=%2F %" || n != 1 {
+			t.Errorf("%s gave %s, %d", name, got, n)
+		}
+	}
+	if got, _ := f.Text(`https:\/\/me:p%2Fw@host`); got != `https:\/\/me:[redacted]@host` {
+		t.Errorf("an escaped password gave %s", got)
+	}
+}
+
+func TestAValueIsFoundInWrappedBase64(t *testing.T) {
+	const secret = "fig?tree>42~and?a>long~tail-that-fills-more-than-one-line-of-base64-by-itself"
+	f := redactor(t, []string{"A_TOKEN=" + secret})
+	for _, alphabet := range []*base64.Encoding{base64.StdEncoding, base64.URLEncoding} {
+		for _, joint := range []string{"\n", "\r\n", `\n`, "&#10;", "\n    ", "\nlog: ", `\n"}` + "\n" + `{"Time":"","Action":"output","Output":"`} {
+			for lead := range 60 {
+				var lines []string
+				for line := range slices.Chunk([]byte(alphabet.EncodeToString([]byte(strings.Repeat(".", lead)+secret))), 76) {
+					lines = append(lines, string(line))
+				}
+				text := strings.Join(lines, joint)
+				got, n := f.Text(text)
+				left := strings.NewReplacer(joint, "", Mark, "", "Li4u", "").Replace(got)
+				if n != 1 || len(left) > 8 || strings.Count(got, "Action") != strings.Count(text, "Action") {
+					t.Fatalf("%q gave %q, %d", text, got, n)
+				}
+			}
+		}
+	}
+	if got, n := f.Text(base64.StdEncoding.EncodeToString([]byte(secret[:12])) + "\nother"); n != 0 {
+		t.Errorf("a mere likeness gave %q", got)
+	}
+}
+
+func TestLinesAndFieldsOfAValue(t *testing.T) {
+	f := redactor(t, []string{
+		"A_SECRET=plum-7-a\r\nclusters:\ntrue\n  db_password = 'pear-8-b'\n",
+		`B_CREDENTIALS={"type":"service_account","clientId":"shop-web","on":"enabled","pin":12345678901,"url":"db://a:kiwi-3-e@b",
+		"more":[{"value":"lime\u002d9-c"}],"secret_id":"0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d","pem":"date-1-d\ndate-2-d"}`,
+		`SETTINGS={"value":"sloe-5-f"}`,
+	})
+	for text, want := range map[string]int{
+		"plum-7-a": 1, "pear-8-b": 1, "lime-9-c": 1, "12345678901": 1, "kiwi-3-e": 1, "date-2-d": 1, "0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d": 1,
+		"clusters:": 0, "true": 0, "service_account": 0, "shop-web": 0, "enabled": 0, "sloe-5-f": 0,
+	} {
+		if _, n := f.Text("a " + text + " b"); n != want {
+			t.Errorf("%s: %d replaced", text, n)
+		}
+	}
+}
+
+func TestAllowedTexts(t *testing.T) {
+	line := strings.Repeat("Qx7+", 16)
+	keyStart := "-----BEGIN " + "PRIVATE KEY-----\n+ " + line
+	long := "ghp_" + strings.Repeat("A", 30) + "fig42tree" + strings.Repeat("B", 400)
+	f, err := New([]string{"A_TOKEN=fig42tree"}, []string{`acct-\d+`},
+		"https://me:pass@example.com/?a&b", "acct-00", "https://me:fig42tree@example.com", keyStart, long)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for text, want := range map[string]int{
+		"see https://me:pass@example.com/?a&b.": 0, "https://me:pass@example.com/?a&amp;b": 0, `https:\/\/me:pass@example.com\/?a\u0026b`: 0,
+		"https%3A%2F%2Fme%3Apass%40example.com%2F%3Fa%26b": 0, "acct-00": 0,
+		"https://me:pass@example.org/?a&b": 1, "acct-001": 1, "acct-00 acct-12": 1,
+		"https://me:fig42tree@example.com": 1, long: 1, keyStart + "\n+ " + strings.ToLower(line): 1,
+	} {
+		got, n := f.Text(text)
+		if n != want || strings.Contains(got, "fig42tree") || (got == text) != (want == 0) {
+			t.Errorf("%s gave %s, %d", text, got, n)
+		}
+		if stream, _ := streamed(t, f, text, 7); stream != got {
+			t.Errorf("%s as a stream gave %s", text, stream)
+		}
+	}
+	if _, err := New(nil, nil, ""); err == nil {
+		t.Error("an empty allowance was accepted")
+	}
 }

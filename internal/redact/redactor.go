@@ -16,9 +16,10 @@ const Mark = "[redacted]"
 type Redactor struct{ finder *finder }
 
 // New returns a redactor of the credentials in environ (NAME=VALUE), of
-// well-known shapes, and of the regular expressions in patterns.
-func New(environ, patterns []string) (*Redactor, error) {
-	f, err := newFinder(environ, patterns)
+// well-known shapes, and of the regular expressions in patterns. A shape or a
+// match that lies within one of the texts in allow is left; a credential never is.
+func New(environ, patterns []string, allow ...string) (*Redactor, error) {
+	f, err := newFinder(environ, patterns, allow)
 	if err != nil {
 		return nil, err
 	}

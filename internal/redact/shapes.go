@@ -33,6 +33,7 @@ func (c *class) end(text string, from int) int {
 var (
 	alphanumeric = classOf(lower + upper + digits)
 	urlSafe      = classOf(lower + upper + digits + "_-")
+	blank        = classOf(" \t\r\n")
 	base64Class  = classOf(lower + upper + digits + "+/=")
 )
 
@@ -152,7 +153,7 @@ func matchPrivateKey(found []span, text string, at int) []span {
 			if len(found) > first && strings.TrimSpace(body[last:i]) == "" {
 				found[len(found)-1].to = from + end
 			} else if i == 0 || body[i-1] != '\\' {
-				found = append(found, span{from + i, from + end, len(found) > first})
+				found = append(found, span{from: from + i, to: from + end, further: len(found) > first})
 			}
 			last = end
 		}
@@ -174,5 +175,5 @@ func (f *finder) matchBase64(found []span, text string, at int) []span {
 	if err != nil || len(f.find(string(plain), f.patterns, 1)) == 0 {
 		return found
 	}
-	return append(found, span{from: from, to: end})
+	return append(found, span{from: from, to: end, kind: certain})
 }

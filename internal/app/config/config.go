@@ -20,7 +20,7 @@ type Config struct {
 	Sandbox Sandbox  `yaml:"sandbox"`
 	Limits  Limits   `yaml:"limits"`
 	Exec    Exec     `yaml:"exec"`
-	Redact  Patterns `yaml:"redact"`
+	Redact  Redact   `yaml:"redact"`
 	Site    Site     `yaml:"site"`
 	Models  Models   `yaml:"models"`
 	Explore Explore  `yaml:"explore"`

@@ -75,6 +75,22 @@ func IsURL(place string) bool {
 	return strings.HasPrefix(place, "http://") || strings.HasPrefix(place, "https://")
 }
 
+// Redact is a list of patterns, or a mapping with `patterns` and `allow`.
+type Redact struct {
+	Patterns Patterns `yaml:"patterns"`
+	// Allow has exact texts in which a token's shape or a pattern's match is harmless.
+	Allow []string `yaml:"allow"`
+}
+
+// UnmarshalYAML implements [yaml.Unmarshaler].
+func (r *Redact) UnmarshalYAML(node *yaml.Node) error {
+	if node.Kind != yaml.MappingNode {
+		return yamlfile.DecodeNode(node, &r.Patterns)
+	}
+	type plain Redact
+	return yamlfile.DecodeNode(node, (*plain)(r))
+}
+
 // Patterns are regular expressions.
 type Patterns []pattern
 

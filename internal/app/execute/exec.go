@@ -60,7 +60,7 @@ func (o *Observed) Passed() bool {
 // files, and records it however it ends.
 func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptions) (*Observed, error) {
 	series := evidence.Series{Suite: opts.Suite, Label: opts.Label}
-	if err := (evidence.Series{Suite: cmp.Or(opts.Suite, record.DefaultSuite), Label: opts.Label}).Validate(); err != nil {
+	if err := checkSeries(p, cmp.Or(opts.Suite, record.DefaultSuite), opts.Label); err != nil {
 		return nil, err
 	}
 	command, checkout, variables, err := testCommand(ctx, p, args, opts)

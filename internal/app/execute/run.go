@@ -45,7 +45,7 @@ type Judged struct {
 	keys.Recorded
 	// Expect says whether the variant did what its fixture expects of it.
 	Expect evidence.Expect `json:"expect"`
-	// Assertions are as they were seen, before redaction.
+	// Assertions are as they were recorded, without their secrets.
 	Assertions []*evidence.Assertion `json:"-"`
 }
 
@@ -101,7 +101,7 @@ func Run(ctx context.Context, p *project.Project, names []string, opts RunOption
 // ReadyRunner returns a runner, once it is sure that its runs can be recorded.
 func ReadyRunner(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, opts RunOptions) (*runner.Runner, error) {
 	for _, f := range fixtures {
-		if err := (evidence.Series{Suite: f.Name, Label: opts.Label}).Validate(); err != nil {
+		if err := checkSeries(p, f.Name, opts.Label); err != nil {
 			return nil, err
 		}
 	}
@@ -109,6 +109,12 @@ func ReadyRunner(ctx context.Context, p *project.Project, fixtures []*runner.Fix
 		return nil, err
 	}
 	return NewRunner(ctx, p, opts.Sandbox, opts.Parallel)
+}
+
+// checkSeries refuses names that could not be recorded, before any test takes its time.
+func checkSeries(p *project.Project, suite, label string) error {
+	series, _ := record.RedactSeries(p, evidence.Series{Suite: suite, Label: label})
+	return series.Validate()
 }
 
 // NewRunner returns a runner with the project's sandbox and limits.
@@ -154,10 +160,28 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 	if err != nil {
 		return Judged{}, err
 	}
+	assertions, err := assertionsOf(ctx, p, recorded[0].ID)
+	if err != nil {
+		return Judged{}, fault.Unfinished.Mark(err)
+	}
 	// Sealing has withdrawn out.Expect.Met if the verdict is not the expected one.
-	run := Judged{recorded[0], *out.Expect, out.Assertions}
+	run := Judged{recorded[0], *out.Expect, assertions}
 	if opts.Each != nil {
 		opts.Each(run)
 	}
 	return run, nil
+}
+
+// assertionsOf reads a run's assertions back from the ledger, where they are redacted.
+func assertionsOf(ctx context.Context, p *project.Project, id string) ([]*evidence.Assertion, error) {
+	view, err := p.View(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer view.Close()
+	run, err := evidence.ReadRun(view, id)
+	if err != nil {
+		return nil, err
+	}
+	return evidence.Collect(evidence.Assertions(view, run))
 }

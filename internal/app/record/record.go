@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -105,8 +106,10 @@ func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Dra
 // and id. It signs and records nothing.
 func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed, error) {
 	run := &d.Run
-	run.Suite = cmp.Or(r.Series.Suite, run.Suite, r.DefaultSuite)
-	run.Variant, run.Label = cmp.Or(r.Series.Variant, run.Variant), cmp.Or(r.Series.Label, run.Label)
+	series, secrets := RedactSeries(p, r.Series)
+	run.Redactions += secrets
+	run.Suite = cmp.Or(series.Suite, run.Suite, r.DefaultSuite)
+	run.Variant, run.Label = cmp.Or(series.Variant, run.Variant), cmp.Or(series.Label, run.Label)
 	if err := run.Validate(); err != nil {
 		return nil, err
 	}
@@ -126,6 +129,18 @@ func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed,
 	}
 	redactHeader(p, run)
 	return d.Seal(p.Now())
+}
+
+// RedactSeries returns a series as it is recorded, and how many secrets were in its names.
+func RedactSeries(p *project.Project, s evidence.Series) (_ evidence.Series, secrets int) {
+	for _, name := range []*string{&s.Suite, &s.Variant, &s.Label} {
+		var n int
+		if *name, n = p.Redactor.Text(*name); n > 0 {
+			p.WarnOnce(fmt.Sprintf("a secret was taken out of the name %q: names that differ only there are one series, so choose one without it", *name))
+		}
+		secrets += n
+	}
+	return s, secrets
 }
 
 func fillSource(p *project.Project, d *evidence.Draft, s *source.Source) (err error) {
