@@ -14,6 +14,8 @@ type Run struct {
 	opts  Options
 	queue queue
 	count int
+	// placeExcess is by how much the paths and files so far are longer than their share.
+	placeExcess int
 	// attached is the content of each attachment, by its name.
 	attached      map[string]evidence.Blob
 	attachedBytes int64
@@ -35,8 +37,26 @@ func (r *Run) add(a *evidence.Assertion) error {
 		return err
 	}
 	alterer{r, &a.Altered}.assertion(a)
+	if err := r.countPlace(a.Path, a.File); err != nil {
+		return err
+	}
 	r.count++
 	return r.queue.push(a)
+}
+
+// countPlace bounds the names of suites and files. A report states one once, and
+// the record repeats it for everything below.
+func (r *Run) countPlace(path []string, file string) error {
+	const share, spare = 1 << 10, 8 << 20
+	r.placeExcess += len(file) - share
+	for _, name := range path {
+		r.placeExcess += len(name)
+	}
+	if r.placeExcess > spare {
+		return fmt.Errorf("%w: the names of its suites and files take more than %d KiB a test and %d MiB besides, which is the limit; shorten them, or nest the suites less deeply",
+			ErrTooMany, share>>10, spare>>20)
+	}
+	return nil
 }
 
 // Output adds what a suite or a whole command printed.
@@ -46,6 +66,9 @@ func (r *Run) Output(o *evidence.Output) error {
 	}
 	al := alterer{r, &o.Altered}
 	o.Path = al.names("path", o.Path)
+	if err := r.countPlace(o.Path, ""); err != nil {
+		return err
+	}
 	al.stream("stdout", o.Stdout)
 	al.stream("stderr", o.Stderr)
 	return r.draft.AddOutput(o)

@@ -12,7 +12,7 @@ import (
 // NameBytes bounds names, which indexes and page titles hold.
 const NameBytes = 8 << 10
 
-// ErrTooMany marks the error for a run with more assertions than its limit.
+// ErrTooMany marks the error for a run with more assertions, or longer names, than its limit.
 var ErrTooMany = errors.New("the run is too large")
 
 // Limits are those of ingest.Limits, with the defaults filled in.
