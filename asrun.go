@@ -86,6 +86,8 @@ type RecordOptions struct {
 	Commit string
 	// Private keeps all but the run's receipt off the site.
 	Private bool
+	// Retries says that cases of one name are attempts at one test, of which the last decides.
+	Retries bool
 	// Dir is a folder of the project to record in. It defaults to the working folder.
 	Dir string
 	// Stdin is what the report "-" stands for.
@@ -120,6 +122,6 @@ func Record(ctx context.Context, reports []string, opts RecordOptions) (_ []Reco
 		opts.Stdin = strings.NewReader("")
 	}
 	return record.Ingest(ctx, p, reports, record.IngestOptions{
-		Suite: opts.Suite, Label: opts.Label, Format: opts.Format, Commit: opts.Commit, Private: opts.Private, Stdin: opts.Stdin,
+		Suite: opts.Suite, Label: opts.Label, Format: opts.Format, Commit: opts.Commit, Private: opts.Private, Retries: opts.Retries, Stdin: opts.Stdin,
 	})
 }

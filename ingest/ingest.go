@@ -15,6 +15,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"math"
 	"slices"
 	"strings"
 
@@ -40,6 +42,9 @@ type Options struct {
 	Origin evidence.Origin
 	// Dir, if set, is the project's folder. Test files inside it are named from there.
 	Dir string
+	// Retries says that cases of one name are attempts at one test, in the order
+	// of the inputs. The last attempt decides.
+	Retries bool
 	// Redactor may be nil, which replaces nothing.
 	Redactor *Redactor
 	Limits   Limits
@@ -68,7 +73,7 @@ func (o Options) forSink() sink.Options {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
 	}
-	return sink.Options{Origin: o.Origin, Dir: o.Dir, Redactor: o.Redactor.engine(), Warn: o.Warn, Limits: sink.Limits{
+	return sink.Options{Origin: o.Origin, Dir: o.Dir, Retries: o.Retries, Redactor: o.Redactor.engine(), Warn: o.Warn, Limits: sink.Limits{
 		ReportBytes: cmp.Or(o.Limits.ReportBytes, DefaultReportBytes),
 		Assertions:  cmp.Or(o.Limits.Assertions, 2_000_000),
 		Depth:       cmp.Or(o.Limits.Depth, 200),
@@ -89,7 +94,7 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	settings := opts.forSink()
 	all := sink.New(settings)
 	var passedOver []error
-	for _, input := range inputs {
+	for _, input := range earlierTriesFirst(inputs) {
 		err := measure(ctx, input, opts.Format, settings)
 		if err == nil {
 			err = readInput(ctx, input, opts.Format, all)
@@ -106,6 +111,9 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 		}
 		passedOver = append(passedOver, err)
 	}
+	if err := all.Finish(); err != nil {
+		return nil, settings.Redactor.Hide(err)
+	}
 	drafts := all.Drafts()
 	if len(drafts) == 0 {
 		const most = 10
@@ -115,6 +123,20 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 		settings.Warn("passed over " + err.Error())
 	}
 	return drafts, nil
+}
+
+// earlierTriesFirst puts the reports in a Retries folder before those that follow them.
+func earlierTriesFirst(inputs []Input) []Input {
+	byTry := map[int][]Input{}
+	for _, input := range inputs {
+		try := cmp.Or(sink.TryOf(input.Name).Number, math.MaxInt)
+		byTry[try] = append(byTry[try], input)
+	}
+	var sorted []Input
+	for _, try := range slices.Sorted(maps.Keys(byTry)) {
+		sorted = append(sorted, byTry[try]...)
+	}
+	return sorted
 }
 
 // AddOutput redacts o, cuts it to size and adds it to d. It is for output that

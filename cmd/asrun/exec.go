@@ -46,6 +46,7 @@ for the verdict passed.`,
 	flags.StringVar(&opts.Suite, "suite", "", "the `NAME` to file the run under (default: the tool's)")
 	flags.StringArrayVar(&opts.Reports, "report", nil, "read the files that the command writes and that match `GLOB`; may be repeated")
 	sandboxFlag(cmd, &opts.Sandbox)
+	retriesFlag(cmd, &opts.Retries)
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
 }

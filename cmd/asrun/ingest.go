@@ -39,6 +39,11 @@ verdict.`,
 	cmd.Flags().StringVar(&opts.Commit, "commit", "", "the `REV` that was tested, if it is not the one checked out")
 	cmd.Flags().StringVar(&opts.Format, "format", "", "refuse reports that are not in this format: "+strings.Join(record.ReportFormats(), ", "))
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(record.ReportFormats(), cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+	retriesFlag(cmd, &opts.Retries)
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
+}
+
+func retriesFlag(cmd *cobra.Command, retries *bool) {
+	cmd.Flags().BoolVar(retries, "retries", false, "take cases of one name as attempts at one test, of which the last decides")
 }

@@ -28,8 +28,8 @@ type Flake struct {
 }
 
 // Flaky returns the tests that both passed and failed within one series, clean
-// commit and fingerprint, or passed on retry in any run. The highest rate is
-// first. Broken runs are left out.
+// commit and fingerprint, or within any one run, or passed on retry. The highest
+// rate is first. Broken runs are left out.
 func Flaky(runs []evidence.OutlinedRun) []Flake {
 	var flakes []Flake
 	for _, trials := range trialsBySeries(runs) {
@@ -79,7 +79,10 @@ func sameKeys(a, b []evidence.Key) bool {
 func (t trial) find(found map[evidence.Key]*Flake) {
 	first := t[0].Outline
 	var suspects []int
-	for _, r := range t {
+	mixed := make([][]int, len(t))
+	for n, r := range t {
+		mixed[n] = failedBesideAPass(r.Outline)
+		suspects = append(suspects, mixed[n]...)
 		for i, outcome := range r.Outline.Outcomes {
 			if outcome != first.Outcomes[i] || outcome == evidence.OutcomePassedOnRetry {
 				suspects = append(suspects, i)
@@ -89,9 +92,10 @@ func (t trial) find(found map[evidence.Key]*Flake) {
 	slices.Sort(suspects)
 	for _, i := range slices.Compact(suspects) {
 		disagrees := t.disagrees(i)
-		for _, r := range t {
+		for n, r := range t {
 			outcome := r.Outline.Outcomes[i]
-			if outcome == evidence.OutcomePassedOnRetry || outcome == evidence.OutcomeFailed && disagrees {
+			_, inOneRun := slices.BinarySearch(mixed[n], i)
+			if outcome == evidence.OutcomePassedOnRetry || outcome == evidence.OutcomeFailed && disagrees || inOneRun {
 				if found[first.Keys[i]] == nil {
 					found[first.Keys[i]] = &Flake{Series: r.Series(), Key: first.Keys[i], last: -1}
 				}
@@ -102,19 +106,13 @@ func (t trial) find(found map[evidence.Key]*Flake) {
 }
 
 // disagrees reports whether the test at position i both passed and failed.
-// Tests that share a name have keys in a row, and may run in any order: they
-// disagree only if the number of their failures does.
+// Tests that share a name may run in any order: runs disagree about them only
+// if the number of their failures does.
 func (t trial) disagrees(i int) bool {
 	if !slices.ContainsFunc(t, func(r *evidence.OutlinedRun) bool { return passed(r.Outline.Outcomes[i]) }) {
 		return false
 	}
-	keys, from, to := t[0].Outline.Keys, i, i+1
-	for from > 0 && keys[from-1] == keys[from]-1 {
-		from--
-	}
-	for to < len(keys) && keys[to] == keys[to-1]+1 {
-		to++
-	}
+	from, to := namesakes(t[0].Outline.Keys, i)
 	failures := func(r *evidence.OutlinedRun) (n int) {
 		for _, outcome := range r.Outline.Outcomes[from:to] {
 			if outcome == evidence.OutcomeFailed {
@@ -125,6 +123,37 @@ func (t trial) disagrees(i int) bool {
 	}
 	want := failures(t[0])
 	return slices.ContainsFunc(t[1:], func(r *evidence.OutlinedRun) bool { return failures(r) != want })
+}
+
+// namesakes returns the positions of the tests that share a name with the one at i. Their keys are in a row.
+func namesakes(keys []evidence.Key, i int) (from, to int) {
+	from, to = i, i+1
+	for from > 0 && keys[from-1] == keys[from]-1 {
+		from--
+	}
+	for to < len(keys) && keys[to] == keys[to-1]+1 {
+		to++
+	}
+	return from, to
+}
+
+// failedBesideAPass returns, in order, the positions of the failures whose name also passed in the run.
+func failedBesideAPass(o evidence.Outline) (positions []int) {
+	for next := 0; ; {
+		i := slices.Index(o.Outcomes[next:], evidence.OutcomeFailed)
+		if i < 0 {
+			return positions
+		}
+		from, to := namesakes(o.Keys, next+i)
+		if slices.ContainsFunc(o.Outcomes[from:to], passed) {
+			for at := from; at < to; at++ {
+				if o.Outcomes[at] == evidence.OutcomeFailed {
+					positions = append(positions, at)
+				}
+			}
+		}
+		next = to
+	}
 }
 
 func passed(o evidence.Outcome) bool {

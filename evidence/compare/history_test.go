@@ -158,7 +158,10 @@ func TestFlaky(t *testing.T) {
 		"a=P a=F^":                "",
 		"a=P a=F!":                "",
 		"a=PF a=SS a=?":           "",
-		"a=PPPF a=PPFP":           "",
+		"a=PPPF a=PPFP":           "30: 1+0 of 2 at [a]31: 1+0 of 2 at [a]",
+		"a=PPFP*":                 "30: 1+0 of 1 at []",
+		"a=PPFF a=PPFF":           "",
+		"a=PPFS":                  "",
 		"a=P a=FP":                "",
 		"a=F a=P b=F b=P a=F a=P": "10: 3+0 of 6 at [a b]",
 	} {

@@ -25,7 +25,7 @@ func (rep *Report) Add(a *evidence.Assertion) error {
 			findValues(r, a)
 		}
 	}
-	return rep.AddTo(r, a)
+	return rep.AddCase(a)
 }
 
 // findValues reads the message with its secrets already out, since part of a
@@ -129,15 +129,17 @@ func SuiteOutput(path []string, stdout, stderr string) *evidence.Output {
 func (rep *Report) FailedWithoutCase(before int, path []string, what, detail string) error {
 	r := rep.Merged()
 	detail = Message(detail)
+	if len(path) > 0 {
+		what = strings.Join(path, " › ") + ": " + what
+	}
+	if hidden := r.Redact(detail); hidden != "" {
+		first, _, _ := strings.Cut(hidden, "\n")
+		what += ": " + strings.TrimSpace(first)
+	}
 	if rep.Failed == before {
-		if len(path) > 0 {
-			what = strings.Join(path, " › ") + ": " + what
-		}
-		if hidden := r.Redact(detail); hidden != "" {
-			first, _, _ := strings.Cut(hidden, "\n")
-			what += ": " + strings.TrimSpace(first)
-		}
 		r.Problem("%s", what)
+	} else if detail != "" {
+		rep.Doubt(what)
 	}
 	return r.Output(SuiteOutput(path, "", detail))
 }
@@ -177,10 +179,4 @@ func Place(text string) (file string, line int) {
 }
 
 // AllFailures joins the texts of all of a case's failures.
-func AllFailures(a *evidence.Assertion) string {
-	texts := []string{a.Error}
-	for _, f := range a.MoreFailures {
-		texts = append(texts, f.Error)
-	}
-	return strings.Join(texts, "\n\n")
-}
+func AllFailures(a *evidence.Assertion) string { return sink.AsAttempt(a).Error }

@@ -18,6 +18,7 @@ type File struct {
 
 	all            *Runs
 	name           string
+	try            Try
 	openAttachment func(name string) (io.ReadCloser, error)
 	// runs are those that the file went into.
 	runs []*Run
@@ -27,7 +28,7 @@ type File struct {
 
 // NewFile starts a report file. If openAttachment is nil, no attachments are kept.
 func (all *Runs) NewFile(name string, openAttachment func(name string) (io.ReadCloser, error)) *File {
-	return &File{all: all, name: name, openAttachment: openAttachment, kept: map[string]string{}}
+	return &File{all: all, name: name, try: TryOf(name), openAttachment: openAttachment, kept: map[string]string{}}
 }
 
 // Options returns the options of the runs.
@@ -81,12 +82,18 @@ func (f *File) Separate() (*Run, error) {
 
 // AddTo keeps the files that an assertion names, and adds it to a run.
 func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
-	if a.Status == evidence.StatusFailed {
-		f.Failed++
-	}
+	f.take(r, a)
 	if f.all.opts.CountOnly {
 		r.count++
 		return r.CheckCount(0)
+	}
+	return r.add(a)
+}
+
+// take counts an assertion's failure, and keeps the files that it names.
+func (f *File) take(r *Run, a *evidence.Assertion) {
+	if a.Status == evidence.StatusFailed {
+		f.Failed++
 	}
 	names := a.Attachments
 	a.Attachments = nil
@@ -95,7 +102,6 @@ func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
 			a.Attachments = append(a.Attachments, f.attachFile(r, name))
 		}
 	}
-	return r.add(a)
 }
 
 // Relative names a file from the project's folder, so that a test is the same

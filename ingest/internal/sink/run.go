@@ -10,12 +10,12 @@ import (
 
 // A Run takes what readers find, and lets nothing into its draft unredacted.
 type Run struct {
-	draft *evidence.Draft
-	opts  Options
-	queue queue
-	count int
-	// placeExcess is by how much the paths and files so far are longer than their share.
-	placeExcess int
+	draft       *evidence.Draft
+	opts        Options
+	queue       queue
+	count       int
+	placeExcess placeExcess
+	repeats
 	// attached is the content of each attachment, by its name.
 	attached      map[string]evidence.Blob
 	attachedBytes int64
@@ -37,22 +37,25 @@ func (r *Run) add(a *evidence.Assertion) error {
 		return err
 	}
 	alterer{r, &a.Altered}.assertion(a)
-	if err := r.countPlace(a.Path, a.File); err != nil {
+	if err := r.placeExcess.count(a.Path, a.File); err != nil {
 		return err
 	}
 	r.count++
 	return r.queue.push(a)
 }
 
-// countPlace bounds the names of suites and files. A report states one once, and
+// A placeExcess is by how much some paths and files are longer than their share.
+type placeExcess int
+
+// count bounds the names of suites and files. A report states one once, and
 // the record repeats it for everything below.
-func (r *Run) countPlace(path []string, file string) error {
+func (e *placeExcess) count(path []string, file string) error {
 	const share, spare = 1 << 10, 8 << 20
-	r.placeExcess += len(file) - share
+	*e += placeExcess(len(file) - share)
 	for _, name := range path {
-		r.placeExcess += len(name)
+		*e += placeExcess(len(name))
 	}
-	if r.placeExcess > spare {
+	if *e > spare {
 		return fmt.Errorf("%w: the names of its suites and files take more than %d KiB a test and %d MiB besides, which is the limit; shorten them, or nest the suites less deeply",
 			ErrTooMany, share>>10, spare>>20)
 	}
@@ -66,7 +69,7 @@ func (r *Run) Output(o *evidence.Output) error {
 	}
 	al := alterer{r, &o.Altered}
 	o.Path = al.names("path", o.Path)
-	if err := r.countPlace(o.Path, ""); err != nil {
+	if err := r.placeExcess.count(o.Path, ""); err != nil {
 		return err
 	}
 	al.stream("stdout", o.Stdout)

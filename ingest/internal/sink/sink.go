@@ -31,6 +31,8 @@ type Options struct {
 	Redactor *redact.Redactor
 	Limits   Limits
 	Warn     func(string)
+	// Retries is set when cases of one name are attempts at one test.
+	Retries bool
 	// CountOnly is set for a trial, which counts the assertions and keeps none.
 	CountOnly bool
 }

@@ -36,6 +36,8 @@ type ExecOptions struct {
 	Private      bool
 	// Reports are patterns, from the working folder, for files that the command writes.
 	Reports []string
+	// Retries says that cases of one name are attempts at one test.
+	Retries bool
 	Sandbox sandbox.Kind
 	// Stdout and Stderr get the command's output as it comes, control characters and all.
 	Stdout, Stderr io.Writer
@@ -84,7 +86,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 		return nil, fault.Unfinished.Mark(err)
 	}
 	runs, err := o.record(ctx, record.Recording{
-		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Source: frozen.Source,
+		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Retries: opts.Retries, Source: frozen.Source,
 		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), record.DefaultSuite),
 	})
 	if err != nil {

@@ -24,6 +24,8 @@ type IngestOptions struct {
 	// Commit is the revision that was tested, if not the one checked out.
 	Commit  string
 	Private bool
+	// Retries says that cases of one name are attempts at one test.
+	Retries bool
 	// Stdin is what "-" stands for.
 	Stdin io.Reader
 }
@@ -40,7 +42,7 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 	}
 	defer files.Close()
 	recording := Recording{
-		Inputs: files.Inputs, Format: opts.Format, Origin: evidence.OriginImported, Private: opts.Private,
+		Inputs: files.Inputs, Format: opts.Format, Retries: opts.Retries, Origin: evidence.OriginImported, Private: opts.Private,
 		Series: evidence.Series{Suite: opts.Suite, Label: opts.Label}, DefaultSuite: DefaultSuite,
 	}
 	if opts.Commit != "" {

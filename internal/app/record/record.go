@@ -29,7 +29,9 @@ type Recording struct {
 	Inputs []ingest.Input
 	// Format is "" for detection.
 	Format string
-	Origin evidence.Origin
+	// Retries says that cases of one name are attempts at one test.
+	Retries bool
+	Origin  evidence.Origin
 	// Series overrides what the report says, in each field that is set.
 	Series evidence.Series
 	// DefaultSuite names a run whose report and Series do not.
@@ -98,7 +100,7 @@ func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Dra
 		return []*evidence.Draft{{Run: evidence.Run{Origin: r.Origin}}}, nil
 	}
 	options := ReadOptions(p, r.Origin)
-	options.Format = r.Format
+	options.Format, options.Retries = r.Format, r.Retries
 	return ingest.Read(ctx, r.Inputs, options)
 }
 

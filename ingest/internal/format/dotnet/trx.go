@@ -95,7 +95,11 @@ func (t *trx) part(section string, e *format.Element) error {
 	case e.Name == "RunInfos":
 		for _, info := range e.Children {
 			// The xUnit.net adapter repeats each failed test here.
-			if text := info.TextOf("Text"); info.Attr("outcome") == "Error" && !strings.HasSuffix(text, "[FAIL]") {
+			switch text := info.TextOf("Text"); {
+			case info.Attr("outcome") != "Error" || strings.HasSuffix(text, "[FAIL]"):
+			case strings.HasPrefix(text, "Exit code indicates failure: '2'"):
+				t.counted = true // to Microsoft.Testing.Platform, 2 means that a test failed
+			default:
 				t.errors = append(t.errors, text)
 			}
 		}

@@ -178,6 +178,11 @@ func (g *goTest) endPackage(e *goEvent) error {
 		}
 	}
 	printed := string(g.builds[e.FailedBuild]) + string(p.output)
+	if e.Action == "fail" && p.crashed() {
+		if err := g.StoppedEarly(path, "the test binary panicked or exited early, so some tests may not have run", ""); err != nil {
+			return err
+		}
+	}
 	switch {
 	case e.Action == "fail" && g.Failed == before:
 		return g.Add(&evidence.Assertion{Name: e.Package, Status: evidence.StatusFailed, NotLoaded: e.FailedBuild != "", Error: format.Message(printed)})
@@ -187,4 +192,17 @@ func (g *goTest) endPackage(e *goEvent) error {
 		}
 	}
 	return g.Merged().Output(format.SuiteOutput(path, printed, ""))
+}
+
+// crashed reports whether the binary of a package that failed died on the way.
+// One that gets through its tests prints PASS or FAIL on a line of its own.
+func (p *goPackage) crashed() bool {
+	hasLine := func(output []byte, starts ...string) bool {
+		return slices.ContainsFunc(starts, func(start string) bool {
+			return bytes.HasPrefix(output, []byte(start)) || bytes.Contains(output, []byte("\n"+start))
+		})
+	}
+	panicked := func(output []byte) bool { return hasLine(output, "panic: ", "fatal error: ") }
+	return !hasLine(p.output, "PASS\n", "FAIL\n") &&
+		(panicked(p.output) || slices.ContainsFunc(p.cases, func(c *goCase) bool { return c.end == "" || panicked(c.output) }))
 }

@@ -6,7 +6,10 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/ingesttest"
 )
 
-const playwrightPass = `{"status":"expected","results":[{"status":"passed"}]}`
+const (
+	playwrightPass = `{"status":"expected","results":[{"status":"passed"}]}`
+	playwrightFail = `{"status":"unexpected","results":[{"status":"failed"}]}`
+)
 
 var jestCases = []ingesttest.Case{
 	{"details", `{"numTotalTests":4,"startTime":1800000000000,"success":false,"testResults":[{"name":"[sandbox]/a.test.js","status":"failed","assertionResults":[
@@ -54,9 +57,14 @@ var playwrightCases = []ingesttest.Case{
 		{"projectName":"p3","status":"unexpected","results":[{"status":"timedOut","errors":[{"message":"\u001b[31mlate\u001b[39m"},{"message":"closed"}]}]},
 		{"projectName":"p4","status":"skipped","expectedStatus":"skipped","annotations":[{"type":"skip","description":"no gpu"}]},
 		{"projectName":"p5","status":"skipped","results":[{"status":"interrupted"}]}`, ""),
-		"failed: passed p1 › a.spec.ts › s › t; passed p2 › a.spec.ts › s › t; failed/timeout p3 › a.spec.ts › s › t; skipped p4 › a.spec.ts › s › t; failed/unfinished p5 › a.spec.ts › s › t",
+		"error: passed p1 › a.spec.ts › s › t; passed p2 › a.spec.ts › s › t; failed/timeout p3 › a.spec.ts › s › t; skipped p4 › a.spec.ts › s › t; failed/unfinished p5 › a.spec.ts › s › t",
 		[]string{`"attempts":[{"status":"failed","error":"once"}],"stdout":"ab","file":"a.spec.ts","line":2`, `"error":"late","moreFailures":[{"error":"closed"}]`, "no gpu"}},
 	{"an error outside the tests", ingesttest.Playwright(playwrightPass, `{"message":"teardown broke"}`), "error: passed a.spec.ts › s › t", []string{"teardown broke"}},
+	{"an error beside a failure", ingesttest.Playwright(playwrightFail, `{"message":"teardown broke"}`), "failed: failed/reported a.spec.ts › s › t", nil},
+	{"global timeout beside a failure", ingesttest.Playwright(playwrightFail, `{"message":"\u001b[31mTimed out waiting 9s for the test suite to run"}`), "error: failed/reported a.spec.ts › s › t", nil},
+	{"too many failures", ingesttest.Playwright(playwrightFail, `{"message":"Testing stopped early after 1 maximum allowed failures."}`), "error: failed/reported a.spec.ts › s › t", nil},
+	{"not run beside a failure", ingesttest.Playwright(playwrightFail+`,{"status":"skipped","expectedStatus":"passed","results":[]}`, ""),
+		"error: failed/reported a.spec.ts › s › t; skipped a.spec.ts › s › t #2", nil},
 	{"stopped early", ingesttest.Playwright(playwrightPass+`,{"status":"skipped","expectedStatus":"passed","results":[]}`, ""),
 		"error: passed a.spec.ts › s › t; skipped a.spec.ts › s › t #2", nil},
 }

@@ -118,6 +118,8 @@ func (f *jestFile) addTo(rep *format.Report) error {
 		return rep.Add(&evidence.Assertion{Name: name, File: name, Status: evidence.StatusFailed, Error: text})
 	case strings.Contains(text, "●") && !strings.Contains(text, "Test suite failed to run"):
 		return nil // Jest's message only repeats the failures
+	case strings.Contains(text, "Test suite failed to run"):
+		rep.Doubt(name + ": the test suite failed to run")
 	}
 	return rep.Merged().Output(format.SuiteOutput(path, "", text))
 }

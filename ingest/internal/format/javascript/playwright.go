@@ -3,6 +3,7 @@ package javascript
 import (
 	"cmp"
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -13,7 +14,7 @@ import (
 // playwright reads the JSON of Playwright Test, one test file at a time.
 type playwright struct {
 	*format.JSONReader
-	// notRun is set by a test that was neither run nor meant to be skipped.
+	// notRun is set by a test that was interrupted, or neither run nor meant to be skipped.
 	notRun bool
 }
 
@@ -108,13 +109,18 @@ func ReadPlaywright(j *format.JSONReader) error {
 		return err
 	}
 	j.Merged().Learn(sink.Facts{StartedAt: string(stats.StartTime), DurationMs: stats.Duration.Millis()})
-	switch {
+	switch detail := strings.Join(errs, "\n\n"); {
+	case p.notRun || slices.ContainsFunc(errs, stopsPlaywright):
+		return j.StoppedEarly(nil, "the test run ended before all its tests had run", detail)
 	case len(errs) > 0 || stats.Unexpected.Value > 0:
-		return j.FailedWithoutCase(before, nil, "the test run failed", strings.Join(errs, "\n\n"))
-	case p.notRun:
-		return j.FailedWithoutCase(before, nil, "the test run ended before all its tests had run", "")
+		return j.FailedWithoutCase(before, nil, "the test run failed", detail)
 	}
 	return nil
+}
+
+// stopsPlaywright knows the errors of globalTimeout and maxFailures.
+func stopsPlaywright(text string) bool {
+	return strings.HasPrefix(text, "Timed out waiting ") || strings.HasPrefix(text, "Testing stopped early ")
 }
 
 func (p *playwright) suite(s *playwrightSuite, path []string) error {
@@ -155,7 +161,7 @@ func (p *playwright) assertion(t *playwrightTest) *evidence.Assertion {
 	switch {
 	case last.Status == "interrupted":
 		last.fail(a)
-		a.Reason = evidence.ReasonUnfinished
+		a.Reason, p.notRun = evidence.ReasonUnfinished, true
 	case t.Status == "skipped" || t.Status != "unexpected" && last.Status == "skipped" && ranAsMeant:
 		a.Status, a.SkipReason = evidence.StatusSkipped, t.skipReason()
 		p.notRun = p.notRun || t.ExpectedStatus != "skipped" && len(t.Results) == 0

@@ -16,9 +16,13 @@ import (
 type junit struct {
 	format.XMLReader
 	sink.Facts
-	// counted is set when a header counts failures; retried, when an attempt
-	// that failed could be what it counts.
-	counted, retried bool
+	tally
+	root *format.Element
+	// unexplained is set when a header counts failures that no earlier attempt
+	// accounts for; warned, once one has counted too many tests.
+	unexplained, warned bool
+	// repeatedMs is the time of the suites that were counted from another file.
+	repeatedMs *float64
 	// class and classPath remember the last case's, which the next mostly shares.
 	class     string
 	classPath []string
@@ -31,16 +35,46 @@ var Sniffer = format.Sniffer{
 	Starts: []string{"<testsuite"},
 }
 
+// A suite is an element that holds cases, while it is being read.
+type suite struct {
+	*format.Element
+	path []string
+	// own has the failures that are in no case, and start is the tally before the suite.
+	own   evidence.Assertion
+	start tally
+	// The cases of pytest are held until the suite ends.
+	pytest bool
+	held   []heldCase
+	// failures names the failed cases of a suite that may be in two files, and
+	// repeat is set in the second.
+	failures map[string]bool
+	repeat   bool
+}
+
+// A tally counts what a header may count.
+type tally struct {
+	cases int
+	// attempts are the failed tries that have elements of their own.
+	attempts int
+	// teardowns are pytest's failed ones, which it may count as tests.
+	teardowns int
+	// failures are those of the failed cases. excused are the cases that hold one and did not fail.
+	failures, excused int
+}
+
 // Read reads JUnit XML.
 func Read(x format.XMLReader, root *format.Element) error {
-	j := &junit{XMLReader: x}
+	j := &junit{XMLReader: x, root: root}
 	before := x.Failed
 	if err := j.suite(root, nil); err != nil {
 		return err
 	}
 	j.DurationMs = cmp.Or(times.Seconds(root.Attr("time")), j.DurationMs)
+	if j.DurationMs != nil && j.repeatedMs != nil {
+		j.DurationMs = new(max(*j.DurationMs-*j.repeatedMs, 0))
+	}
 	j.Merged().Learn(j.Facts)
-	if j.counted && !j.retried {
+	if j.unexplained {
 		return j.FailedWithoutCase(before, nil, "the report counts failures, but none of its cases failed", "")
 	}
 	return nil
@@ -51,8 +85,11 @@ func (j *junit) suite(e *format.Element, path []string) error {
 		path = format.ExtendPath(path, j.Relative(e.Attr("name")))
 	}
 	j.StartedAt = times.Earlier(j.StartedAt, e.Attr("timestamp"))
-	j.counted = j.counted || format.Number(e.Attr("failures")) > 0 || format.Number(e.Attr("errors")) > 0
-	own, before := &evidence.Assertion{}, j.Failed
+	s, before := &suite{Element: e, path: path, start: j.tally}, j.Failed
+	s.pytest = e.Attr("name") == "pytest" || j.root.Attr("name") == "pytest tests"
+	if j.findTwin(s, e == j.root); s.repeat {
+		j.repeatedMs = times.Sum(j.repeatedMs, times.Seconds(e.Attr("time")))
+	}
 	var inner *float64
 	j.classPath = nil
 	err := j.Each(e, func(child *format.Element) error {
@@ -63,40 +100,89 @@ func (j *junit) suite(e *format.Element, path []string) error {
 			if err := j.Load(child); err != nil {
 				return err
 			}
-			return j.part(child, e, path, own)
+			return j.part(child, s)
 		}
 		// Whatever else a dialect wraps its cases in is read as a suite.
 		inner = times.Sum(inner, times.Seconds(child.Attr("time")))
 		return j.suite(child, path)
 	})
-	j.DurationMs, j.classPath = inner, nil
-	switch {
-	case err != nil || own.Status == "":
+	if err != nil {
 		return err
+	}
+	j.DurationMs, j.classPath = inner, nil
+	for _, c := range s.pytestTests() {
+		if err := j.add(s, c.Assertion); err != nil {
+			return err
+		}
+	}
+	j.checkHeader(s)
+	switch own := &s.own; {
+	case own.Status == "":
+		return nil
 	case j.Failed > before:
-		return j.Merged().Output(format.SuiteOutput(path, "", format.AllFailures(own)))
+		return j.FailedWithoutCase(before, path, "the suite failed", format.AllFailures(own))
 	case len(path) > 0:
 		own.Path, own.Name = path[:len(path)-1], path[len(path)-1]
 	}
-	return j.Add(own)
+	return j.add(s, &s.own)
 }
 
-func (j *junit) part(e, suite *format.Element, path []string, own *evidence.Assertion) error {
-	switch e.Name {
-	case "testcase":
-		return j.testCase(e, suite, path)
-	case "system-out":
-		return j.Merged().Output(format.SuiteOutput(path, e.Text, ""))
-	case "system-err":
-		return j.Merged().Output(format.SuiteOutput(path, "", e.Text))
+// checkHeader compares what a suite says of itself with what it held.
+func (j *junit) checkHeader(s *suite) {
+	cases, attempts := j.cases-s.start.cases, j.attempts-s.start.attempts
+	status, _ := junitStatus(s.Element)
+	failures := format.Number(s.Attr("failures")) + format.Number(s.Attr("errors"))
+	j.unexplained = j.unexplained || status == evidence.StatusFailed || failures > attempts
+	if failures > attempts+j.failures-s.start.failures {
+		const text = "the report counts more failures than its failed cases hold"
+		if j.excused > s.start.excused {
+			j.Merged().Problem(text) // one that was taken as allowed may not have been
+		} else {
+			j.Doubt(text)
+		}
 	}
-	format.Fail(own, junitFailure(e))
-	return nil
+	// Catch2, whose host is always "tbd", counts assertions as tests.
+	counted := format.Number(s.Attr("tests"))
+	if counted > cases+attempts+j.teardowns-s.start.teardowns && s.Attr("hostname") != "tbd" && !j.warned {
+		j.warned = true
+		j.Warn("a header counts %d tests where there are %d, so some results may be missing", counted, cases)
+	}
 }
 
-func (j *junit) testCase(e, suite *format.Element, path []string) error {
+// add records a case, unless its suite was counted from another file. A failure that was not there is kept.
+func (j *junit) add(s *suite, a *evidence.Assertion) error {
+	failed := a.Status == evidence.StatusFailed
+	switch {
+	case s.repeat && !failed:
+		return nil
+	case s.repeat && s.failures[a.Name]:
+		j.Failed++
+		return nil
+	case failed && s.failures != nil && !s.repeat:
+		s.failures[strings.Clone(a.Name)] = true
+	}
+	return j.Add(a)
+}
+
+func (j *junit) part(e *format.Element, s *suite) error {
+	switch {
+	case e.Name == "testcase":
+		return j.testCase(e, s, s.path)
+	case e.Name == "error" || e.Name == "failure":
+		format.Fail(&s.own, junitFailure(e))
+		return nil
+	case s.repeat:
+		return nil
+	case e.Name == "system-out":
+		return j.Merged().Output(format.SuiteOutput(s.path, e.Text, ""))
+	}
+	return j.Merged().Output(format.SuiteOutput(s.path, "", e.Text))
+}
+
+func (j *junit) testCase(e *format.Element, suite *suite, path []string) error {
+	status, _ := junitStatus(e)
 	a := &evidence.Assertion{
-		Name: e.Attr("name"), Path: j.pathOf(e, path), Status: junitStatus(e), DurationMs: times.Seconds(e.Attr("time")),
+		Name: e.Attr("name"), Path: j.pathOf(e, path), Status: status, DurationMs: times.Seconds(e.Attr("time")),
 		File: cmp.Or(e.Attr("file"), suite.Attr("file"), suite.Attr("filepath")), Line: format.Number(e.Attr("line")),
 	}
 	var reruns []evidence.Attempt
@@ -124,12 +210,35 @@ func (j *junit) testCase(e, suite *format.Element, path []string) error {
 		}
 	}
 	a.Attachments = junitAttachments(e)
+	j.attempts += len(a.Attempts) + len(reruns)
+	hadFailure := a.Status == evidence.StatusFailed
+	correctStatus(a, e)
 	applyReruns(a, reruns)
+	if a.Status == evidence.StatusFailed {
+		j.failures += 1 + len(a.MoreFailures)
+	} else if hadFailure {
+		j.excused++
+	}
 	if a.Status == evidence.StatusFailed && !strings.Contains(a.Error, "\n") {
 		a.Error = format.WithDetail(a.Error, cmp.Or(rustPanic(a.Stderr), rustPanic(a.Stdout)))
 	}
-	j.retried = j.retried || len(a.Attempts) > 0
-	return j.Add(a)
+	switch {
+	case suite.cutOff(e, j.cases-suite.start.cases):
+		a.Status, a.Reason = evidence.StatusFailed, evidence.ReasonUnfinished
+		j.Merged().Problem("the test run was interrupted")
+	case a.Status == evidence.StatusFailed && a.Name == "internal" && e.Attr("classname") == "pytest":
+		j.Merged().Problem("the test run ended with an internal error of pytest")
+	}
+	j.cases++
+	if !suite.pytest {
+		return j.add(suite, a)
+	}
+	teardown := isTeardownError(e)
+	if teardown {
+		j.teardowns++
+	}
+	suite.held = append(suite.held, heldCase{a, [2]string{e.Attr("classname"), a.Name}, teardown})
+	return j.CheckHeld(len(suite.held))
 }
 
 func joined(before *string, text string) *string {
@@ -150,21 +259,6 @@ func (j *junit) pathOf(e *format.Element, path []string) []string {
 		j.class, j.classPath = class, format.ExtendPath(path, j.Relative(class))
 	}
 	return j.classPath
-}
-
-func junitStatus(e *format.Element) evidence.Status {
-	for _, said := range [...]string{e.Attr("status"), e.Attr("result")} {
-		switch strings.ToLower(said) {
-		case "fail", "failed", "failure", "error", "errored", "broken", "timeout", "timedout", "aborted":
-			return evidence.StatusFailed
-		case "disabled", "notrun", "skip", "skipped", "ignored", "pending", "untested", "suppressed":
-			return evidence.StatusSkipped
-		}
-	}
-	if e.Attr("ignored") == "true" {
-		return evidence.StatusSkipped
-	}
-	return evidence.StatusPassed
 }
 
 func junitFailure(e *format.Element) string {

@@ -38,6 +38,9 @@ type tapLevel struct {
 	count, planned int
 	hasPlan        bool
 	numbers        map[int]bool
+	// earlier counts the points of the streams that have ended, and highest is
+	// the greatest number since.
+	earlier, highest int
 	// orphans are the points of subtests that never got a parent.
 	orphans []*tapPoint
 }
@@ -179,6 +182,17 @@ func (t *tap) checkPlan(l *tapLevel) {
 	}
 }
 
+// checkNumbers holds the numbers of a stream to its plan, once it has all its points.
+func (t *tap) checkNumbers(l *tapLevel) {
+	if !l.hasPlan || l.count != l.planned {
+		return
+	}
+	if planned := l.planned - l.earlier; l.highest > planned {
+		t.Merged().Problem("the TAP planned %d tests and has one with the number %d", planned, l.highest)
+	}
+	l.earlier, l.highest = l.count, 0
+}
+
 func (t *tap) point(p *tapPoint, indent int) error {
 	l, err := t.level(indent)
 	if err != nil {
@@ -196,7 +210,8 @@ func (t *tap) point(p *tapPoint, indent int) error {
 	if l.numbers[p.number] && p.number > 0 {
 		t.Merged().Problem("the TAP has two tests with the number %d", p.number)
 	}
-	l.numbers[p.number] = true
+	l.numbers[p.number], l.highest = true, max(l.highest, p.number)
+	t.checkNumbers(l)
 	p.Name = cmp.Or(p.Name, fmt.Sprintf("test %d", cmp.Or(p.number, l.count)))
 	p.indent, p.script, p.children, l.orphans = indent, t.script, l.orphans, nil
 	l.points, t.last = append(l.points, p), p
@@ -210,6 +225,7 @@ func (t *tap) point(p *tapPoint, indent int) error {
 func (t *tap) plan(planned, indent int, text string) error {
 	l, err := t.level(indent)
 	l.planned, l.hasPlan, l.numbers, t.last = l.planned+planned, true, nil, nil
+	t.checkNumbers(l)
 	if planned == 0 && strings.Contains(text, "#") {
 		t.other.WriteString(text + "\n")
 	}
