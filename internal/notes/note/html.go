@@ -40,7 +40,11 @@ func newMarkdown(options ...renderer.Option) goldmark.Markdown {
 		goldmark.WithRendererOptions(options...))
 }
 
-var markdownParser = sync.OnceValue(func() parser.Parser { return newMarkdown().Parser() })
+var markdownParser = sync.OnceValue(func() parser.Parser {
+	p := newMarkdown().Parser()
+	p.AddOptions(parser.WithInlineParsers(util.Prioritized(inlineMeter{}, -1)))
+	return p
+})
 
 // HTML returns the note's body. Raw HTML in it is shown as text, and a link
 // that is not to the web, to mail or within the site is left as its text.
@@ -55,6 +59,8 @@ type writer struct {
 	note    *Note
 	site    Site
 	anchors map[string]int
+	// links is the number of links around the node that is being drawn.
+	links int
 }
 
 // RegisterFuncs implements renderer.NodeRenderer.
@@ -78,6 +84,9 @@ func (w *writer) RegisterFuncs(to renderer.NodeRendererFuncRegisterer) {
 				closers = append(closers, closer)
 			} else {
 				markup, closers = closers[len(closers)-1], closers[:len(closers)-1]
+			}
+			if kind == ast.KindLink {
+				w.links = len(closers)
 			}
 			_, err := out.WriteString(markup)
 			return ast.WalkContinue, err
@@ -142,7 +151,7 @@ func (w *writer) rawInline(node ast.Node) string {
 func (w *writer) codeSpan(node ast.Node) string {
 	code := w.plain(node)
 	markup := "<code>" + html.EscapeString(code) + "</code>"
-	if insideLink(node) {
+	if w.links > 0 {
 		return markup
 	}
 	return linked(w.site.RecordedCommit(code), markup)
@@ -164,7 +173,7 @@ func (w *writer) image(node ast.Node) string {
 	if target.local() {
 		return fmt.Sprintf(`<img src="%s" alt="%s" loading="lazy">`, html.EscapeString(w.site.Image(target.Path)), alt)
 	}
-	if alt = cmp.Or(alt, "image"); insideLink(node) {
+	if alt = cmp.Or(alt, "image"); w.links > 0 {
 		return alt
 	}
 	return linked(target.href(), alt)
@@ -213,13 +222,6 @@ func (w *writer) plain(node ast.Node) string {
 		return ast.WalkContinue, nil
 	})
 	return strings.ReplaceAll(out.String(), "\n", " ")
-}
-
-func insideLink(node ast.Node) bool {
-	for node != nil && node.Kind() != ast.KindLink {
-		node = node.Parent()
-	}
-	return node != nil
 }
 
 func linked(href, markup string) string {

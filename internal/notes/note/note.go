@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/text"
 
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
@@ -68,7 +67,11 @@ func Parse(slug string, source []byte) (*Note, error) {
 	if err := n.parseFrontMatter(); err != nil {
 		return nil, err
 	}
-	n.tree = markdownParser().Parse(text.NewReader(n.body()))
+	var offset int
+	if n.tree, offset = parseMarkdown(n.body(), maxSteps); n.tree == nil {
+		return nil, n.Errorf(n.lineAt(offset), "the Markdown takes more than %d million steps to read, which is the limit: "+
+			"put text with thousands of nested or unclosed marks, such as > or [, in a code block", maxSteps/1_000_000)
+	}
 	return n, ast.Walk(n.tree, n.collect)
 }
 
