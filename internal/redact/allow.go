@@ -29,7 +29,7 @@ func withoutAllowed(spans []span) []span {
 	for _, s := range spans {
 		counted = counted && s.further
 		i := sort.Search(len(harmless), func(i int) bool { return harmless[i].from > s.from })
-		if s.kind == certain || i == 0 || harmless[i-1].to < s.to {
+		if s.kind == certain || s.kind == suspected && (i == 0 || harmless[i-1].to < s.to) {
 			// A secret still counts if only its first part was excused.
 			s.further, counted = counted, true
 			kept = append(kept, s)
