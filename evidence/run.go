@@ -79,6 +79,8 @@ type Run struct {
 type Report struct {
 	File
 	Format string `json:"format"`
+	// GuessedEncoding is what bytes that were not UTF-8 were read as, where the file did not say.
+	GuessedEncoding string `json:"guessedEncoding,omitzero"`
 }
 
 // Expect is what a fixture says that a variant should do, and whether it did.
@@ -177,6 +179,9 @@ func (r *Run) validate() error {
 		return err
 	}
 	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
+		return errNewerKeys
+	}
+	if r.Version == 1 && slices.ContainsFunc(r.Reports, func(report Report) bool { return report.GuessedEncoding != "" }) {
 		return errNewerKeys
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {

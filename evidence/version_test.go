@@ -55,9 +55,13 @@ func TestVersion1HasNoKeyOfVersion2(t *testing.T) {
 		d.Run.Source = &evidence.RunSource{SourceDigests: evidence.SourceDigests{Code: someDigest}}
 	}))
 	_, errRun := evidence.ParseRun([]byte(strings.Replace(string(sealed.Header), `"version": 2`, `"version": 1`, 1)))
+	guessed := evidencetest.Must(sealedWith(t, func(d *evidence.Draft) {
+		d.Run.Reports = []evidence.Report{{File: evidence.File{Name: "r", Blob: d.Keep(new(evidence.Packer).Packed())}, GuessedEncoding: "windows-1252"}}
+	}))
+	_, errGuessed := evidence.ParseRun([]byte(strings.Replace(string(guessed.Header), `"version": 2`, `"version": 1`, 1)))
 	_, errEntry := evidence.ParseEntry([]byte(strings.Replace(string(evidencetest.Must(sealed.Run.Receipt().Format())), `"version":2`, `"version":1`, 1)))
 	_, errManifest := evidence.ParseManifest([]byte(`{"version":1,"retired":["unit"]}`))
-	for _, err := range []error{errRun, errEntry, errManifest} {
+	for _, err := range []error{errRun, errGuessed, errEntry, errManifest} {
 		if err == nil || !strings.Contains(err.Error(), "version 1 does not") {
 			t.Errorf("got %v", err)
 		}

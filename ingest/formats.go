@@ -27,6 +27,22 @@ type knownFormat struct {
 	reader  format.Reader
 }
 
+// sniffed is a kind of report that is recognised: a format, or else an unread kind.
+type sniffed struct {
+	knownFormat
+	unread *unreadKind
+}
+
+var allSniffed = func() (all []sniffed) {
+	for _, kind := range unreadKinds {
+		all = append(all, sniffed{knownFormat{sniffer: kind.sniffer}, kind})
+	}
+	for _, f := range formats {
+		all = append(all, sniffed{f, nil})
+	}
+	return all
+}()
+
 // jsonOf begins the titles that the message for an unknown file groups at its end.
 const jsonOf = "the JSON of "
 
@@ -58,10 +74,10 @@ func Formats() []string {
 }
 
 // findFormat returns the first format that accepts is true of, or nil.
-func findFormat(accepts func(f *knownFormat) bool) *knownFormat {
-	for i := range formats {
-		if accepts(&formats[i]) {
-			return &formats[i]
+func findFormat(accepts func(f *sniffed) bool) *sniffed {
+	for i := range allSniffed {
+		if accepts(&allSniffed[i]) {
+			return &allSniffed[i]
 		}
 	}
 	return nil
@@ -84,17 +100,10 @@ func describeFormats() string {
 // documentStart finds where a JSON or XML report may begin in other text.
 var documentStart = sync.OnceValue(func() *regexp.Regexp {
 	tags := []string{`\?xml`}
-	for _, f := range formats {
+	for _, f := range allSniffed {
 		for _, tag := range f.sniffer.Tags {
 			tags = append(tags, regexp.QuoteMeta(tag))
 		}
 	}
 	return regexp.MustCompile(`\{\s*("|$)|<(` + strings.Join(tags, "|") + `)(\s|>|/>|$)`)
 })
-
-// startsReport is the StartsReport of a [format.Report].
-func startsReport(line string) bool {
-	return findFormat(func(f *knownFormat) bool {
-		return slices.ContainsFunc(f.sniffer.Starts, func(start string) bool { return strings.HasPrefix(line, start) })
-	}) != nil
-}

@@ -84,7 +84,8 @@ func (o Options) forSink() sink.Options {
 // Read reads reports. All the inputs make one run, except that a fixture's run,
 // which has a fingerprint of its own, is never merged with another. Among
 // several inputs, one that is plainly no test report is passed over with a
-// warning.
+// warning, which the runs record. A test report that cannot be read is refused,
+// unless it only repeats one that can.
 //
 // Unless ctx has ended, an error means bad input, and names the file.
 func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft, error) {
@@ -93,14 +94,24 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	}
 	settings := opts.forSink()
 	all := sink.New(settings)
+	limit := settings.Limits.ReportBytes
+	isCopy := copiesOf(ctx, inputs, limit)
 	var passedOver []error
+	var unread []unreadFile
 	for _, input := range earlierTriesFirst(inputs) {
 		err := measure(ctx, input, opts.Format, settings)
+		if errors.Is(err, errZip) {
+			err = cmp.Or(checkZip(ctx, input, isCopy, limit), fmt.Errorf("%w, but a zip with no new one in it", errNoReport))
+		}
 		if err == nil {
 			err = readInput(ctx, input, opts.Format, all)
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if kind, ok := errors.AsType[*unreadKind](err); ok {
+			unread = append(unread, unreadFile{input, kind})
+			continue
 		}
 		if err == nil {
 			continue
@@ -114,13 +125,19 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	if err := all.Finish(); err != nil {
 		return nil, settings.Redactor.Hide(err)
 	}
+	if err := checkTwins(ctx, unread, all, limit); err != nil {
+		return nil, cmp.Or(ctx.Err(), settings.Redactor.Hide(err))
+	}
 	drafts := all.Drafts()
 	if len(drafts) == 0 {
 		const most = 10
 		return nil, cmp.Or(errors.Join(passedOver[:min(len(passedOver), most)]...), errors.New("there is no report to read"))
 	}
+	for _, file := range unread {
+		all.Warn("passed over %s: it is %s, and seems to repeat a report that was read", file.Name, file.kind.title)
+	}
 	for _, err := range passedOver {
-		settings.Warn("passed over " + err.Error())
+		all.Warn("passed over %s", strings.TrimSuffix(err.Error(), "; "+describeFormats()))
 	}
 	return drafts, nil
 }

@@ -55,7 +55,7 @@ func TestOtherFilesArePassedOverOnlyAmongReports(t *testing.T) {
 		}
 		var warnings []string
 		runs := ingesttest.ReadAll(t, ingest.Options{Warn: func(w string) { warnings = append(warnings, w) }}, ingesttest.Input(name, content), ingesttest.Input("good.xml", onePass))
-		if len(warnings) != 1 || !strings.Contains(warnings[0], name) || len(runs[0].Reports) != 1 || runs[0].Counts.Total != 1 {
+		if len(warnings) != 1 || !strings.Contains(warnings[0], name) || len(runs[0].Warnings) != 1 || len(runs[0].Reports) != 1 || runs[0].Counts.Total != 1 {
 			t.Errorf("%s among reports: warnings %q, header\n%s", name, warnings, runs[0].Header)
 		}
 	}

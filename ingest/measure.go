@@ -24,6 +24,9 @@ func measure(ctx context.Context, input Input, wanted string, opts sink.Options)
 	if err != nil {
 		return scan.WithoutPath(err)
 	}
+	if sniff.IsZip(content.Head) {
+		return errZip
+	}
 	if f, ok := file.(fs.File); ok && !content.Gzipped {
 		const shortestCase = 5
 		info, err := f.Stat()

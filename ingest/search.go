@@ -41,10 +41,36 @@ type search struct {
 	other string
 	// broken says why the file's first document could not be read.
 	broken error
+	// linesBefore and linesAfter are set by a format of lines that was ruled out,
+	// before a report and after one.
+	linesBefore, linesAfter bool
+	// unread is the kind of report that some line before the first report belongs to.
+	unread *unreadKind
 }
 
 func newSearch(name string, findings *sink.File, text *scan.Text) *search {
-	return &search{Report: &format.Report{File: findings, Text: text, StartsReport: startsReport}, name: name}
+	s := &search{name: name}
+	s.Report = &format.Report{File: findings, Text: text, StartsReport: s.startsOther}
+	return s
+}
+
+// startsOther is the StartsReport of a [format.Report].
+func (s *search) startsOther(line string) bool {
+	line = strings.TrimLeft(line, "\uFEFF")
+	if f := findFormat(func(f *sniffed) bool {
+		begins := func(start string) bool { return strings.HasPrefix(line, start) }
+		return f.name != s.found && (slices.ContainsFunc(f.sniffer.Starts, begins) || f.sniffer.Line != nil && f.sniffer.Line([]byte(line)))
+	}); f != nil || line == "" || !strings.Contains("<[{", line[:1]) {
+		return f != nil
+	}
+	lookahead := 512
+	if len(strings.TrimSpace(line)) == 1 {
+		lookahead = 64 << 10 // indented JSON
+	}
+	ahead := io.MultiReader(strings.NewReader(line+"\n"), bytes.NewReader(s.Text.Peek(lookahead)))
+	trial := newSearch(s.name, s.File, scan.NewText(ahead, nil))
+	trial.sniffing = true
+	return errors.Is(trial.step(), format.ErrStop) && trial.found != s.found
 }
 
 // NamedAsReport reports whether a file's name ends as reports' do. Such a file
@@ -88,13 +114,18 @@ func (s *search) readAll() error {
 	if len(s.Runs()) == 0 {
 		s.Merged()
 	}
+	s.noteUnread()
 	return s.keepChatter()
 }
 
 // begin notes the format that the file turned out to have.
-func (s *search) begin(f *knownFormat) error {
+func (s *search) begin(f *sniffed) error {
 	if s.sniffing {
+		s.found = f.name
 		return format.ErrStop
+	}
+	if f.unread != nil {
+		return f.unread
 	}
 	if s.wanted != "" && s.wanted != f.name {
 		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", f.name, s.wanted)
@@ -104,14 +135,34 @@ func (s *search) begin(f *knownFormat) error {
 }
 
 // formatOfLine returns the format of lines that begins with line, or nil. Tests
-// can print what looks like TAP, so finding or naming another format rules these out.
-func (s *search) formatOfLine(line []byte) *knownFormat {
-	if s.found != "" {
-		return nil
+// can print what looks like TAP, so finding or naming another format rules these
+// out, and the search only notes that they were there.
+func (s *search) formatOfLine(line []byte) *sniffed {
+	f := findFormat(func(f *sniffed) bool { return f.sniffer.Line != nil && f.sniffer.Line(line) })
+	switch {
+	case f == nil:
+	case s.found != "":
+		s.linesAfter = true
+	case f.unread != nil:
+		s.unread = f.unread // unless a report follows, which such a tool may print too
+	case s.wanted != "" && s.wanted != f.name:
+		s.linesBefore = true
+	default:
+		return f
 	}
-	return findFormat(func(f *knownFormat) bool {
-		return f.sniffer.Line != nil && (s.wanted == "" || s.wanted == f.name) && f.sniffer.Line(line)
-	})
+	return nil
+}
+
+// noteUnread records what looked like a report beside the one that was read.
+func (s *search) noteUnread() {
+	if s.linesBefore || s.unread != nil && s.wanted != "" {
+		s.WarnRuns("what looks like a report in another format comes before its %s report, and was not read", s.found)
+	}
+	for _, r := range s.Runs() {
+		if s.linesAfter || s.unread != nil && s.wanted == "" {
+			r.Problem("a report in another format is in the file of the %s report, and was not read: give each report a file of its own", s.found)
+		}
+	}
 }
 
 // step reads a report, or passes by some of what is none.
@@ -161,7 +212,7 @@ func (s *search) pass(n int) {
 
 // readLines gives the whole file to a format of lines, which has its own use
 // for what came first.
-func (s *search) readLines(f *knownFormat) error {
+func (s *search) readLines(f *sniffed) error {
 	if len(s.chatter) >= scan.LookaheadBytes {
 		return errTooLate
 	}
@@ -189,6 +240,8 @@ func (s *search) nothingFound() error {
 	next := describeFormats()
 	namedAsReport := NamedAsReport(s.name)
 	switch {
+	case s.unread != nil:
+		return s.unread
 	case s.other != "":
 		return fmt.Errorf("%w, but %s; %s", errNoReport, s.other, next)
 	case s.broken != nil && (namedAsReport || errors.Is(s.broken, format.ErrTruncated)):

@@ -17,6 +17,8 @@ func (s *search) jsonDocument(first bool) error {
 	switch {
 	case format.IsPastLimit(err):
 		return err
+	case p.found != nil && p.found.unread != nil:
+		return s.begin(p.found)
 	case p.found != nil && !rewound:
 		return errTooLate
 	case p.found != nil:
@@ -36,7 +38,7 @@ func (s *search) jsonDocument(first bool) error {
 	return nil
 }
 
-func (s *search) jsonReport(f *knownFormat) error {
+func (s *search) jsonReport(f *sniffed) error {
 	if f.reader.Lines != nil {
 		return s.readLines(f)
 	}
@@ -49,10 +51,15 @@ func (s *search) jsonReport(f *knownFormat) error {
 // A probe shows the members of a JSON object to the sniffers, until one accepts it.
 type probe struct {
 	keys  []string
-	found *knownFormat
+	found *sniffed
+	// inList rules out the formats that are read, since none is a list.
+	inList bool
 }
 
 func (p *probe) read(j *format.JSONReader) error {
+	if j.Decoder.PeekKind() == '[' && !p.inList {
+		return p.readList(j)
+	}
 	if j.Decoder.PeekKind() != '{' {
 		return j.Decoder.SkipValue()
 	}
@@ -67,9 +74,23 @@ func (p *probe) read(j *format.JSONReader) error {
 	})
 }
 
+// readList shows the sniffers each object of a list, as Cucumber's report is.
+func (p *probe) readList(j *format.JSONReader) error {
+	_, err := j.Decoder.ReadToken()
+	for err == nil && j.Decoder.PeekKind() != ']' {
+		item := probe{inList: true}
+		err = item.read(j)
+		p.found = item.found
+	}
+	if err == nil {
+		_, err = j.Decoder.ReadToken()
+	}
+	return err
+}
+
 // try returns format.ErrStop if a sniffer accepts the object.
 func (p *probe) try(accepts func(*format.Sniffer) bool) error {
-	p.found = findFormat(func(f *knownFormat) bool { return accepts(&f.sniffer) })
+	p.found = findFormat(func(f *sniffed) bool { return (f.unread != nil || !p.inList) && accepts(&f.sniffer) })
 	if p.found != nil {
 		return format.ErrStop
 	}
@@ -81,7 +102,7 @@ func (p *probe) has(keys ...string) bool {
 }
 
 func (p *probe) readValue(j *format.JSONReader, key string) error {
-	looksInside := func(f *knownFormat) bool { return f.sniffer.Nested != nil && f.sniffer.Parent == key }
+	looksInside := func(f *sniffed) bool { return f.sniffer.Nested != nil && f.sniffer.Parent == key }
 	switch kind := j.Decoder.PeekKind(); {
 	case kind == '{' && findFormat(looksInside) != nil:
 		return j.Object(func(inner string) error {

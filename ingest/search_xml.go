@@ -3,21 +3,38 @@ package ingest
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 
 	"github.com/asrun-dev/asrun/ingest/internal/format"
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
 	"github.com/asrun-dev/asrun/ingest/internal/xmlscan"
 )
 
+var elementStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<(/?[\w.-]+)`) })
+
+// firstChild returns the name of the first element in the content of another.
+func firstChild(content []byte) string {
+	if m := elementStart().FindSubmatch(content); m != nil {
+		return string(m[1])
+	}
+	return ""
+}
+
 // xmlDocument reads the XML that comes next if it is a report, and else passes it by.
 func (s *search) xmlDocument(first bool) error {
 	depth := s.Options().Limits.Depth
 	x := format.XMLReader{Report: s.Report, Scanner: xmlscan.New(s.Text, depth)}
 	root, err := x.Root()
-	var known *knownFormat
+	var known *sniffed
 	if err == nil {
-		known = findFormat(func(f *knownFormat) bool { return f.sniffer.Root != nil && f.sniffer.Root(root) })
+		held := x.Unread()
+		child := firstChild(slices.Concat(held[:min(len(held), sniffBytes)], s.Text.Peek(max(0, sniffBytes-len(held)))))
+		known = findFormat(func(f *sniffed) bool {
+			return f.sniffer.Root != nil && f.sniffer.Root(root) || f.sniffer.Child != nil && f.sniffer.Child(root.Name, child)
+		})
 	}
 	switch {
 	case known != nil:

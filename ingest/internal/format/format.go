@@ -20,6 +20,8 @@ import (
 type Sniffer struct {
 	// Root accepts the root element of an XML report, with its attributes.
 	Root func(root *Element) bool
+	// Child accepts an XML report by the names of its root and of the first element in that.
+	Child func(root, child string) bool
 	// Tags are the names of the root elements that are also found after other text.
 	Tags []string
 
@@ -56,7 +58,8 @@ type Reader struct {
 type Report struct {
 	*sink.File
 	Text *scan.Text
-	// StartsReport reports whether a line begins as one of any format's Sniffer.Starts.
+	// StartsReport reports whether the line just read begins a report in another
+	// format. It looks ahead in Text, which ends the life of that line's bytes.
 	StartsReport func(line string) bool
 }
 

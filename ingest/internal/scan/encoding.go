@@ -18,8 +18,8 @@ var xmlEncoding = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`^\s*<\?xml[^>]*\sencoding\s*=\s*["']([\w.:-]+)`)
 })
 
-// asUTF8 decodes content that begins with head.
-func asUTF8(content io.Reader, head []byte) io.Reader {
+// asUTF8 decodes content that begins with head. It sets guessed when it has to guess.
+func asUTF8(content io.Reader, head []byte, guessed *string) io.Reader {
 	if wide := sniff.WideEncoding(head); wide != nil {
 		return transform.NewReader(content, wide.NewDecoder())
 	}
@@ -30,14 +30,17 @@ func asUTF8(content io.Reader, head []byte) io.Reader {
 			return transform.NewReader(content, declared.NewDecoder())
 		}
 	}
-	return transform.NewReader(content, latinFallback{})
+	return transform.NewReader(content, latinFallback{guessed: guessed})
 }
 
 // latinFallback passes UTF-8 on, and reads any other byte as Windows-1252,
 // which takes in Latin-1.
-type latinFallback struct{ transform.NopResetter }
+type latinFallback struct {
+	transform.NopResetter
+	guessed *string
+}
 
-func (latinFallback) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
+func (l latinFallback) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err error) {
 	if len(src) <= len(dst) && utf8.Valid(src) {
 		return copy(dst, src), len(src), nil
 	}
@@ -47,7 +50,7 @@ func (latinFallback) Transform(dst, src []byte, atEOF bool) (nDst, nSrc int, err
 		}
 		r, size := utf8.DecodeRune(src[nSrc:])
 		if r == utf8.RuneError && size == 1 {
-			r = charmap.Windows1252.DecodeByte(src[nSrc])
+			r, *l.guessed = charmap.Windows1252.DecodeByte(src[nSrc]), "windows-1252"
 		}
 		if nDst+utf8.RuneLen(r) > len(dst) {
 			return nDst, nSrc, transform.ErrShortDst

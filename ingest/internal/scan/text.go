@@ -21,19 +21,24 @@ type Text struct {
 	// It is given up once it is LookaheadBytes behind.
 	mark int
 	// lines counts the line ends before buf.
-	lines int
-	ended bool
+	lines   int
+	ended   bool
+	guessed string
 }
 
 // NewText decodes content that begins with head.
 func NewText(content io.Reader, head []byte) *Text {
-	t := &Text{from: asUTF8(content, head), mark: -1}
+	t := &Text{mark: -1}
+	t.from = asUTF8(content, head, &t.guessed)
 	const bom = "\uFEFF"
 	for bytes.HasPrefix(t.Peek(len(bom)), []byte(bom)) {
 		t.pos += len(bom)
 	}
 	return t
 }
+
+// Guessed names the encoding that was guessed for some of the text so far, or returns "".
+func (t *Text) Guessed() string { return t.guessed }
 
 // fill reads more, and reports whether there was any. The reader below keeps
 // the cause of an early end.

@@ -11,6 +11,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/redact"
 )
 
+const sampleSize = 8
+
 // A File takes the findings of one report file.
 type File struct {
 	// Failed counts the failures so far that show in the verdict.
@@ -24,11 +26,15 @@ type File struct {
 	runs []*Run
 	// kept is the record's name for each attachment that the report has named.
 	kept map[string]string
+	// sample holds the names of the first tests.
+	sample []string
 }
 
 // NewFile starts a report file. If openAttachment is nil, no attachments are kept.
 func (all *Runs) NewFile(name string, openAttachment func(name string) (io.ReadCloser, error)) *File {
-	return &File{all: all, name: name, try: TryOf(name), openAttachment: openAttachment, kept: map[string]string{}}
+	f := &File{all: all, name: name, try: TryOf(name), openAttachment: openAttachment, kept: map[string]string{}}
+	all.files = append(all.files, f)
+	return f
 }
 
 // Options returns the options of the runs.
@@ -37,6 +43,11 @@ func (f *File) Options() *Options { return &f.all.opts }
 // Warn is [Run.Warn] for the shared run, with the file's name first.
 func (f *File) Warn(format string, args ...any) {
 	f.Merged().Warn("%s: %s", f.name, fmt.Sprintf(format, args...))
+}
+
+// WarnRuns is Warn for the runs that the file has gone into.
+func (f *File) WarnRuns(format string, args ...any) {
+	warnAll(f.runs, "%s: %s", f.name, fmt.Sprintf(format, args...))
 }
 
 // Runs returns the runs that the file has gone into so far.
@@ -51,10 +62,14 @@ func (f *File) Flush() error {
 	return err
 }
 
-// KeepReport gives the raw report to each run that the file went into.
-func (f *File) KeepReport(format string, raw redact.Kept) {
+// KeepReport gives the raw report to each run that the file went into. guessed
+// is the encoding that its text was taken to have, if that was not known.
+func (f *File) KeepReport(format, guessed string, raw redact.Kept) {
+	if guessed != "" {
+		f.WarnRuns("its text is not all UTF-8, so the rest was read as %s, and names and messages may be garbled: have the tool write UTF-8, or convert the file with iconv", guessed)
+	}
 	for _, r := range f.runs {
-		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.AddTo(r.draft, r.header(f.name)), Format: format})
+		r.draft.Run.Reports = append(r.draft.Run.Reports, evidence.Report{File: raw.AddTo(r.draft, r.header(f.name)), Format: format, GuessedEncoding: guessed})
 	}
 }
 
@@ -94,6 +109,9 @@ func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
 func (f *File) take(r *Run, a *evidence.Assertion) {
 	if a.Status == evidence.StatusFailed {
 		f.Failed++
+	}
+	if len(f.sample) < sampleSize {
+		f.sample = append(f.sample, strings.Clone(a.Name[:min(len(a.Name), NameBytes)]))
 	}
 	names := a.Attachments
 	a.Attachments = nil

@@ -4,6 +4,8 @@ package sink
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/redact"
@@ -45,6 +47,8 @@ type Runs struct {
 	merged *Run
 	// notKept counts the attachments that are only named.
 	notKept int
+	// files are all that were started.
+	files []*File
 }
 
 // New returns an empty set of runs.
@@ -57,6 +61,34 @@ func (all *Runs) Drafts() []*evidence.Draft {
 		drafts[i] = r.draft
 	}
 	return drafts
+}
+
+// Warn is [Run.Warn] for every run.
+func (all *Runs) Warn(format string, args ...any) { warnAll(all.list, format, args...) }
+
+// warnAll records a warning in each run, and tells the user once.
+func warnAll(runs []*Run, format string, args ...any) {
+	for i, r := range runs {
+		if i == 0 {
+			r.Warn(format, args...)
+		} else {
+			r.draft.Warning(r.header(fmt.Sprintf(format, args...)))
+		}
+	}
+}
+
+// Samples returns the names of the first few tests of each file.
+func (all *Runs) Samples() [][]string {
+	samples := make([][]string, len(all.files))
+	for i, f := range all.files {
+		samples[i] = f.sample
+	}
+	return samples
+}
+
+// HasFailure reports whether a finished run has a failure or a problem.
+func (all *Runs) HasFailure() bool {
+	return slices.ContainsFunc(all.list, func(r *Run) bool { return r.draft.Counts().Failed > 0 || len(r.draft.Run.Problems) > 0 })
 }
 
 func (all *Runs) start() *Run {

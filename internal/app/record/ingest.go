@@ -56,6 +56,7 @@ func Ingest(ctx context.Context, p *project.Project, args []string, opts IngestO
 	var excused []string
 	recording.Fill = func(d *evidence.Draft) (err error) {
 		paths := files.rename(d.Run.Reports)
+		files.nameUnread(d)
 		if opts.Commit != "" {
 			return nil
 		}

@@ -30,6 +30,8 @@ type Reports struct {
 	Paths  map[string]string
 	seen   map[string]bool
 	spools []tempfile.File
+	// skipped are the files in folders that nothing suggests to be reports.
+	skipped []string
 }
 
 // FindReports expands files, folders, globs and "-" for stdin. The result must be closed.
@@ -85,8 +87,8 @@ func (f *Reports) addArgument(ctx context.Context, arg string) error {
 	return nil
 }
 
-// addFolder adds every file whose name or first bytes suggest a report. If one
-// turns out not to be a report, reading it gives an error or a warning.
+// addFolder adds every zip, and every file whose name or first bytes suggest a report.
+// If one turns out not to be a report, reading it gives an error or a warning.
 func (f *Reports) addFolder(ctx context.Context, dir string, required bool) error {
 	found := false
 	// The trailing separator makes WalkDir follow dir if it is a link.
@@ -100,7 +102,9 @@ func (f *Reports) addFolder(ctx context.Context, dir string, required bool) erro
 			}
 			return nil
 		}
-		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || !ingest.NamedAsReport(path) && !project.IsReport(path) {
+		isZip := strings.EqualFold(filepath.Ext(path), ".zip")
+		if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() || !isZip && !ingest.NamedAsReport(path) && !project.IsReport(path) {
+			f.skipped = append(f.skipped, path)
 			return nil
 		}
 		found = true
@@ -172,12 +176,45 @@ func (f *Reports) rename(reports []evidence.Report) []string {
 		if !ok {
 			continue
 		}
-		name, inside := f.project.NameOf(path)
-		if !inside {
-			name = filepath.Base(path)
-		}
-		reports[i].Name, _ = f.project.Redactor.Text(name)
+		reports[i].Name = f.recordedName(path)
 		paths = append(paths, path)
 	}
 	return paths
+}
+
+func (f *Reports) recordedName(path string) string {
+	name, inside := f.project.NameOf(path)
+	if !inside {
+		name = filepath.Base(path)
+	}
+	name, _ = f.project.Redactor.Text(name)
+	return name
+}
+
+// nameUnread renames the files in a run's warnings as rename does its reports,
+// and adds the files of its folders that were not read.
+func (f *Reports) nameUnread(d *evidence.Draft) {
+	for i, warning := range d.Run.Warnings {
+		rest := strings.TrimPrefix(warning, "passed over ")
+		name, _, _ := strings.Cut(rest, ": ")
+		if path, ok := f.Paths[name]; ok {
+			d.Run.Warnings[i] = warning[:len(warning)-len(rest)] + f.recordedName(path) + rest[len(name):]
+		}
+	}
+	const lead, longest = "passed over, as neither named nor beginning as a report: ", 900
+	list := ""
+	for _, path := range f.skipped {
+		if f.seen[disk.RealPath(path)] {
+			continue
+		}
+		name := f.recordedName(path)
+		if list != "" && len(list)+len(name) > longest {
+			d.Warning(lead + list)
+			list = ""
+		}
+		list = strings.TrimPrefix(list+", "+name, ", ")
+	}
+	if list != "" {
+		d.Warning(lead + list)
+	}
 }

@@ -115,6 +115,9 @@ func (g *goTest) line(line []byte) error {
 func (g *goTest) otherLine(line []byte) error {
 	g.other = append(g.other, line...)
 	words := strings.Fields(string(line[:min(len(line), sink.NameBytes)]))
+	if g.StartsReport(string(line)) {
+		g.Merged().Problem("a report in another format is among Go's events, and was not read: give each report a file of its own")
+	}
 	if len(words) != 4 || words[0] != "FAIL" || words[3] != "failed]" {
 		return nil
 	}

@@ -131,11 +131,11 @@ func (t *tap) prose(line, text string, indent int) {
 		t.failure, t.bailed = text, true
 	case strings.HasPrefix(lower, "tap version ") || strings.HasPrefix(lower, "# subtest"):
 		t.last = nil
-	case text == "{" && t.last != nil && indent == t.last.indent:
-		t.last.opens = true
 	case t.StartsReport(line):
 		// The TAP so far may be only something that a test printed.
-		t.Merged().Problem("a report in another format follows the TAP, and was not read: name its format with --format")
+		t.Merged().Problem("a report in another format follows the TAP, and was not read: give each report a file of its own or, if a test printed the TAP, name the format with --format")
+	case text == "{" && t.last != nil && indent == t.last.indent:
+		t.last.opens = true
 	case isScript:
 		t.script, t.last = name, nil
 	case t.last != nil && t.last.diagnose(line, text, indent):

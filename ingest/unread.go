@@ -1,0 +1,177 @@
+package ingest
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/asrun-dev/asrun/ingest/internal/format"
+	"github.com/asrun-dev/asrun/ingest/internal/scan"
+	"github.com/asrun-dev/asrun/ingest/internal/sink"
+	"github.com/asrun-dev/asrun/internal/sniff"
+)
+
+// An unreadKind is a kind of test report that is recognised and has no reader.
+// As an error, it refuses a file of that kind.
+type unreadKind struct {
+	title string
+	// instead is the way to get JUnit XML from the tool.
+	instead string
+	// failure is a pattern that such a report matches if a test in it failed.
+	failure string
+	sniffer format.Sniffer
+}
+
+func (k *unreadKind) Error() string {
+	return fmt.Sprintf("it is %s, which asrun does not read: %s, and give asrun that JUnit XML in its place", k.title, k.instead)
+}
+
+// unreadKinds are sniffed before [formats]. A kind that gets a reader moves there.
+var unreadKinds = []*unreadKind{
+	{"CppUnit's XML", "convert it with an XSLT, such as that of Jenkins's xUnit plugin", `<FailedTest\s`, childIs("TestRun", "FailedTests", "SuccessfulTests", "Statistics")},
+	{"Boost.Test's XML", "run the tests with --logger=JUNIT,all,junit.xml", `<(Error|FatalError|Exception)\b|result="(failed|aborted|timed)`, rootIs("TestLog", "TestResult")},
+	{"TestNG's XML", "use the junitreports folder that TestNG writes, or Surefire's TEST-*.xml", `status="FAIL"`, rootIs("testng-results")},
+	{"Robot Framework's output", "run robot or rebot with --xunit junit.xml", `<stat [^>]*fail="[1-9]`, rootIs("robot")},
+	{"CTest's Test.xml", "run ctest with --output-junit junit.xml", `<Test Status="failed"|Unable to find executable|Required Files Missing`, childIs("Site", "Testing")},
+	{"an Allure result", "have the test framework write its own JUnit report", `"status":\s*"(failed|broken)"`, format.Sniffer{
+		Keys: func(has func(...string) bool) bool {
+			return has("uuid") && has("status") && has("historyId", "testCaseId", "fullName", "stage")
+		},
+	}},
+	{"Cucumber's JSON", cucumberJUnit, cucumberFailure, format.Sniffer{
+		Keys: func(has func(...string) bool) bool { return has("elements") && has("keyword", "uri") },
+	}},
+	{"Cucumber's messages", cucumberJUnit, cucumberFailure, format.Sniffer{
+		Keys: func(has func(...string) bool) bool {
+			return has("gherkinDocument", "testRunStarted", "testStepFinished")
+		},
+		Parent: "meta",
+		Nested: func(key string, _ jsontext.Kind) bool { return key == "protocolVersion" },
+	}},
+	{"the JSON of Dart's tests", "convert it with tojunit, of the package junitreport", `"result":\s*"(failure|error)"|"success":\s*false`, format.Sniffer{
+		Keys: func(has func(...string) bool) bool { return has("protocolVersion") && has("runnerVersion") },
+	}},
+	{"the JSON of Rust's libtest", rustJUnit, `"event":\s*"failed"`, format.Sniffer{
+		Keys: func(has func(...string) bool) bool { return has("event") && has("test_count") },
+	}},
+	{"the output of cargo test", rustJUnit, `test result: FAILED|error: test failed`, format.Sniffer{
+		Line: func(line []byte) bool {
+			return bytes.HasPrefix(line, []byte("test result: ")) && bytes.Contains(line, []byte(" measured"))
+		},
+	}},
+	{"Mochawesome's JSON", "run Mocha with --reporter xunit", `"state":\s*"failed"`, format.Sniffer{
+		Parent: "stats",
+		Nested: func(key string, _ jsontext.Kind) bool { return key == "testsRegistered" },
+	}},
+	{"RSpec's JSON", "run rspec with --format RspecJunitFormatter, of the gem rspec_junit_formatter", `"status":\s*"failed"|"errors_outside_of_examples_count":\s*[1-9]`, format.Sniffer{
+		Keys: func(has func(...string) bool) bool { return has("examples") && has("summary_line") },
+	}},
+}
+
+const (
+	cucumberJUnit   = "run Cucumber with its junit formatter"
+	cucumberFailure = `(?i)"status":\s*"(failed|undefined|pending|ambiguous)"`
+	rustJUnit       = "run the tests with cargo nextest, with junit.path set in its profile"
+)
+
+func rootIs(names ...string) format.Sniffer {
+	return format.Sniffer{Root: func(root *format.Element) bool { return slices.Contains(names, root.Name) }, Tags: names}
+}
+
+func childIs(root string, names ...string) format.Sniffer {
+	return format.Sniffer{Child: func(parent, child string) bool { return parent == root && slices.Contains(names, child) }, Tags: []string{root}}
+}
+
+// An unreadFile is an input that holds a report of an unread kind, and nothing that was read.
+type unreadFile struct {
+	Input
+	kind *unreadKind
+}
+
+// checkTwins refuses the first of the files whose kind does not just repeat the
+// reports that were read. Many tools write their own format beside JUnit, as
+// Maven does for TestNG. A kind repeats them if it names the tests of one, and
+// shows a failure only where they do.
+func checkTwins(ctx context.Context, files []unreadFile, all *sink.Runs, limit int64) error {
+	for _, kind := range unreadKinds {
+		ofKind := slices.DeleteFunc(slices.Clone(files), func(f unreadFile) bool { return f.kind != kind })
+		if len(ofKind) == 0 {
+			continue
+		}
+		failure, named := regexp.MustCompile(kind.failure), sampledWords(all.Samples())
+		for _, file := range ofKind {
+			text, err := textOf(ctx, file.Input, limit)
+			if err == nil && !all.HasFailure() && failure.Match(text) {
+				err = kind
+			}
+			if err != nil {
+				return fmt.Errorf("%s: %w", file.Name, err)
+			}
+			for word := range bytes.FieldsFuncSeq(text, isNoLetter) {
+				if _, wanted := named[string(word)]; wanted {
+					named[string(word)] = true
+				}
+			}
+		}
+		if !slices.ContainsFunc(all.Samples(), func(names []string) bool { return mostAreNamed(names, named) }) {
+			return fmt.Errorf("%s: %w", ofKind[0].Name, kind)
+		}
+	}
+	return nil
+}
+
+// isNoLetter splits names into words, since each format joins and escapes them in its own way.
+func isNoLetter(r rune) bool { return !unicode.IsLetter(r) }
+
+func sampledWords(samples [][]string) map[string]bool {
+	words := map[string]bool{}
+	for _, name := range slices.Concat(samples...) {
+		for word := range strings.FieldsFuncSeq(name, isNoLetter) {
+			words[word] = false
+		}
+	}
+	return words
+}
+
+func mostAreNamed(names []string, named map[string]bool) bool {
+	found := 0
+	for _, name := range names {
+		words := strings.FieldsFunc(name, isNoLetter)
+		if len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !named[word] }) {
+			found++
+		}
+	}
+	return found > 0 && 2*found >= len(names)
+}
+
+// textOf returns the whole of a file as UTF-8.
+func textOf(ctx context.Context, input Input, limit int64) ([]byte, error) {
+	var text []byte
+	err := withContent(input, func(content sniff.Content) error {
+		bounded := scan.NewBoundedReader(ctx, content, limit)
+		text, _ = io.ReadAll(scan.NewText(bounded, content.Head)) // bounded has the cause
+		return bounded.Err()
+	})
+	return text, err
+}
+
+// withContent calls use with what a file holds.
+func withContent(input Input, use func(sniff.Content) error) error {
+	file, err := input.Open()
+	if err != nil {
+		return scan.WithoutPath(err)
+	}
+	defer file.Close()
+	content, err := sniff.Unpack(file)
+	if err != nil {
+		return scan.WithoutPath(err)
+	}
+	return use(content)
+}
