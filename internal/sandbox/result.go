@@ -27,6 +27,8 @@ type Result struct {
 	// Omitted counts matching files that were left behind: those past
 	// Limits.Collect or 10,000 files, or with control characters in the name.
 	Omitted int
+	// Links are the first few links under Work that would have given a pattern a new file.
+	Links []SkippedLink
 	// WorkPath and OutPath are where Work and Out were in the guest.
 	WorkPath, OutPath string
 }
@@ -71,3 +73,6 @@ func (o Output) Cut() bool { return o.Size > int64(len(o.Head)+len(o.Tail)) }
 
 // Bytes returns Head and Tail joined.
 func (o Output) Bytes() []byte { return slices.Concat(o.Head, o.Tail) }
+
+// A SkippedLink was not followed, and hides a file that Pattern, one of Case.Collect, matches.
+type SkippedLink struct{ Path, Pattern string }

@@ -224,6 +224,11 @@ func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 			o.problem("the report %s is empty", f.Path)
 		}
 	}
+	for _, link := range r.Links {
+		if link.Pattern != attachable {
+			o.problem("%s is a link, so no report was read through it: have the command copy the report, or give --report its real place", link.Path)
+		}
+	}
 	if o.ReportOnStdout && !stdout.full && len(bytes.TrimSpace(stdout.Bytes())) > 0 {
 		o.Reports = []File{{"stdout", stdout.Bytes()}}
 	}

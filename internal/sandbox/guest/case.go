@@ -70,7 +70,7 @@ func (s *supervisor) run(ctx context.Context, req wire.Request) error {
 		end.ExitCode, end.Signal, end.Duration = last.code, last.signal, last.at.Sub(started)
 		end.Sizes = std.finish(s.out)
 		if err = ctx.Err(); err == nil {
-			end.Omitted = sc.collect(req.Collect, s.setup.Collect, s.out)
+			sc.collect(req.Collect, s.setup.Collect, s.out, &end)
 		}
 	}
 	if err := errors.Join(err, sc.remove()); err != nil {

@@ -91,11 +91,15 @@ func (sc *scratch) noteMount(target string) {
 }
 
 // collect sends the new regular files that match patterns, up to room bytes,
-// and returns how many it had to leave. No process of the case is alive.
-func (sc *scratch) collect(patterns []string, room int64, out *wire.Writer) (omitted int) {
+// and notes in end what it had to leave. No process of the case is alive.
+func (sc *scratch) collect(patterns []string, room int64, out *wire.Writer, end *wire.End) {
 	seen, sent := map[string]bool{}, 0
 	for _, pattern := range patterns {
 		sc.match(pattern, func(name string, info fs.FileInfo) {
+			if info.Mode().Type() == fs.ModeSymlink {
+				sc.noteLink(end, pattern, name)
+				return
+			}
 			if seen[name] || info.ModTime().Equal(sc.stamp) {
 				return
 			}
@@ -107,24 +111,25 @@ func (sc *scratch) collect(patterns []string, room int64, out *wire.Writer) (omi
 					return
 				}
 			}
-			omitted++
+			end.Omitted++
 		})
 	}
-	return omitted
 }
 
-// match calls found for each regular file that pattern matches without a link.
+// match calls found for each regular file that pattern matches without a link,
+// and for each link on the way.
 func (sc *scratch) match(pattern string, found func(string, fs.FileInfo)) {
 	prefix, _ := doublestar.SplitPattern(pattern)
 	_ = fs.WalkDir(sc.root.FS(), ".", func(name string, d fs.DirEntry, _ error) error {
+		onTheWay := strings.HasPrefix(prefix+"/", name+"/") || strings.HasPrefix(name, prefix+"/")
 		switch {
 		case name == ".":
 		case d.IsDir():
-			onTheWay := strings.HasPrefix(prefix+"/", name+"/") || strings.HasPrefix(name, prefix+"/")
 			if !onTheWay || slices.Contains(sc.mounted, name) {
 				return fs.SkipDir
 			}
-		case d.Type().IsRegular() && doublestar.MatchUnvalidated(pattern, name) && !slices.Contains(sc.mounted, name):
+		case d.Type() == fs.ModeSymlink && onTheWay,
+			d.Type().IsRegular() && doublestar.MatchUnvalidated(pattern, name) && !slices.Contains(sc.mounted, name):
 			if info, err := sc.root.Lstat(name); err == nil {
 				found(name, info)
 			}

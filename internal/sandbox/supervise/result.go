@@ -16,6 +16,9 @@ func NewResult(reply wire.Reply) sandbox.Result {
 		Stderr:   sandbox.Output{Head: reply.Heads[1], Tail: reply.Tails[1], Size: reply.Sizes[1]},
 		WorkPath: reply.Work, OutPath: reply.Out,
 	}
+	for _, link := range reply.Links {
+		r.Links = append(r.Links, sandbox.SkippedLink(link))
+	}
 	for _, f := range reply.Files {
 		folder, path, _ := strings.Cut(f.Path, "/")
 		if folder == "out" {

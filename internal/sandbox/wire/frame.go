@@ -65,9 +65,14 @@ type End struct {
 	Duration   time.Duration
 	Sizes      [2]int64
 	Omitted    int
+	// Links are the first few that hide a match.
+	Links []SkippedLink
 	// Work and Out are the guest's paths for those folders.
 	Work, Out string
 }
+
+// A SkippedLink was not followed, and hides a file that Pattern matches. Both are from Work.
+type SkippedLink struct{ Path, Pattern string }
 
 // Writer writes frames: a kind, the length of the name in two bytes and that of
 // the body in eight, big-endian, then the name and the body. It is safe for
