@@ -109,7 +109,7 @@ func (f *Fixture) holdsAnswers(name string, data []byte) bool {
 
 // HasFixtureExtension reports whether a file is named as YAML or JSON.
 func HasFixtureExtension(name string) bool {
-	return slices.Contains([]string{".yaml", ".yml", ".json"}, path.Ext(name))
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(path.Ext(name)))
 }
 
 // matches reports whether the pattern matches a file, or a folder above it.

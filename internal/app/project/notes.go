@@ -27,10 +27,24 @@ func NotesHoldCode(dir string) bool {
 // front matter, such as a README, is passed over and not taken for a broken note.
 func (p *Project) Notes() fs.FS {
 	folder := os.DirFS(p.Path(NotesDir))
+	p.warnOfMisnamedNotes(folder)
 	if !NotesHoldCode(p.Dir) {
 		return folder
 	}
 	return sharedNotes{folder, p}
+}
+
+// warnOfMisnamedNotes points out Markdown that is not taken for a note because of its name.
+func (p *Project) warnOfMisnamedNotes(folder fs.FS) {
+	entries, _ := fs.ReadDir(folder, ".") // there may be no such folder
+	for _, e := range entries {
+		extension := path.Ext(e.Name())
+		isMarkdown := slices.Contains([]string{".md", ".markdown", ".mdown", ".mkd"}, strings.ToLower(extension))
+		if isMarkdown && extension != ".md" && !e.IsDir() && !strings.HasPrefix(e.Name(), ".") {
+			name := path.Join(NotesDir, e.Name())
+			p.WarnOnce(name + " is not taken for a note: to check and publish it, rename it to " + strings.TrimSuffix(name, extension) + ".md")
+		}
+	}
 }
 
 type sharedNotes struct {
