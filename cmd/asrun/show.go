@@ -151,6 +151,9 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 	for _, problem := range run.Problems {
 		fact("problem", problem)
 	}
+	for _, warning := range run.Warnings {
+		fact("warning", warning)
+	}
 }
 
 func sourceFacts(run *evidence.Run, fact func(name, text string)) {

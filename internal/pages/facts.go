@@ -112,6 +112,18 @@ func (r *run) alerts(most int) []view.Pill {
 	return append(alerts, installedAlert(r.header.Source)...)
 }
 
+// recordedWarnings say what was passed over, guessed or in doubt when a run was recorded.
+func (r *run) recordedWarnings(most int) []view.Pill {
+	var pills []view.Pill
+	for _, warning := range firstOf(r.header.Warnings, most) {
+		pills = append(pills, view.Pill{Tone: view.Warn, Text: "Warning: " + text.Line(warning, 700)})
+	}
+	if more := len(r.header.Warnings) - most; more > 0 {
+		pills = append(pills, view.Pill{Tone: view.Warn, Text: "run.json lists " + words.Plural(more, "more warning") + "."})
+	}
+	return pills
+}
+
 func fact(label, value string) view.Fact {
 	return view.Fact{Label: label, Link: view.Link{Text: text.Line(value, 600)}}
 }

@@ -86,7 +86,7 @@ func (r *renderer) runHeader(run *run) view.Header {
 	header := view.Header{
 		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.path()}, {Text: evidence.Short(run.ID)}},
 		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: words.Capital(run.result()) + ".",
-		Tags: run.caveats(), Alerts: run.alerts(5),
+		Tags: run.caveats(), Alerts: append(run.alerts(5), run.recordedWarnings(5)...),
 		Facts: []view.Fact{commit, fact("Recorded", moment(run.RecordedAt)), took, sandboxFact(run), fingerprintFact(run)},
 	}
 	if step := run.series.standing.At(run.Commit); step.Status == standing.Mixed && !run.Dirty && !run.Overlay && run.Verdict == evidence.VerdictPassed && step.Failure.ID != run.ID {
