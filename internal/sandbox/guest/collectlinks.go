@@ -22,8 +22,8 @@ func (sc *scratch) hidesMatch(pattern, link string) bool {
 		return doublestar.MatchUnvalidated(pattern, link)
 	}
 	hides := false
-	_ = fs.WalkDir(sc.root.FS(), target, func(name string, d fs.DirEntry, err error) error { // what cannot be read cannot be collected
-		if err != nil || !d.Type().IsRegular() || doublestar.MatchUnvalidated(pattern, name) ||
+	_ = fs.WalkDir(sc.root.FS(), target, func(name string, d fs.DirEntry, _ error) error { // what cannot be read cannot be collected
+		if d == nil || !d.Type().IsRegular() || doublestar.MatchUnvalidated(pattern, name) ||
 			!doublestar.MatchUnvalidated(pattern, link+strings.TrimPrefix(name, target)) {
 			return nil
 		}
