@@ -3,8 +3,6 @@ package ingest
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 
 	"github.com/asrun-dev/asrun/ingest/internal/scan"
@@ -36,9 +34,6 @@ func readInput(ctx context.Context, input Input, wanted string, all *sink.Runs) 
 	}
 	errFlush := findings.Flush()
 	raw, errKeep := keeper.Close()
-	if kind, ok := errors.AsType[*unreadKind](err); ok && s.found != "" {
-		err = fmt.Errorf("after its %s report %v", s.found, kind.Error()) // it is past passing over
-	}
 	// To a reader, a file that could not be read looks truncated, so that cause comes first.
 	if err := cmp.Or(bounded.Err(), err, errFlush, errKeep); err != nil {
 		return err

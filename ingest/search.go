@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -44,7 +45,7 @@ type search struct {
 	// linesBefore and linesAfter are set by a format of lines that was ruled out,
 	// before a report and after one.
 	linesBefore, linesAfter bool
-	// unread is the kind of report that some line before the first report belongs to.
+	// unread is the kind without a reader that came before the first report.
 	unread *unreadKind
 }
 
@@ -124,8 +125,12 @@ func (s *search) begin(f *sniffed) error {
 		s.found = f.name
 		return format.ErrStop
 	}
-	if f.unread != nil {
-		return f.unread
+	switch {
+	case f.unread != nil && (s.found != "" || s.unread != nil && s.unread != f.unread):
+		return fmt.Errorf("it joins reports of several kinds, and asrun does not read %s: give each a file of its own", f.unread.title)
+	case f.unread != nil:
+		s.unread = f.unread // the search goes on, so that nothing hides behind it
+		return nil
 	}
 	if s.wanted != "" && s.wanted != f.name {
 		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", f.name, s.wanted)
@@ -144,7 +149,7 @@ func (s *search) formatOfLine(line []byte) *sniffed {
 	case s.found != "":
 		s.linesAfter = true
 	case f.unread != nil:
-		s.unread = f.unread // unless a report follows, which such a tool may print too
+		s.unread = cmp.Or(s.unread, f.unread)
 	case s.wanted != "" && s.wanted != f.name:
 		s.linesBefore = true
 	default:

@@ -17,8 +17,6 @@ func (s *search) jsonDocument(first bool) error {
 	switch {
 	case format.IsPastLimit(err):
 		return err
-	case p.found != nil && p.found.unread != nil:
-		return s.begin(p.found)
 	case p.found != nil && !rewound:
 		return errTooLate
 	case p.found != nil:
@@ -44,6 +42,9 @@ func (s *search) jsonReport(f *sniffed) error {
 	}
 	if err := s.begin(f); err != nil {
 		return err
+	}
+	if f.unread != nil {
+		return s.ReadJSON(func(j *format.JSONReader) error { return j.Decoder.SkipValue() })
 	}
 	return s.ReadJSON(f.reader.JSON)
 }

@@ -41,7 +41,11 @@ func (s *search) xmlDocument(first bool) error {
 		if err := s.begin(known); err != nil {
 			return err
 		}
-		err = known.reader.XML(x, root)
+		if known.unread != nil {
+			err = x.Skip(root)
+		} else {
+			err = known.reader.XML(x, root)
+		}
 	case err == nil && first && strings.EqualFold(root.Name, "html"):
 		return fmt.Errorf("%w, but a web page", errNoReport)
 	case err == nil:

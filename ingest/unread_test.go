@@ -56,6 +56,10 @@ func TestMavensFolderCountsOnce(t *testing.T) {
 	if r := ingesttest.ReadAll(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", addsPasses), testNG)[0]; r.Outline() != "passed: passed addsUp" {
 		t.Error(r.Outline())
 	}
+	joined := ingesttest.Input("r", `<testng-results><test-method name="addsUp"/></testng-results>`+"\n1..1\nnot ok 1\n")
+	if r := ingesttest.ReadAll(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", addsPasses), joined)[0]; r.Verdict != evidence.VerdictError {
+		t.Errorf("with a failure behind it: %s", r.Outline())
+	}
 	ingesttest.Refusal(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", strings.ReplaceAll(addsPasses, "addsUp", "divides")), testNG)
 }
 
