@@ -64,6 +64,27 @@ func TestRetries(t *testing.T) {
 	}
 }
 
+func TestAPassOnAnotherLegIsNoRetry(t *testing.T) {
+	for name, c := range map[string]struct{ report, fail, pass string }{
+		"Playwright": {`<testsuite name="menu" hostname="LEG"><testcase name="a">RESULT</testcase></testsuite>`, "<failure/>", ""},
+		"TRX": {`<TestRun><Results><UnitTestResult testId="1" testName="a" outcome="RESULT"/></Results>
+			<TestDefinitions><UnitTest id="1" storage="bin/LEG/t.dll"/></TestDefinitions></TestRun>`, "Failed", "Passed"},
+		"xUnit.net": {`<assemblies><assembly name="bin/LEG/t.dll"><test name="a" result="RESULT"/></assembly></assemblies>`, "Fail", "Pass"},
+		"NUnit": {`<test-run><test-suite type="Assembly" name="t.dll" fullname="bin/LEG/t.dll"><test-case name="a" result="RESULT"/></test-suite></test-run>`,
+			"Failed", "Passed"},
+	} {
+		report := func(file, leg, result string) ingest.Input {
+			return ingesttest.Input(file, strings.NewReplacer("LEG", leg, "RESULT", result).Replace(c.report))
+		}
+		for leg, want := range map[string]string{"one": "passed:", "two": "failed:"} {
+			r := ingesttest.ReadAll(t, ingest.Options{Retries: true}, report("r", "one", c.fail), report("s", leg, c.pass))[0]
+			if !strings.HasPrefix(r.Outline(), want) {
+				t.Errorf("%s, a failure on leg one and a pass on leg %s: %s", name, leg, r.Outline())
+			}
+		}
+	}
+}
+
 func TestEarlierAttemptsAreRedacted(t *testing.T) {
 	report := `<testsuite><testcase name="a"><failure message="` + ingesttest.Secret + `"/></testcase><testcase name="a"/></testsuite>`
 	opts := ingest.Options{Retries: true, Redactor: ingesttest.Redactor(t, "A_TOKEN="+ingesttest.Secret)}

@@ -17,6 +17,9 @@ const sampleSize = 8
 type File struct {
 	// Failed counts the failures so far that show in the verdict.
 	Failed int
+	// Leg is where the next cases ran, if the report says: a .NET assembly, or a
+	// host, which to Playwright is a project. A case is never a retry of another leg's.
+	Leg string
 
 	all            *Runs
 	name           string

@@ -67,6 +67,9 @@ func (t Try) follows(earlier Try) bool {
 // nameOf is the same for the cases of one path and name.
 func nameOf(a *evidence.Assertion) string { return strings.Join(a.Path, "\x00") + "\x00" + a.Name }
 
+// retryKey is the same for the cases that can be tries of one test.
+func (f *File) retryKey(a *evidence.Assertion) string { return f.Leg + "\x00" + nameOf(a) }
+
 // AsAttempt returns a case as an earlier try of another.
 func AsAttempt(a *evidence.Assertion) evidence.Attempt {
 	texts := []string{a.Error}
@@ -99,13 +102,13 @@ func (f *File) AddCase(a *evidence.Assertion) error {
 		r.noticeRetry(a)
 		return r.add(a)
 	}
-	if err := r.heldExcess.count(a.Path, ""); err != nil {
+	if err := r.heldExcess.count(a.Path, f.Leg); err != nil {
 		return err
 	}
 	if r.byName == nil {
 		r.byName = map[string][]*heldCase{}
 	}
-	c, name := &heldCase{a, f.try}, nameOf(a)
+	c, name := &heldCase{a, f.try}, f.retryKey(a)
 	r.held, r.byName[name] = append(r.held, c), append(r.byName[name], c)
 	return r.CheckCount(len(r.held))
 }
@@ -114,7 +117,7 @@ func (f *File) AddCase(a *evidence.Assertion) error {
 func (f *File) supersede(r *Run, a *evidence.Assertion) *evidence.Assertion {
 	// This keeps the search short in a report that has one name throughout.
 	const most = 1000
-	name := nameOf(a)
+	name := f.retryKey(a)
 	held, at := r.byName[name], -1
 	for i, c := range held[:min(len(held), most)] {
 		// Of several with one name, it is one that failed that was tried again.

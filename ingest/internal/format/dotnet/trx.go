@@ -18,7 +18,8 @@ import (
 type trx struct {
 	format.XMLReader
 	results []trxResult
-	classes map[string]string
+	// classes and assemblies are by the id of a test.
+	classes, assemblies map[string]string
 	// folder is where the run's attachments are, beside the report.
 	folder string
 	// outcome and errors are of the run as a whole.
@@ -41,7 +42,7 @@ var TRXSniffer = format.Sniffer{
 
 // ReadTRX reads Visual Studio's test results.
 func ReadTRX(x format.XMLReader, root *format.Element) error {
-	t := &trx{XMLReader: x, classes: map[string]string{}}
+	t := &trx{XMLReader: x, classes: map[string]string{}, assemblies: map[string]string{}}
 	before := x.Failed
 	var known sink.Facts
 	err := x.Each(root, func(section *format.Element) error {
@@ -65,6 +66,7 @@ func ReadTRX(x format.XMLReader, root *format.Element) error {
 	for i, result := range t.results {
 		class := t.classes[result.testID]
 		result.Name, result.Path = strings.TrimPrefix(result.Name, class+"."), format.ExtendPath(format.ExtendPath(nil, class), result.Path...)
+		x.Leg = t.assemblies[result.testID]
 		if err := x.Add(result.Assertion); err != nil {
 			return err
 		}
@@ -86,6 +88,7 @@ func (t *trx) part(section string, e *format.Element) error {
 	case section == "TestDefinitions":
 		class, _, _ := strings.Cut(e.Child("TestMethod").Attr("className"), ", ")
 		t.classes[strings.Clone(e.Attr("id"))] = strings.Clone(class)
+		t.assemblies[strings.Clone(e.Attr("id"))] = strings.Clone(cmp.Or(e.Attr("storage"), e.Child("TestMethod").Attr("codeBase")))
 	case e.Name == "Deployment":
 		t.folder = e.Attr("runDeploymentRoot")
 	case e.Name == "Output":

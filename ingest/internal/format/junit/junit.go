@@ -161,6 +161,7 @@ func (j *junit) add(s *suite, a *evidence.Assertion) error {
 	case failed && s.failures != nil && !s.repeat:
 		s.failures[strings.Clone(a.Name)] = true
 	}
+	j.Leg = s.Attr("hostname")
 	return j.Add(a)
 }
 
