@@ -27,7 +27,7 @@ type knownFormat struct {
 	reader  format.Reader
 }
 
-// sniffed is a kind of report that is recognised: a format, or else an unread kind.
+// sniffed is a kind of report that is recognised: a format, or else an unread kind, which has no name.
 type sniffed struct {
 	knownFormat
 	unread *unreadKind

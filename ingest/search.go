@@ -125,17 +125,22 @@ func (s *search) begin(f *sniffed) error {
 		s.found = f.name
 		return format.ErrStop
 	}
-	switch {
-	case f.unread != nil && (s.found != "" || s.unread != nil && s.unread != f.unread):
-		return fmt.Errorf("it joins reports of several kinds, and asrun does not read %s: give each a file of its own", f.unread.title)
-	case f.unread != nil:
-		s.unread = f.unread // the search goes on, so that nothing hides behind it
-		return nil
+	if f.name == "" {
+		return s.beginUnread(f.unread)
 	}
 	if s.wanted != "" && s.wanted != f.name {
 		return fmt.Errorf("its format is %s, not %s: leave out --format, or name the right one", f.name, s.wanted)
 	}
 	s.found = f.name
+	return nil
+}
+
+// beginUnread notes a kind without a reader. The search goes on, so that nothing hides behind it.
+func (s *search) beginUnread(kind *unreadKind) error {
+	s.unread = cmp.Or(s.unread, kind)
+	if s.found != "" || s.unread.title != kind.title {
+		return fmt.Errorf("it joins reports of several kinds, and asrun does not read %s: give each a file of its own", kind.title)
+	}
 	return nil
 }
 
