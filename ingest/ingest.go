@@ -33,6 +33,9 @@ type Input struct {
 	// Attachment opens a file that the report names. The name comes from the
 	// report, so the caller must confine it. If nil, none are kept.
 	Attachment func(name string) (io.ReadCloser, error)
+	// HeldBytes, if set, refuses the file once so much of it in a row has given
+	// no result. That bounds what is held in memory until one comes.
+	HeldBytes int64
 }
 
 // Options say how reports are read.

@@ -25,7 +25,7 @@ func readInput(ctx context.Context, input Input, wanted string, all *sink.Runs) 
 	}
 	findings := all.NewFile(input.Name, input.Attachment)
 	keeper := findings.Options().Redactor.NewKeeper(content.Head)
-	bounded := scan.NewBoundedReader(ctx, content, findings.Options().Limits.ReportBytes)
+	bounded := scan.NewBoundedReader(ctx, boundHeld(content, findings, input.HeldBytes), findings.Options().Limits.ReportBytes)
 	s := newSearch(input.Name, findings, scan.NewText(io.TeeReader(bounded, keeper), content.Head))
 	s.wanted = wanted
 	err = s.readAll()

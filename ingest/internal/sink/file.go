@@ -20,6 +20,8 @@ type File struct {
 	// Leg is where the next cases ran, if the report says: a .NET assembly, or a
 	// host, which to Playwright is a project. A case is never a retry of another leg's.
 	Leg string
+	// Results counts the assertions so far.
+	Results int
 
 	all            *Runs
 	name           string
@@ -110,6 +112,7 @@ func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
 
 // take counts an assertion's failure, and keeps the files that it names.
 func (f *File) take(r *Run, a *evidence.Assertion) {
+	f.Results++
 	if a.Status == evidence.StatusFailed {
 		f.Failed++
 	}

@@ -81,6 +81,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	if err != nil {
 		return nil, SandboxError(err)
 	}
+	defer out.Close()
 	o := observation{p, out, args, variables, time.Since(out.Started), nil}
 	if err := frozen.Recheck(ctx, command.Write); err != nil {
 		return nil, fault.Unfinished.Mark(err)
@@ -239,7 +240,11 @@ type observation struct {
 // record records the reports, or, where they cannot be read, that fact.
 func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Recorded, error) {
 	for _, report := range o.out.Reports {
-		input := record.InputOf(report.Name, report.Data)
+		input := ingest.Input{Name: report.Name, Open: report.Open}
+		if o.out.ReportOnStdout {
+			// Any test can print without end, and a reader holds that several times over.
+			input.HeldBytes = max(24<<20, int64(o.project.Config.Limits.Report)/16)
+		}
 		input.Attachment = func(name string) (io.ReadCloser, error) { return o.out.Attachment(report.Name, name) }
 		r.Inputs = append(r.Inputs, input)
 	}

@@ -63,7 +63,12 @@ func (g *goPrinter) show(line []byte) []byte {
 			tests = map[string][]byte{}
 			g.held[e.Package] = tests
 		}
-		tests[e.Test] = append(tests[e.Test], e.Output...)
+		// A test that prints without end is shown as it goes.
+		const mostHeld = 4 << 20
+		if tests[e.Test] = append(tests[e.Test], e.Output...); len(tests[e.Test]) > mostHeld {
+			defer delete(tests, e.Test)
+			return tests[e.Test]
+		}
 	case e.Action == "fail":
 		defer delete(tests, e.Test)
 		return tests[e.Test]

@@ -78,7 +78,17 @@ func DefaultLimits() sandbox.Limits {
 // A File is a report that the command wrote.
 type File struct {
 	Name string
-	Data []byte
+	// Data is nil for stdout, which is on the disk.
+	Data   []byte
+	stdout *spool
+}
+
+// Open returns the report's content. That of stdout lasts until the outcome is closed.
+func (f File) Open() (io.ReadCloser, error) {
+	if f.stdout != nil {
+		return io.NopCloser(io.NewSectionReader(f.stdout.file, 0, f.stdout.size)), nil
+	}
+	return io.NopCloser(bytes.NewReader(f.Data)), nil
 }
 
 // An Outcome is a command that ran, however it ended.
@@ -97,9 +107,13 @@ type Outcome struct {
 	Guarantees sandbox.Guarantees
 
 	command *Command
+	stdout  spool
 	// attachable holds the other files that were collected, by name.
 	attachable map[string][]byte
 }
+
+// Close frees the copy of stdout.
+func (o *Outcome) Close() { o.stdout.close() }
 
 // A plan is a command on its way to becoming a sandbox's spec and case.
 type plan struct {
@@ -117,7 +131,7 @@ type plan struct {
 }
 
 // Run runs the command. An error means that the sandbox refused or failed,
-// never that the tests did.
+// never that the tests did. The outcome must be closed.
 func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, err error) {
 	p, tool, err := newPlan(ctx, backend.Traits(), c)
 	if err != nil {
@@ -127,10 +141,13 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, box.Close()) }()
-
 	out := &Outcome{Tool: tool, ReportOnStdout: len(p.process.Collect) == 0, Started: time.Now(), Runtime: p.runtime, command: c}
-	stdout := cappedBuffer{room: c.Limits.Collect}
+	defer func() {
+		if err = cmp.Or(err, box.Close()); err != nil {
+			out.Close()
+		}
+	}()
+	out.stdout.room = c.Limits.Collect
 	p.process.Stdout, p.process.Stderr = c.Stdout, c.Stderr
 	if p.show != nil {
 		shown := p.show(c.Stdout)
@@ -138,7 +155,7 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 		p.process.Stdout = shown
 	}
 	if out.ReportOnStdout {
-		p.process.Stdout = io.MultiWriter(&stdout, p.process.Stdout)
+		p.process.Stdout = io.MultiWriter(&out.stdout, p.process.Stdout)
 	}
 	reports := p.process.Collect
 	p.process.Collect = append(slices.Clip(reports), attachable)
@@ -151,7 +168,7 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 		return nil, &sandbox.RefusedError{Err: fmt.Errorf("%s could not be started in the sandbox: %s\nOnly files that git lists are copied: name others under `exec: {read: […]}` in asrun.yaml", c.Args[0], out.Result.StartError)}
 	}
 	out.Guarantees = box.Enforced()
-	out.gather(reports, &stdout)
+	out.gather(reports)
 	return out, nil
 }
 
@@ -211,14 +228,14 @@ func (c *Command) checkProgram() error {
 }
 
 // gather takes the reports out of the result, and notes what is missing.
-func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
-	r, c := o.Result, o.command
+func (o *Outcome) gather(patterns []string) {
+	r, c, stdout := o.Result, o.command, &o.stdout
 	o.attachable = map[string][]byte{}
 	for _, f := range r.Files {
 		if !slices.ContainsFunc(patterns, func(pattern string) bool { return matches(pattern, f.Path) }) {
 			o.attachable[f.Path] = f.Data
 		} else if len(f.Data) > 0 {
-			o.Reports = append(o.Reports, File{strings.TrimPrefix(f.Path, sandbox.Out+"/"), scrubReport(r, f.Data)})
+			o.Reports = append(o.Reports, File{Name: strings.TrimPrefix(f.Path, sandbox.Out+"/"), Data: scrubReport(r, f.Data)})
 		} else if len(c.Reports) > 0 && slices.Contains([]string{".xml", ".json", ".jsonl", ".tap", ".trx"}, path.Ext(f.Path)) {
 			// Beside whole reports, this would hide a part of the suite that died.
 			o.problem("the report %s is empty", f.Path)
@@ -229,8 +246,8 @@ func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 			o.problem("%s is a link, so no report was read through it: have the command copy the report, or give --report its real place", link.Path)
 		}
 	}
-	if o.ReportOnStdout && !stdout.full && len(bytes.TrimSpace(stdout.Bytes())) > 0 {
-		o.Reports = []File{{"stdout", stdout.Bytes()}}
+	if o.ReportOnStdout && !stdout.full && stdout.err == nil && stdout.hasText {
+		o.Reports = []File{{Name: "stdout", stdout: stdout}}
 	}
 	switch {
 	case r.TimedOut():
@@ -241,6 +258,8 @@ func (o *Outcome) gather(patterns []string, stdout *cappedBuffer) {
 		o.problem("the command was killed by %s", cmp.Or(r.Signal, "a signal"))
 	}
 	switch {
+	case stdout.err != nil:
+		o.problem("the command's stdout could not be kept: %v; make room in the temporary folder, or set TMPDIR", stdout.err)
 	case r.Omitted > 0 || stdout.full:
 		o.problem("the command's reports and attachments are too many or too large to keep: the limit is %d MiB", c.Limits.Collect>>20)
 	case len(c.Reports) > 0:
@@ -266,22 +285,6 @@ func scrubReport(r sandbox.Result, report []byte) []byte {
 		return report
 	}
 	return bytes.ReplaceAll(report, []byte(r.WorkPath+"/"), []byte("[sandbox]/"))
-}
-
-// A cappedBuffer keeps nothing once it has been given more than it has room for.
-type cappedBuffer struct {
-	bytes.Buffer
-	room int64
-	full bool
-}
-
-func (b *cappedBuffer) Write(data []byte) (int, error) {
-	b.full = b.full || int64(b.Len()+len(data)) > b.room
-	if b.full {
-		b.Buffer = bytes.Buffer{}
-		return len(data), nil
-	}
-	return b.Buffer.Write(data)
 }
 
 // has reports whether a file with that name, from Root, is copied.

@@ -72,6 +72,7 @@ func run(t *testing.T, c *Command) *Outcome {
 		testenv.Missing(t, "%v", err)
 	}
 	out := must[*Outcome](t)(Run(t.Context(), backend, c))
+	t.Cleanup(out.Close)
 	t.Cleanup(func() {
 		if t.Failed() {
 			t.Logf("problems: %q\nstdout: %s\nstderr: %s", out.Problems, c.Stdout, c.Stderr)
@@ -85,7 +86,7 @@ func read(t *testing.T, out *Outcome) (*evidence.Run, map[string]string) {
 	t.Helper()
 	var inputs []ingest.Input
 	for _, f := range out.Reports {
-		inputs = append(inputs, ingest.Input{Name: f.Name, Open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(f.Data)), nil }})
+		inputs = append(inputs, ingest.Input{Name: f.Name, Open: f.Open})
 	}
 	draft := must[[]*evidence.Draft](t)(ingest.Read(t.Context(), inputs, ingest.Options{Origin: evidence.OriginObserved}))[0]
 	draft.Run.Suite = "s"

@@ -199,7 +199,7 @@ func (t *tap) point(p *tapPoint, indent int) error {
 		return err
 	}
 	if indent == 0 {
-		if err := t.flush(l, false); err != nil {
+		if err := cmp.Or(t.flush(l, false), t.flushLongOutput()); err != nil {
 			return err
 		}
 	}
@@ -258,6 +258,15 @@ func (t *tap) flush(top *tapLevel, end bool) error {
 		}
 	}
 	return nil
+}
+
+// flushLongOutput records the text that belongs to no point, once there is much of it.
+func (t *tap) flushLongOutput() error {
+	if t.other.Len() <= 8*t.Options().Limits.StreamBytes || t.other.Len() <= 8<<20 {
+		return nil
+	}
+	defer t.other.Reset()
+	return t.Merged().Output(format.SuiteOutput(nil, t.other.String(), ""))
 }
 
 func (t *tap) record(p *tapPoint, path []string) error {

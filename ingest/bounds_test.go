@@ -33,3 +33,27 @@ func TestNamesThatARecordRepeatsAreBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestTextThatGivesNoResultIsBounded(t *testing.T) {
+	talk := strings.Repeat("# a test that talks\n", 50_000)
+	for report, refused := range map[string]bool{
+		"1..1\nok\n" + strings.Repeat(talk, 5):    true,
+		strings.Repeat(talk, 5):                   true,
+		"1..6\n" + strings.Repeat("ok\n"+talk, 6): false,
+	} {
+		input := ingesttest.Input("stdout", report)
+		input.HeldBytes = 3 << 20
+		_, err := ingest.Read(t.Context(), []ingest.Input{input}, ingest.Options{Origin: evidence.OriginObserved})
+		if (err != nil) != refused || err != nil && !strings.Contains(err.Error(), "more than 3.0 MiB of it in a row") {
+			t.Errorf("%.20q: %v", report, err)
+		}
+	}
+}
+
+func TestLongOutputBetweenTAPPointsIsRecordedInParts(t *testing.T) {
+	talk := strings.Repeat(strings.Repeat("talk ", 200)+"\n", 9000)
+	r := ingesttest.Read(t, "1..2\n"+talk+"ok 1\nlater talk\nok 2\n")
+	if r.Verdict != evidence.VerdictPassed || strings.Count(r.Blobs[*r.Output], "\n") != 2 {
+		t.Errorf("%s", r.Header)
+	}
+}
