@@ -14,21 +14,16 @@ import (
 // bytes that are kept are the very ones that were read. wanted, if set, is the
 // only format that is accepted.
 func readInput(ctx context.Context, input Input, wanted string, all *sink.Runs) error {
-	file, err := input.Open()
-	if err != nil {
-		return scan.WithoutPath(err)
-	}
-	defer file.Close()
-	content, err := sniff.Unpack(file)
-	if err != nil {
-		return scan.WithoutPath(err)
-	}
+	return withContent(input, func(content sniff.Content) error { return readContent(ctx, input, content, wanted, all) })
+}
+
+func readContent(ctx context.Context, input Input, content sniff.Content, wanted string, all *sink.Runs) error {
 	findings := all.NewFile(input.Name, input.Attachment)
 	keeper := findings.Options().Redactor.NewKeeper(content.Head)
 	bounded := scan.NewBoundedReader(ctx, boundHeld(content, findings, input.HeldBytes), findings.Options().Limits.ReportBytes)
 	s := newSearch(input.Name, findings, scan.NewText(io.TeeReader(bounded, keeper), content.Head))
 	s.wanted = wanted
-	err = s.readAll()
+	err := s.readAll()
 	if err == nil {
 		_, err = io.Copy(io.Discard, s.Text)
 	}
@@ -40,4 +35,18 @@ func readInput(ctx context.Context, input Input, wanted string, all *sink.Runs) 
 	}
 	findings.KeepReport(s.found, s.Text.Guessed(), raw)
 	return nil
+}
+
+// withContent calls use with what a file holds.
+func withContent(input Input, use func(sniff.Content) error) error {
+	file, err := input.Open()
+	if err != nil {
+		return scan.WithoutPath(err)
+	}
+	defer file.Close()
+	content, err := sniff.Unpack(file)
+	if err != nil {
+		return scan.WithoutPath(err)
+	}
+	return use(content)
 }

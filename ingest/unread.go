@@ -161,17 +161,3 @@ func textOf(ctx context.Context, input Input, limit int64) ([]byte, error) {
 	})
 	return text, err
 }
-
-// withContent calls use with what a file holds.
-func withContent(input Input, use func(sniff.Content) error) error {
-	file, err := input.Open()
-	if err != nil {
-		return scan.WithoutPath(err)
-	}
-	defer file.Close()
-	content, err := sniff.Unpack(file)
-	if err != nil {
-		return scan.WithoutPath(err)
-	}
-	return use(content)
-}
