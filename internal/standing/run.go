@@ -48,15 +48,6 @@ type Archive interface {
 	Retired() []string
 }
 
-// OfArchive returns the standing that a site or an export gives.
-func OfArchive(a Archive) (*Site, error) {
-	runs, err := Read(a, nil)
-	if err != nil {
-		return nil, err
-	}
-	return Of(runs, a.Main(), a.Retired()), nil
-}
-
 // StandsPassed reports whether a run passed, or failed just as its fixture expects.
 func (r *Run) StandsPassed() bool {
 	if r.Expects != "" {
