@@ -26,6 +26,9 @@ test:
 	$(GO) test $(TESTFLAGS) ./...
 
 # Needs golangci-lint. .ci/run installs it, and also lints the JavaScript and Python.
+# Its cache holds findings by path, before nolint and generated files are left out. One that is
+# shared with another checkout reports that checkout's files, so each has its own.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/.ci/tools/lint-cache
 lint:
 	$(GO) vet ./...
 	golangci-lint run ./...
