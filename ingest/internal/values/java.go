@@ -34,6 +34,33 @@ func findBracketed(message string) (Pair, bool) {
 	return Pair{}, false
 }
 
+var (
+	scalaFailure = lazy(`TestFailedException: (.*)`)
+	scalaSize    = lazy(` had (?:size|length) (\d+) instead of expected (?:size|length) (\d+)$`)
+)
+
+// findScalaTest reads one comparison. Two that are joined, or one with a clue, give nothing.
+func findScalaTest(message string) (Pair, bool) {
+	m := matchIf(message, "TestFailedException: ", scalaFailure)
+	if m == nil {
+		return Pair{}, false
+	}
+	if size := scalaSize().FindStringSubmatch(m[1]); size != nil {
+		return Pair{Expected: size[2], Actual: size[1]}, isOneValue(strings.TrimSuffix(m[1], size[0]))
+	}
+	var p Pair
+	if rest, ok := strings.CutPrefix(m[1], "Expected "); ok {
+		p.Expected, p.Actual, _ = split(rest, ", but got ")
+	} else if p.Actual, p.Expected, ok = split(m[1], " was not equal to "); !ok {
+		// assert(a == b) words it so too, and has no order.
+		p.Actual, p.Expected, p.ByConvention = split(m[1], " did not equal ")
+	}
+	if strings.HasPrefix(p.Expected, `"`) {
+		p.Expected, p.Actual = withoutMarkers(p.Expected, p.Actual)
+	}
+	return p, isOneValue(p.Expected) && isOneValue(p.Actual)
+}
+
 // closing finds the bracket that ends a value which may hold others.
 func closing(text, bracket string, manyLines bool) int {
 	line, _, _ := strings.Cut(text, "\n")
@@ -51,7 +78,7 @@ func closing(text, bracket string, manyLines bool) int {
 	return strings.LastIndex(text+"\n", bracket+"\n")
 }
 
-// withoutMarkers takes out the brackets that JUnit 4 puts around the part of
+// withoutMarkers takes out the brackets that JUnit 4 and ScalaTest put around the part of
 // two strings that differs.
 func withoutMarkers(a, b string) (string, string) {
 	shortest, head, tail := min(len(a), len(b)), 0, 0

@@ -130,6 +130,12 @@ func refine(p Pair, lines []string, second side) (Pair, bool) {
 	if strings.Contains(strings.Join(lines[max(0, second.next-4):second.next], "\n"), "Values differ at ") {
 		p.Abbreviated = true
 	}
+	// GoogleTest 1.7 gives the expected value's source, and below it the value.
+	if second.label == "expected" && second.next < len(lines) {
+		if value, ok := strings.CutPrefix(lines[second.next], "Which is: "); ok {
+			p.Expected = value
+		}
+	}
 	p.Expected = strings.TrimPrefix(p.Expected, "== ") // RSpec's "be =="
 	return p, !describes(p.Expected) && !strings.HasPrefix(p.Actual, "serializes to ") && !strings.HasPrefix(p.Actual, "<element(s) not found")
 }

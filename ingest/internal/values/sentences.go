@@ -24,6 +24,9 @@ func chaiSentence(message string) (actual, expected, verb string, ok bool) {
 	}
 	sentence, identical := strings.CutSuffix(line[m[2]:], " // Object.is equality")
 	if jasmine := line[m[2]-len("Expected ")] == 'E'; jasmine {
+		if places, _ := outside(sentence, ", but "); len(places) > 0 {
+			return "", "", "", false // FluentAssertions, which begins with the subject's name
+		}
 		sentence, identical = strings.CutSuffix(sentence, ".")
 	}
 	for _, verb := range []string{" to deeply equal ", " to strictly equal ", " to equal ", " to match object ", " to be "} {
@@ -64,7 +67,20 @@ var sentences = [...]struct {
 	{"Test::More", "Structures begin differing at", lazy(`\$got\S* = (?P<actual>.*)\n\s*\$expected\S* = (?P<expected>.*)`), true},
 	{"RSpec", "expected #<", lazy(`expected #<\S+> => (?P<expected>.*)\n\s*got #<\S+> => (?P<actual>.*)`), false},
 	{"RSpec, for true and false", "     got ", lazy(`(?m)^\s*expected (?P<expected>true|false)\n +got (?:#<\S+> => )?(?P<actual>.*)`), false},
-	{"PHPUnit", "Failed asserting that ", lazy(`Failed asserting that (?P<actual>.+) (?:matches expected|is identical to) (?P<expected>.+)\.`), false},
+	{"AssertJ, for sizes", "Expected size:", lazy(`Expected size: ?<?(?P<expected>\d+)>? but was: ?<?(?P<actual>\d+)>? in:`), false},
+	{"AssertJ, for true and false", "Expecting value to be ", lazy(`Expecting value to be (?P<expected>true|false) but was (?P<actual>true|false|null)`), false},
+	{"AssertJ 2, for lists", "(and in same order):",
+		lazy(`Expecting:\n +<(?P<actual>.*(?:\n .*)*)>\nto contain exactly \(and in same order\):\n +<(?P<expected>.*(?:\n .*)*)>`), false},
+	{"AssertJ, for lists", "(and in same order):",
+		lazy(`Expecting(?: actual)?:\n +(?P<actual>.*(?:\n .*)*)\nto contain exactly \(and in same order\):\n +(?P<expected>.*(?:\n .*)*)`), false},
+	{"AssertJ, for an exception's message", "Expecting message to be:",
+		lazy(`(?s)Expecting message to be:\n +<?(?P<expected>".*?")>?\nbut was:\n +<?(?P<actual>".*?"|null)>?(?:\n\n|\n\tat |\n?$)`), false},
+	{"Shouldly", " should be\n",
+		lazy(`(?s)\n +should be\n *(?P<expected>.+?)\n +but was\n *(?P<actual>.+?)(?:\n +difference\n|\s*\nAdditional Info:|\s*\n +at |\s*$)`), false},
+	{"FluentAssertions, for long strings", "↓ (actual)", lazy(`to be the same string.*\n *↓ \(actual\)\n +(?P<actual>".*")\n +(?P<expected>".*")\n *↑ \(expected\)`), false},
+	{"FluentAssertions, for counts", " item(s)",
+		lazy(`Expected \S+ to (?:contain|have) (?P<expected>\d+) item\(s\)(?: because .*?)?, but found (?P<actual>\d+)[.:]`), false},
+	{"gMock", "Expected: is equal to ", lazy(`(?m)^Expected: is equal to (?P<expected>\S+|"[^"]*")\n +Actual: (?P<actual>\S+|"[^"]*")(?: \(of type .*\))?$`), false},
 }
 
 // findSentence reads the forms that are each one tool's own.
@@ -76,12 +92,11 @@ func findSentence(message string) (Pair, bool) {
 		}
 	}
 	for _, form := range sentences {
-		if !strings.Contains(message, form.sign) {
-			continue
-		}
-		if m := form.pattern().FindStringSubmatch(message); m != nil {
+		if m := matchIf(message, form.sign, form.pattern); m != nil {
 			group := form.pattern().SubexpIndex
-			return Pair{Expected: m[group("expected")], Actual: m[group("actual")], Abbreviated: form.partial}, true
+			p := Pair{Expected: m[group("expected")], Actual: m[group("actual")], Abbreviated: form.partial}
+			// Where a message lists several failures, a value must not run on into the next.
+			return p, !containsAny(p.Expected+p.Actual, "\nExpecting", " should be\n")
 		}
 	}
 	return Pair{}, false

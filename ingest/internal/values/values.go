@@ -24,6 +24,12 @@ type Pair struct {
 // maxMessage bounds the work on one message.
 const maxMessage = 256 << 10
 
+// finders are tried in order. Those come first whose wording is one tool's own.
+var finders = [...]func(string) (Pair, bool){
+	findGoogleTest, findCatch2, findExUnit, findGomega, findPHPUnit, findScalaTest,
+	findPython, findBracketed, findChai, findLabelled, findDiff, findSentence, findFluent, findGo,
+}
+
 // Find returns the values in a message that has no colour codes.
 func Find(message string) (Pair, bool) {
 	if len(message) > maxMessage {
@@ -40,7 +46,7 @@ func Find(message string) (Pair, bool) {
 	}
 	// A tool may print its values twice, and whole only once.
 	var partial Pair
-	for _, find := range [...]func(string) (Pair, bool){findPython, findBracketed, findChai, findLabelled, findDiff, findSentence, findGo} {
+	for _, find := range finders {
 		pair, ok := find(message)
 		if !ok || pair.Expected == pair.Actual {
 			continue
@@ -57,6 +63,14 @@ func Find(message string) (Pair, bool) {
 
 func lazy(pattern string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })
+}
+
+// matchIf tries a pattern only on a message that has its sign, which is much cheaper to look for.
+func matchIf(message, sign string, pattern func() *regexp.Regexp) []string {
+	if !strings.Contains(message, sign) {
+		return nil
+	}
+	return pattern().FindStringSubmatch(message)
 }
 
 func among(word, list string) bool { return slices.Contains(strings.Fields(list), word) }
@@ -186,6 +200,13 @@ func describes(text string) bool {
 			len(first) > 1 && strings.IndexByte("<>~", first[0]) >= 0 && strings.Trim(first[1:], "=0123456789.") == ""
 	}
 	return among(strings.ToLower(first), words)
+}
+
+// isOneValue reports whether text has no space outside its quotes and brackets, and closes those.
+func isOneValue(text string) bool {
+	spaces, closed := outside(text, " ")
+	angled := strings.HasPrefix(text, "<") && strings.IndexByte(text, '>') == len(text)-1
+	return text != "" && (angled || closed && len(spaces) == 0)
 }
 
 // isProse reports whether text has several words, and a plain one among them,
