@@ -235,10 +235,12 @@ func linked(href, markup string) string {
 // scheme "invalid".
 type target struct{ url.URL }
 
+// longestTarget is the length past which an address is not read.
+const longestTarget = 2000
+
 func parseTarget(destination []byte) target {
-	const longest = 2000
-	u, err := url.Parse(string(util.URLEscape(destination[:min(len(destination), longest)], true)))
-	if err != nil || len(destination) > longest {
+	u, err := url.Parse(string(util.URLEscape(destination[:min(len(destination), longestTarget)], true)))
+	if err != nil || len(destination) > longestTarget {
 		return target{url.URL{Scheme: "invalid"}}
 	}
 	return target{*u}

@@ -72,7 +72,32 @@ func Parse(slug string, source []byte) (*Note, error) {
 		return nil, n.Errorf(n.lineAt(offset), "the Markdown takes more than %d million steps to read, which is the limit: "+
 			"put text with thousands of nested or unclosed marks, such as > or [, in a code block", maxSteps/1_000_000)
 	}
+	if err := n.checkAddresses(); err != nil {
+		return nil, err
+	}
 	return n, ast.Walk(n.tree, n.collect)
+}
+
+// checkAddresses bounds the page, since a reference of three bytes repeats a whole address.
+func (n *Note) checkAddresses() error {
+	const most = 2 << 20
+	total := 0
+	return ast.Walk(n.tree, func(node ast.Node, entering bool) (ast.WalkStatus, error) {
+		if !entering {
+			return ast.WalkContinue, nil
+		}
+		switch node := node.(type) {
+		case *ast.Link:
+			total += min(len(node.Destination), longestTarget)
+		case *ast.Image:
+			total += min(len(node.Destination), longestTarget)
+		}
+		if total > most {
+			return ast.WalkStop, n.Errorf(n.lineAt(node.Pos()), "the addresses of the note's links and images, counted at each use, "+
+				"come to more than %d MiB, which is the limit: refer to a long address less often, or split the note", most>>20)
+		}
+		return ast.WalkContinue, nil
+	})
 }
 
 // tableCells bounds the cells that Markdown could make by padding short rows.

@@ -94,7 +94,7 @@ func (inlineMeter) Parse(parent ast.Node, block text.Reader, pc parser.Context) 
 	case ']':
 		// A label is looked for from the paragraph's last line, and its emphasis among all that came before.
 		number, _ := block.Position()
-		steps = 3*(parent.Lines().Len()-number) + 4*destinationLength(line[1:])
+		steps = 3*(parent.Lines().Len()-number) + 4*destinationLength(line[1:]) + 30*labelLength(parent, segment.Start)
 		if pc.LastDelimiter() != nil {
 			steps += 6 * parent.ChildCount()
 		}
@@ -107,6 +107,17 @@ func (inlineMeter) Parse(parent ast.Node, block text.Reader, pc parser.Context) 
 	}
 	m.spend(steps, segment.Start)
 	return nil
+}
+
+// labelLength returns the length of the label that ends at offset, which is copied and searched
+// for links once for each pair of brackets around it. With none open, it returns the nodes that were looked at.
+func labelLength(parent ast.Node, offset int) int {
+	for node := parent.LastChild(); node != nil; node = node.PreviousSibling() {
+		if node.Kind().String() == "LinkLabelState" { // goldmark does not export the kind
+			return offset - node.Pos()
+		}
+	}
+	return parent.ChildCount()
 }
 
 // destinationLength returns how far a link's destination is looked for in what follows its label.
