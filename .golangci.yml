@@ -28,7 +28,7 @@ linters:
       rules:
         leaves:
           list-mode: lax
-          files: ["${config-path}/internal/{ansi,disk,fixed,memfs,retry,selector,sniff,view,words,yamlfile}/**", "!$test"]
+          files: ["${config-path}/internal/{ansi,disk,fixed,headline,memfs,retry,selector,sniff,view,words,yamlfile}/**", "!$test"]
           deny: &ours [{pkg: github.com/asrun-dev/asrun}]
         evidence:
           list-mode: lax
@@ -74,6 +74,7 @@ linters:
             - github.com/asrun-dev/asrun/evidence$
             - github.com/asrun-dev/asrun/ingest/
             - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/headline
             - github.com/asrun-dev/asrun/internal/redact
             - github.com/asrun-dev/asrun/internal/sniff
         notes:
@@ -96,6 +97,7 @@ linters:
           allow:
             - github.com/asrun-dev/asrun/evidence$
             - github.com/asrun-dev/asrun/internal/ansi
+            - github.com/asrun-dev/asrun/internal/headline
             - github.com/asrun-dev/asrun/internal/view
             - github.com/asrun-dev/asrun/internal/words
         pages:

@@ -7,6 +7,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
@@ -87,7 +88,7 @@ func markdownChange(c compare.Change, withSeries, withFacts bool) string {
 		case f.changed():
 			text += fmt.Sprintf("  - %s: %s → %s\n", f.name, codeSpan(f.before), codeSpan(f.after))
 		case f.name == "error":
-			text += fmt.Sprintf("  - %s: %s\n", f.name, codeSpan(strings.Join(strings.Fields(f.after), " ")))
+			text += fmt.Sprintf("  - %s: %s\n", f.name, codeSpan(fromHeadline(f.after)))
 		default:
 			text += fmt.Sprintf("  - %s: %s\n", f.name, codeSpan(f.after))
 		}
@@ -116,4 +117,11 @@ func codeSpan(text string) string {
 		text = " " + text + " "
 	}
 	return fence + text + fence
+}
+
+// fromHeadline puts an error on one line, without what comes before its headline.
+func fromHeadline(message string) string {
+	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
+	whole := squeeze(message)
+	return whole[max(0, strings.Index(whole, squeeze(headline.Of(message)))):]
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/compare"
 	"github.com/asrun-dev/asrun/internal/app/changes"
+	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
@@ -90,8 +91,8 @@ func changeFacts(c compare.Change) []changeFact {
 		{"actual", valueText(before, before.Actual), valueText(c.After, c.After.Actual)},
 		{"error", "", strings.TrimSpace(c.After.Error)},
 	}
-	if headline, _, _ := strings.Cut(strings.TrimSpace(before.Error), "\n"); c.After.Status == evidence.StatusPassed {
-		facts = append(facts, changeFact{name: "error was", after: headline})
+	if c.After.Status == evidence.StatusPassed {
+		facts = append(facts, changeFact{name: "error was", after: headline.Of(before.Error)})
 	}
 	return slices.DeleteFunc(facts, func(f changeFact) bool { return f.after == "" || f.name == "args" && f.after == "[]" && !f.changed() })
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/internal/ansi"
+	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/view"
 )
 
@@ -185,17 +186,4 @@ func lineClass(line string) string {
 }
 
 // Gist returns the line of an error that says most, on one line.
-func Gist(message string, room int) string {
-	gist := ""
-	for line := range strings.Lines(prefix(message, 16<<10)) {
-		if explanation, ok := strings.CutPrefix(line, "E  "); ok && !strings.Contains(gist, strings.TrimSpace(explanation)) {
-			return Line(strings.TrimSpace(explanation), room)
-		} else if ok {
-			break
-		}
-		if gist == "" {
-			gist = strings.TrimSpace(line)
-		}
-	}
-	return Line(gist, room)
-}
+func Gist(message string, room int) string { return Line(headline.Of(message), room) }

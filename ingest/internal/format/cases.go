@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
 	"github.com/asrun-dev/asrun/ingest/internal/values"
 	"github.com/asrun-dev/asrun/internal/ansi"
+	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/redact"
 )
 
@@ -133,8 +134,7 @@ func (rep *Report) FailedWithoutCase(before int, path []string, what, detail str
 		what = strings.Join(path, " › ") + ": " + what
 	}
 	if hidden := r.Redact(detail); hidden != "" {
-		first, _, _ := strings.Cut(hidden, "\n")
-		what += ": " + strings.TrimSpace(first)
+		what += ": " + headline.Of(hidden)
 	}
 	if rep.Failed == before {
 		r.Problem("%s", what)

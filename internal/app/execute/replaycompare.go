@@ -9,6 +9,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
@@ -95,8 +96,7 @@ func compareAssertions(before, after *evidence.Assertion) ReplayedAssertion {
 	}
 	a.Same = len(a.Differences) == 0
 	if !a.Same && after.Error != "" && after.Thrown == nil {
-		message, _, _ := strings.Cut(after.Error, "\n")
-		a.Notes = append(a.Notes, message)
+		a.Notes = append(a.Notes, headline.Of(after.Error))
 	}
 	return a
 }
