@@ -190,28 +190,37 @@ func base64Spellings(secrets []string) []string {
 // wrapped matches base64 that may be broken into lines. It leaves what a tool
 // put between two lines, such as an event or a log's prefix.
 func wrapped(encoded string) func([]span, string, int) []span {
-	const longestGap, probe = 512, 16
 	return func(found []span, text string, at int) []span {
-		first, from := len(found), at
-		for rest := encoded; ; {
-			for rest != "" && at < len(text) && text[at] == rest[0] {
-				rest, at = rest[1:], at+1
-			}
-			if rest == "" {
-				return append(found, span{from, at, len(found) > first, certain})
-			}
-			after := text[at:min(len(text), at+longestGap)]
-			if after == "" || !blank[after[0]] {
-				return found[:first]
-			}
-			gap := strings.Index(after, rest[:min(len(rest), probe)])
-			if gap < 0 {
-				return found[:first]
-			}
-			if blank.end(after, 0) < gap {
-				found, from = append(found, span{from, at, len(found) > first, certain}), at+gap
-			}
-			at += gap
+		found, _, _ = followWrapped(found, encoded, text, at)
+		return found
+	}
+}
+
+// longestGap is how much may stand between two lines of base64.
+const longestGap = 512
+
+// followWrapped appends the parts of encoded if it is whole in text, and says where it stopped.
+func followWrapped(found []span, encoded, text string, at int) (_ []span, stop int, whole bool) {
+	const probe = 16
+	first, from := len(found), at
+	for rest := encoded; ; {
+		for rest != "" && at < len(text) && text[at] == rest[0] {
+			rest, at = rest[1:], at+1
 		}
+		if rest == "" {
+			return append(found, span{from, at, len(found) > first, certain}), at, true
+		}
+		after := text[at:min(len(text), at+longestGap)]
+		if after == "" || !blank[after[0]] {
+			return found[:first], at, false
+		}
+		gap := strings.Index(after, rest[:min(len(rest), probe)])
+		if gap < 0 {
+			return found[:first], at, false
+		}
+		if blank.end(after, 0) < gap {
+			found, from = append(found, span{from, at, len(found) > first, certain}), at+gap
+		}
+		at += gap
 	}
 }

@@ -24,6 +24,8 @@ type finder struct {
 	// start and end are not the text's.
 	patterns, loose []*regexp.Regexp
 	longest         int
+	// encoded is the base64 of the known secrets.
+	encoded []string
 }
 
 const filterBits = 15
@@ -64,7 +66,8 @@ func newFinder(environ, patterns, allow []string) (*finder, error) {
 	for _, secret := range spellings(secrets) {
 		f.addText(secret, certain)
 	}
-	for _, encoded := range base64Spellings(secrets) {
+	f.encoded = base64Spellings(secrets)
+	for _, encoded := range f.encoded {
 		f.longest = max(f.longest, len(encoded))
 		f.add(rule{encoded[:4], wrapped(encoded)})
 	}

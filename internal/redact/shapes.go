@@ -131,6 +131,9 @@ func matchURLPassword(found []span, text string, at int) []span {
 // keyReach is how far past its first line a private key is looked for.
 const keyReach = 16 << 10
 
+// keyGap is how far past its base64 a key that has no last line is looked for.
+const keyGap = 300
+
 // matchPrivateKey takes the base64 lines between a key's first and last line.
 // It leaves what a tool put around each, such as an event or a diff's signs.
 func matchPrivateKey(found []span, text string, at int) []span {
@@ -146,7 +149,7 @@ func matchPrivateKey(found []span, text string, at int) []span {
 		body, ended = next, false
 	}
 	first, last := len(found), 0
-	for i := 0; i < len(body) && (ended || i-last < 300); i++ {
+	for i := 0; i < len(body) && (ended || i-last < keyGap); i++ {
 		end := base64Class.end(body, i)
 		endsLine := ended && (end == len(body) || body[end] == '\n' || body[end] == '\r' || body[end] == ' ' && end == len(body)-1)
 		if end-i >= 40 || end-i >= 4 && endsLine && (i == 0 || body[i-1] != '\\') {

@@ -33,9 +33,14 @@ func (w *writer) Write(data []byte) (int, error) {
 		return len(data), nil
 	}
 	err := w.flush(len(w.window) - w.margin)
-	w.window = w.window[:copy(w.window, w.window[w.done-w.margin:])]
-	w.done = w.margin
+	w.dropWritten()
 	return len(data), err
+}
+
+// dropWritten keeps only a margin of what is already written.
+func (w *writer) dropWritten() {
+	drop := max(0, w.done-w.margin)
+	w.window, w.done = w.window[:copy(w.window, w.window[drop:])], w.done-drop
 }
 
 // Close writes what was held back.

@@ -39,7 +39,7 @@ type ExecOptions struct {
 	// Retries says that cases of one name are attempts at one test.
 	Retries bool
 	Sandbox sandbox.Kind
-	// Stdout and Stderr get the command's output as it comes, control characters and all.
+	// Stdout and Stderr get the command's output a line at a time, redacted but with its control characters.
 	Stdout, Stderr io.Writer
 }
 
@@ -77,7 +77,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 		return nil, err
 	}
 	frozen := Freeze(ctx, p, checkout, command)
-	out, err := testcmd.Run(ctx, backend, command)
+	out, err := runRedacted(ctx, p, backend, command)
 	if err != nil {
 		return nil, SandboxError(err)
 	}
@@ -96,11 +96,24 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	observed := &Observed{Runs: runs}
 	if runs[0].Verdict != evidence.VerdictPassed {
 		observed.Hints = out.Hints(len(out.Reports) > 0 && o.unreadable == nil)
+		for i, hint := range observed.Hints { // they quote the output
+			observed.Hints[i], _ = p.Redactor.Text(hint)
+		}
 	}
 	if !observed.Passed() {
 		observed.Problems, err = problemsOf(ctx, p, runs)
 	}
 	return observed, err
+}
+
+// runRedacted runs a command and keeps its secrets out of the live output, which a CI log keeps.
+func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backend, c *testcmd.Command) (*testcmd.Outcome, error) {
+	stdout, stderr := p.Redactor.Live(cmp.Or(c.Stdout, io.Discard)), p.Redactor.Live(cmp.Or(c.Stderr, io.Discard))
+	// A last line that cannot be shown is no reason to lose the run.
+	defer stderr.Close()
+	defer stdout.Close()
+	c.Stdout, c.Stderr = stdout, stderr
+	return testcmd.Run(ctx, backend, c)
 }
 
 // problemsOf reads the problems back from the ledger, where they are redacted.

@@ -70,21 +70,20 @@ func Replay(ctx context.Context, p *project.Project, selector string, opts Repla
 	if err != nil {
 		return nil, verify.RefutedUnlessInconclusive(err)
 	}
-	out, err := runForeign(ctx, p, job, opts.Sandbox, host)
-	if err != nil {
-		return nil, err
-	}
-	return compareReplay(run.Summary(summary.Index), run.Environment, recorded, out), nil
-}
-
-// runForeign runs a stranger's job under the project's settings, or the defaults if p is nil.
-func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind sandbox.Kind, host project.Host) (*runner.Outcome, error) {
 	if p == nil {
-		var err error
 		if p, err = project.Default(host); err != nil {
 			return nil, err
 		}
 	}
+	out, err := runForeign(ctx, p, job, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	return compareReplay(run.Summary(summary.Index), run.Environment, recorded, out, p.Redactor), nil
+}
+
+// runForeign runs a stranger's job under the project's settings.
+func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind sandbox.Kind) (*runner.Outcome, error) {
 	r, err := NewRunner(ctx, p, kind, 0)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/headline"
+	"github.com/asrun-dev/asrun/internal/redact"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
@@ -44,10 +45,18 @@ func differences(all ...Difference) []Difference {
 }
 
 // compareReplay pairs assertions by place, which the fingerprint has fixed.
-func compareReplay(run evidence.Summary, environment evidence.Environment, recorded []*evidence.Assertion, out *runner.Outcome) *Replayed {
+// Values are compared as they are, and only then redacted.
+func compareReplay(run evidence.Summary, environment evidence.Environment, recorded []*evidence.Assertion, out *runner.Outcome, secrets *redact.Redactor) *Replayed {
 	r := &Replayed{Same: true, Run: run, Environment: compareEnvironments(environment, record.WithAsrun(out.Environment))}
 	for i, after := range out.Assertions {
+		after.Error, _ = secrets.Text(after.Error) // it is not compared, and only a part of it is shown
 		a := compareAssertions(recorded[i], after)
+		a.Name, _ = secrets.Text(a.Name)
+		for j := range a.Differences {
+			d := &a.Differences[j]
+			d.Recorded, _ = secrets.Text(d.Recorded)
+			d.Replayed, _ = secrets.Text(d.Replayed)
+		}
 		r.Assertions, r.Same = append(r.Assertions, a), r.Same && a.Same
 		r.Counts.Total++
 		if after.Status == evidence.StatusPassed {
