@@ -8,13 +8,17 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/ingest/internal/format"
+	"github.com/asrun-dev/asrun/ingest/internal/format/allure"
 	"github.com/asrun-dev/asrun/ingest/internal/format/ctrf"
+	"github.com/asrun-dev/asrun/ingest/internal/format/cucumber"
 	"github.com/asrun-dev/asrun/ingest/internal/format/dotnet"
 	"github.com/asrun-dev/asrun/ingest/internal/format/gotest"
 	"github.com/asrun-dev/asrun/ingest/internal/format/harness"
 	"github.com/asrun-dev/asrun/ingest/internal/format/javascript"
 	"github.com/asrun-dev/asrun/ingest/internal/format/junit"
+	"github.com/asrun-dev/asrun/ingest/internal/format/robot"
 	"github.com/asrun-dev/asrun/ingest/internal/format/tap"
+	"github.com/asrun-dev/asrun/ingest/internal/format/testng"
 )
 
 // A knownFormat is a row of the table of formats.
@@ -56,6 +60,11 @@ var formats = []knownFormat{
 	{"trx", "TRX", dotnet.TRXSniffer, format.Reader{XML: dotnet.ReadTRX}},
 	{"nunit", "NUnit", dotnet.NUnitSniffer, format.Reader{XML: dotnet.ReadNUnit}},
 	{"xunit", "xUnit.net", dotnet.XUnitSniffer, format.Reader{XML: dotnet.ReadXUnit}},
+	{"testng", "TestNG", testng.Sniffer, format.Reader{XML: testng.Read}},
+	{"robot", "Robot Framework", robot.Sniffer, format.Reader{XML: robot.Read}},
+	{"cucumber-messages", "Cucumber", cucumber.MessagesSniffer, format.Reader{Lines: cucumber.ReadMessages}},
+	{"cucumber", "", cucumber.JSONSniffer, format.Reader{JSON: cucumber.ReadJSON}},
+	{"allure", "Allure results", allure.Sniffer, format.Reader{JSON: allure.Read}},
 	{"jest", jsonOf + "Jest, Vitest", javascript.JestSniffer, format.Reader{JSON: javascript.ReadJest}},
 	{"mocha", jsonOf + "Mocha", javascript.MochaSniffer, format.Reader{JSON: javascript.ReadMocha}},
 	{"playwright", jsonOf + "Playwright", javascript.PlaywrightSniffer, format.Reader{JSON: javascript.ReadPlaywright}},

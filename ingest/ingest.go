@@ -88,7 +88,8 @@ func (o Options) forSink() sink.Options {
 // which has a fingerprint of its own, is never merged with another. Among
 // several inputs, one that is plainly no test report is passed over with a
 // warning, which the runs record. A test report that cannot be read is refused,
-// unless it only repeats one that can.
+// unless it only repeats one that can. A zip stands for the reports in it, and a
+// test that a tool wrote in several formats counts once.
 //
 // Unless ctx has ended, an error means bad input, and names the file.
 func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft, error) {
@@ -98,32 +99,31 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	settings := opts.forSink()
 	all := sink.New(settings)
 	limit := settings.Limits.ReportBytes
-	isCopy := copiesOf(ctx, inputs, limit)
+	zips := &unzipper{limit: limit, given: inputs}
+	defer zips.close()
+	inputs, err := zips.expand(ctx, inputs, 0)
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), settings.Redactor.Hide(err))
+	}
 	var passedOver []error
 	var unread []unreadFile
-	for _, input := range earlierTriesFirst(inputs) {
+	repeats, err := readOnce(ctx, earlierTriesFirst(inputs), all, settings, func(input Input) error {
 		err := measure(ctx, input, opts.Format, settings)
-		if errors.Is(err, errZip) {
-			err = cmp.Or(checkZip(ctx, input, isCopy, limit), fmt.Errorf("%w, but a zip with no new one in it", errNoReport))
-		}
 		if err == nil {
 			err = readInput(ctx, input, opts.Format, all)
 		}
-		if ctx.Err() != nil {
-			return nil, ctx.Err()
-		}
-		if kind, ok := errors.AsType[*unreadKind](err); ok {
+		switch kind, isUnread := errors.AsType[*unreadKind](err); {
+		case isUnread:
 			unread = append(unread, unreadFile{input, kind})
-			continue
+		case errors.Is(err, errNoReport):
+			passedOver = append(passedOver, settings.Redactor.Hide(fmt.Errorf("%s: %w", input.Name, err)))
+		case err != nil:
+			return fmt.Errorf("%s: %w", input.Name, err)
 		}
-		if err == nil {
-			continue
-		}
-		err = settings.Redactor.Hide(fmt.Errorf("%s: %w", input.Name, err))
-		if !errors.Is(err, errNoReport) {
-			return nil, err
-		}
-		passedOver = append(passedOver, err)
+		return ctx.Err()
+	})
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), settings.Redactor.Hide(err))
 	}
 	if err := all.Finish(); err != nil {
 		return nil, settings.Redactor.Hide(err)
@@ -135,6 +135,9 @@ func Read(ctx context.Context, inputs []Input, opts Options) ([]*evidence.Draft,
 	if len(drafts) == 0 {
 		const most = 10
 		return nil, cmp.Or(errors.Join(passedOver[:min(len(passedOver), most)]...), errors.New("there is no report to read"))
+	}
+	for _, warning := range slices.Concat(repeats, zips.warnings) {
+		all.Warn("%s", warning)
 	}
 	for _, file := range unread {
 		all.Warn("passed over %s: it is %s, and seems to repeat a report that was read", file.Name, file.kind.title)

@@ -82,7 +82,7 @@ func TestFormatMustMatch(t *testing.T) {
 	if got := ingesttest.Refusal(t, ingest.Options{Format: "tap"}, ingesttest.Input("r", onePass)); !strings.Contains(got, "its format is junit, not tap") {
 		t.Error(got)
 	}
-	if got := ingesttest.Refusal(t, ingest.Options{Format: "xml"}, ingesttest.Input("r", onePass)); !strings.Contains(got, "use one of ctrf, ") {
+	if got := ingesttest.Refusal(t, ingest.Options{Format: "xml"}, ingesttest.Input("r", onePass)); !strings.Contains(got, "use one of "+strings.Join(ingest.Formats(), ", ")) {
 		t.Error(got)
 	}
 }
@@ -233,8 +233,9 @@ func TestReadEndsWithItsContext(t *testing.T) {
 }
 
 func TestAnUnknownFileIsToldWhatAsrunReads(t *testing.T) {
-	const want = "a.txt: not a test report; asrun reads JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, and the JSON of Jest, Vitest, Mocha, Playwright and its own harness"
-	if got := ingesttest.Refusal(t, ingest.Options{}, ingesttest.Input("a.txt", "hello")); got != want {
+	const want = "a.txt: not a test report; asrun reads JUnit XML, go test -json, TAP, CTRF, TRX, "
+	if got := ingesttest.Refusal(t, ingest.Options{}, ingesttest.Input("a.txt", "hello")); !strings.HasPrefix(got, want) ||
+		!strings.Contains(got, ", and the JSON of Jest, Vitest, Mocha, ") || !strings.HasSuffix(got, " and its own harness") {
 		t.Error(got)
 	}
 }

@@ -10,7 +10,7 @@ import (
 // jsonDocument reads the JSON that comes next if it is a report, and else
 // passes by as much of it as is JSON.
 func (s *search) jsonDocument(first bool) error {
-	var p probe
+	p := probe{file: s.name}
 	s.Text.Mark()
 	err := s.ReadJSON(p.read)
 	size, rewound := s.Text.Rewind()
@@ -51,9 +51,10 @@ func (s *search) jsonReport(f *sniffed) error {
 
 // A probe shows the members of a JSON object to the sniffers, until one accepts it.
 type probe struct {
+	file  string
 	keys  []string
 	found *sniffed
-	// inList rules out the formats that are read, since none is a list.
+	// inList rules out the formats that are read and are no list.
 	inList bool
 }
 
@@ -68,7 +69,9 @@ func (p *probe) read(j *format.JSONReader) error {
 		if len(p.keys) < 100 {
 			p.keys = append(p.keys, key)
 		}
-		if err := p.try(func(s *format.Sniffer) bool { return s.Keys != nil && s.Keys(p.has) }); err != nil {
+		if err := p.try(func(s *format.Sniffer) bool {
+			return s.Keys != nil && s.Keys(p.has) || s.Named != nil && s.Named(p.file, p.has)
+		}); err != nil {
 			return err
 		}
 		return p.readValue(j, key)
@@ -91,7 +94,9 @@ func (p *probe) readList(j *format.JSONReader) error {
 
 // try returns format.ErrStop if a sniffer accepts the object.
 func (p *probe) try(accepts func(*format.Sniffer) bool) error {
-	p.found = findFormat(func(f *sniffed) bool { return (f.unread != nil || !p.inList) && accepts(&f.sniffer) })
+	p.found = findFormat(func(f *sniffed) bool {
+		return (f.unread != nil || f.sniffer.InList || !p.inList) && accepts(&f.sniffer)
+	})
 	if p.found != nil {
 		return format.ErrStop
 	}

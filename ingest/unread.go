@@ -37,24 +37,7 @@ func (k *unreadKind) Error() string {
 var unreadKinds = []*unreadKind{
 	{"CppUnit's XML", "convert it with an XSLT, such as that of Jenkins's xUnit plugin", `<FailedTest\s`, childIs("TestRun", "FailedTests", "SuccessfulTests", "Statistics")},
 	{"Boost.Test's XML", "run the tests with --logger=JUNIT,all,junit.xml", `<(Error|FatalError|Exception)\b|result="(failed|aborted|timed)`, rootIs("TestLog", "TestResult")},
-	{"TestNG's XML", "use the junitreports folder that TestNG writes, or Surefire's TEST-*.xml", `status="FAIL"`, rootIs("testng-results")},
-	{"Robot Framework's output", "run robot or rebot with --xunit junit.xml", `<stat [^>]*fail="[1-9]`, rootIs("robot")},
 	{"CTest's Test.xml", "run ctest with --output-junit junit.xml", `<Test Status="failed"|Unable to find executable|Required Files Missing`, childIs("Site", "Testing")},
-	{"an Allure result", "have the test framework write its own JUnit report", `"status":\s*"(failed|broken)"`, format.Sniffer{
-		Keys: func(has func(...string) bool) bool {
-			return has("uuid") && has("status") && has("historyId", "testCaseId", "fullName", "stage")
-		},
-	}},
-	{"Cucumber's JSON", cucumberJUnit, cucumberFailure, format.Sniffer{
-		Keys: func(has func(...string) bool) bool { return has("elements") && has("keyword", "uri") },
-	}},
-	{"Cucumber's messages", cucumberJUnit, cucumberFailure, format.Sniffer{
-		Keys: func(has func(...string) bool) bool {
-			return has("gherkinDocument", "testRunStarted", "testStepFinished")
-		},
-		Parent: "meta",
-		Nested: func(key string, _ jsontext.Kind) bool { return key == "protocolVersion" },
-	}},
 	{"the JSON of Dart's tests", "convert it with tojunit, of the package junitreport", `"result":\s*"(failure|error)"|"success":\s*false`, format.Sniffer{
 		Keys: func(has func(...string) bool) bool { return has("protocolVersion") && has("runnerVersion") },
 	}},
@@ -76,9 +59,7 @@ var unreadKinds = []*unreadKind{
 }
 
 const (
-	cucumberJUnit   = "run Cucumber with its junit formatter"
-	cucumberFailure = `(?i)"status":\s*"(failed|undefined|pending|ambiguous)"`
-	rustJUnit       = "run the tests with cargo nextest, with junit.path set in its profile"
+	rustJUnit = "run the tests with cargo nextest, with junit.path set in its profile"
 )
 
 func rootIs(names ...string) format.Sniffer {

@@ -1,7 +1,6 @@
 package ingest_test
 
 import (
-	"archive/zip"
 	"strings"
 	"testing"
 
@@ -17,19 +16,14 @@ const (
 
 // unreadReports has a report of each kind, in which the test addsUp failed.
 var unreadReports = map[string]string{
-	"CppUnit":      `<?xml version="1.0"?><TestRun>` + "\n" + `<FailedTests><FailedTest id="1"><Name>T::addsUp</Name></FailedTest></FailedTests></TestRun>`,
-	"Boost.Test":   `<TestLog><TestCase name="addsUp"><Error>no</Error></TestCase></TestLog>`,
-	"TestNG":       `<testng-results><test-method name="addsUp" status="FAIL"/></testng-results>`,
-	"Robot":        `<robot><test name="addsUp"/><statistics><stat pass="0" fail="1"/></statistics></robot>`,
-	"CTest":        `<Site Name="x"><Testing><Test Status="failed"><Name>addsUp</Name></Test></Testing></Site>`,
-	"Allure":       `{"uuid":"1","historyId":"2","name":"addsUp","status":"broken"}`,
-	"Cucumber's J": `[{"uri":"a.feature","elements":[{"name":"addsUp","steps":[{"result":{"status":"failed"}}]}]}]`,
-	"Cucumber's m": `{"meta":{"protocolVersion":"1"}}` + "\n" + `{"pickle":{"name":"addsUp"}}` + "\n" + `{"testStepFinished":{"status":"FAILED"}}`,
-	"Dart":         `{"protocolVersion":"0.1.1","runnerVersion":null}` + "\n" + `{"test":{"name":"addsUp"}}` + "\n" + `{"success":false}`,
-	"libtest":      `{ "type": "suite", "event": "started", "test_count": 1 }` + "\n" + `{ "name": "addsUp", "event": "failed" }`,
-	"cargo test":   "running 1 test\ntest addsUp ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n",
-	"Mochawesome":  `{"stats":{"tests":1,"testsRegistered":1},"results":[{"tests":[{"title":"addsUp","state":"failed"}]}]}`,
-	"RSpec":        `{"examples":[{"description":"addsUp","status":"failed"}],"summary_line":"1 example, 1 failure"}`,
+	"CppUnit":     `<?xml version="1.0"?><TestRun>` + "\n" + `<FailedTests><FailedTest id="1"><Name>T::addsUp</Name></FailedTest></FailedTests></TestRun>`,
+	"Boost.Test":  `<TestLog><TestCase name="addsUp"><Error>no</Error></TestCase></TestLog>`,
+	"CTest":       `<Site Name="x"><Testing><Test Status="failed"><Name>addsUp</Name></Test></Testing></Site>`,
+	"Dart":        `{"protocolVersion":"0.1.1","runnerVersion":null}` + "\n" + `{"test":{"name":"addsUp"}}` + "\n" + `{"success":false}`,
+	"libtest":     `{ "type": "suite", "event": "started", "test_count": 1 }` + "\n" + `{ "name": "addsUp", "event": "failed" }`,
+	"cargo test":  "running 1 test\ntest addsUp ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n",
+	"Mochawesome": `{"stats":{"tests":1,"testsRegistered":1},"results":[{"tests":[{"title":"addsUp","state":"failed"}]}]}`,
+	"RSpec":       `{"examples":[{"description":"addsUp","status":"failed"}],"summary_line":"1 example, 1 failure"}`,
 }
 
 func TestAReportThatIsNotReadIsRefusedByName(t *testing.T) {
@@ -49,18 +43,6 @@ func TestAReportThatIsNotReadIsRefusedByName(t *testing.T) {
 			t.Errorf("%s beside its twin:\n%s", kind, r.Header)
 		}
 	}
-}
-
-func TestMavensFolderCountsOnce(t *testing.T) {
-	testNG := ingesttest.Input("testng-results.xml", strings.ReplaceAll(unreadReports["TestNG"], "FAIL", "PASS"))
-	if r := ingesttest.ReadAll(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", addsPasses), testNG)[0]; r.Outline() != "passed: passed addsUp" {
-		t.Error(r.Outline())
-	}
-	joined := ingesttest.Input("r", `<testng-results><test-method name="addsUp"/></testng-results>`+"\n1..1\nnot ok 1\n")
-	if r := ingesttest.ReadAll(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", addsPasses), joined)[0]; r.Verdict != evidence.VerdictError {
-		t.Errorf("with a failure behind it: %s", r.Outline())
-	}
-	ingesttest.Refusal(t, ingest.Options{}, ingesttest.Input("TEST-a.xml", strings.ReplaceAll(addsPasses, "addsUp", "divides")), testNG)
 }
 
 func TestNoPairOfFormatsInOneFileHidesAFailure(t *testing.T) {
@@ -93,35 +75,6 @@ func TestNoPairOfFormatsInOneFileHidesAFailure(t *testing.T) {
 	}
 	if r := ingesttest.ReadAll(t, ingest.Options{Format: "junit"}, ingesttest.Input("r", "not ok 1\n"+onePass))[0]; len(r.Warnings) != 1 {
 		t.Errorf("TAP that --format rules out is not recorded:\n%s", r.Header)
-	}
-}
-
-func zipped(t *testing.T, name, content string) string {
-	t.Helper()
-	var out strings.Builder
-	archive := zip.NewWriter(&out)
-	file, err := archive.Create(name)
-	if err == nil {
-		_, err = file.Write([]byte(content))
-	}
-	if err != nil || archive.Close() != nil {
-		t.Fatal(err)
-	}
-	return out.String()
-}
-
-func TestAZipIsRefusedIfItHoldsAnotherReport(t *testing.T) {
-	good := ingesttest.Input("a.xml", addsPasses)
-	failing := zipped(t, "b.xml", addsFails)
-	for _, content := range []string{failing, failing[:40], zipped(t, "b.json", unreadReports["Allure"])} {
-		if got := ingesttest.Refusal(t, ingest.Options{}, good, ingesttest.Input("r.zip", content)); !strings.HasPrefix(got, "r.zip: it is a zip") {
-			t.Error(got)
-		}
-	}
-	for _, content := range []string{zipped(t, "trace.json", "{}"), zipped(t, "copy.xml", addsPasses)} {
-		if r := ingesttest.ReadAll(t, ingest.Options{}, good, ingesttest.Input("r.zip", content))[0]; r.Counts.Total != 1 || len(r.Warnings) != 1 {
-			t.Error(r.Header)
-		}
 	}
 }
 

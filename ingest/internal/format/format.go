@@ -28,6 +28,10 @@ type Sniffer struct {
 	// Keys accepts a JSON object by its keys. has reports whether any of the
 	// given keys was seen so far.
 	Keys func(has func(keys ...string) bool) bool
+	// Named is Keys for a format whose files are also told by their names.
+	Named func(file string, has func(keys ...string) bool) bool
+	// InList is set if the report is a list of the objects that are accepted.
+	InList bool
 	// String accepts a JSON object by one member whose value is a string. The
 	// value is raw JSON without its quotes.
 	String func(key string, value []byte) bool

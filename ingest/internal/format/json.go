@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -69,6 +70,16 @@ func IsPastLimit(err error) bool {
 // maxItems bounds the items in a part of a report that is decoded whole.
 const maxItems = 3_000_000
 
+var errTooManyItems = fmt.Errorf("one part of it has more than %d items, which is the limit: split the tests into more files", maxItems)
+
+// CheckItems is that bound for a line of JSON that is about to be decoded.
+func CheckItems(line []byte) error {
+	if bytes.Count(line, []byte(",")) > maxItems {
+		return errTooManyItems
+	}
+	return nil
+}
+
 // shape passes on one JSON document, and fails where it nests too deep or a
 // part that is being decoded grows too large.
 type shape struct {
@@ -97,7 +108,7 @@ func (n *shape) Read(buf []byte) (int, error) {
 		case c == ',' && n.decoding:
 			n.items++
 			if n.items > maxItems {
-				return 0, limitError{fmt.Errorf("one part of it has more than %d items, which is the limit: split the tests into more files", maxItems)}
+				return 0, limitError{errTooManyItems}
 			}
 		case c == '}' || c == ']':
 			n.depth--

@@ -20,6 +20,8 @@ type File struct {
 	// Leg is where the next cases ran, if the report says: a .NET assembly, or a
 	// host, which to Playwright is a project. A case is never a retry of another leg's.
 	Leg string
+	// Alias is what other formats may call the file's one test, such as the name of its method.
+	Alias string
 	// Results counts the assertions so far.
 	Results int
 

@@ -91,6 +91,9 @@ func (f *File) mayBeRetried() bool { return f.all.opts.Retries || f.try.Number >
 // AddCase is [File.AddTo] for the shared run, in which a case may be another try of an earlier one.
 func (f *File) AddCase(a *evidence.Assertion) error {
 	r := f.Merged()
+	if f.siftedOut(a) {
+		return nil
+	}
 	if f.all.opts.CountOnly {
 		return f.AddTo(r, a)
 	}

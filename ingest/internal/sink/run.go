@@ -21,6 +21,8 @@ type Run struct {
 	attachedBytes int64
 	// untimed is set once a report gave no duration, so that no sum is the run's.
 	untimed bool
+	// repeating is set while a report is read that repeats another.
+	repeating bool
 }
 
 // CheckCount refuses more assertions if they would take the run past its limit.
@@ -118,6 +120,9 @@ type Facts struct {
 // Learn merges one report's facts into the run's: the earliest start, the sum
 // of the durations, the first exit code that is not 0, and else the first said.
 func (r *Run) Learn(f Facts) {
+	if r.repeating {
+		return
+	}
 	h := &r.draft.Run
 	for field, said := range map[*string]string{
 		&h.Suite: f.Suite, &h.Variant: f.Variant, &h.Environment.Runtime: f.Environment.Runtime, &h.Environment.OS: f.Environment.OS,

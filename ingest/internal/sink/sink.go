@@ -49,6 +49,10 @@ type Runs struct {
 	notKept int
 	// files are all that were started.
 	files []*File
+	sieve Sieve
+	// gatherers wait for [Runs.Settle], and gathererOf has the same by their keys.
+	gatherers  []Gatherer
+	gathererOf map[string]Gatherer
 }
 
 // New returns an empty set of runs.

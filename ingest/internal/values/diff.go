@@ -33,6 +33,9 @@ func findDiff(message string) (Pair, bool) {
 			return d.pair('-')
 		}
 	}
+	if strings.Contains(message, mochaLegend) {
+		return findMocha(message)
+	}
 	if containsAny(message, "-want", "+want", "-exp", "+exp") {
 		return findCmp(message)
 	}

@@ -16,6 +16,7 @@ var messages = []struct{ tool, message, want string }{
 	{"JUnit 4 strings", "org.junit.ComparisonFailure: expected:<[[re]d]> but was:<[[gol]d]>", "[red] | [gold]"},
 	{"JUnit 4 lists", "AssertionError: expected:<[1]> but was:<[2]>", "[1] | [2]"},
 	{"JUnit 4 types", "expected: java.lang.Integer<1> but was: java.lang.Long<1>", "java.lang.Integer<1> | java.lang.Long<1>"},
+	{"Cucumber.js", "AssertionError [ERR_ASSERTION]: 1 == 2\n    + expected - actual\n\n    -1\n    +2\n\n    at f (a.js:1:1)", "2 | 1"},
 	{"TestNG", "expected [on] but found [off]", "on | off"},
 	{"AssertJ", "\nexpected: \"ab\"\n but was: \"ac\"\n\tat A.b(A.java:1)", `"ab" | "ac"`},
 	{"AssertJ lines", "expected: \n  \"a\n  b\"\n but was: \n  \"a\n  c\"\n\tat A.b(A.java:1)", "\"a\nb\" | \"a\nc\""},

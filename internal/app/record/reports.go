@@ -172,14 +172,24 @@ func (f *Reports) spool(ctx context.Context, name string, open func() (io.ReadCl
 func (f *Reports) rename(reports []evidence.Report) []string {
 	paths := []string{}
 	for i := range reports {
-		path, ok := f.Paths[reports[i].Name]
+		path, inZip, ok := f.placeOf(reports[i].Name)
 		if !ok {
 			continue
 		}
-		reports[i].Name = f.recordedName(path)
+		reports[i].Name = f.recordedName(path) + inZip
 		paths = append(paths, path)
 	}
 	return paths
+}
+
+// placeOf returns the real path of the input that a report is, or is in. inZip is the rest of its name.
+func (f *Reports) placeOf(name string) (path, inZip string, ok bool) {
+	for end := len(name); end > 0; end = strings.LastIndexByte(name[:end], '/') {
+		if path, ok := f.Paths[name[:end]]; ok {
+			return path, name[end:], true
+		}
+	}
+	return "", "", false
 }
 
 func (f *Reports) recordedName(path string) string {
@@ -197,14 +207,19 @@ func (f *Reports) nameUnread(d *evidence.Draft) {
 	for i, warning := range d.Run.Warnings {
 		rest := strings.TrimPrefix(warning, "passed over ")
 		name, _, _ := strings.Cut(rest, ": ")
-		if path, ok := f.Paths[name]; ok {
-			d.Run.Warnings[i] = warning[:len(warning)-len(rest)] + f.recordedName(path) + rest[len(name):]
+		if path, inZip, ok := f.placeOf(name); ok {
+			d.Run.Warnings[i] = warning[:len(warning)-len(rest)] + f.recordedName(path) + inZip + rest[len(name):]
 		}
 	}
 	const lead, longest = "passed over, as neither named nor beginning as a report: ", 900
 	list := ""
+	attached := map[string]bool{}
+	for _, file := range d.Run.Attachments {
+		attached[file.Name] = true
+	}
 	for _, path := range f.skipped {
-		if f.seen[disk.RealPath(path)] {
+		// An attachment of Allure results is named by its file alone.
+		if f.seen[disk.RealPath(path)] || strings.Contains(filepath.Base(path), "-attachment") && attached[filepath.Base(path)] {
 			continue
 		}
 		name := f.recordedName(path)
