@@ -83,6 +83,8 @@ type Assertion struct {
 	DurationMs *float64 `json:"durationMs,omitzero"`
 	File       string   `json:"file,omitzero"`
 	Line       int      `json:"line,omitzero"`
+	// FileNotFound is set when File is not known to be a file of the repository, and so gets no link.
+	FileNotFound bool `json:"fileNotFound,omitzero"`
 	// Attachments are names in the run's [Run.Attachments]. A name that is
 	// not there was named by the report and not kept.
 	Attachments []string `json:"attachments,omitempty"`
@@ -133,6 +135,11 @@ func (a *Assertion) Title() string {
 		title += fmt.Sprintf(" #%d", a.Occurrence+1)
 	}
 	return title
+}
+
+// Named returns a copy with only what tells the assertion from others: its title and its file.
+func (a *Assertion) Named() *Assertion {
+	return &Assertion{Name: a.Name, Path: a.Path, Occurrence: a.Occurrence, File: a.File, FileNotFound: a.FileNotFound}
 }
 
 // PassedOnRetry reports whether the assertion passed after an attempt that failed.

@@ -52,6 +52,8 @@ func (o Outline) Find(key Key) (Outcome, bool) {
 type OutlinedRun struct {
 	Summary
 	Outline Outline
+	// SameTestsAs, if set, is the fingerprint of a run that has the same tests, perhaps under other names.
+	SameTestsAs string `json:"-"`
 }
 
 type keyedOutcome struct {

@@ -148,3 +148,14 @@ func TestASummaryNamesChangedFilesAndStillCompares(t *testing.T) {
 		t.Errorf("%s gave %+v, %v", text, back, err)
 	}
 }
+
+func TestOnlyLaterVersionsMarkAFileAsNotFound(t *testing.T) {
+	log := evidencetest.New(t)
+	run := *log.Add(evidence.Run{Series: evidence.Series{Suite: "s"}, Origin: evidence.OriginImported},
+		&evidence.Assertion{Name: "a", Status: evidence.StatusPassed, File: "a.go", FileNotFound: true})
+	for _, run.Version = range []int{1, 2} {
+		if _, err := evidence.Recount(log.View(), &run); (err != nil) != (run.Version == 1) {
+			t.Errorf("version %d: %v", run.Version, err)
+		}
+	}
+}

@@ -21,6 +21,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest/internal/place"
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
 )
 
@@ -45,6 +46,9 @@ type Options struct {
 	Origin evidence.Origin
 	// Dir, if set, is the project's folder. Test files inside it are named from there.
 	Dir string
+	// Files, if set, lists the repository's files, named from Dir with slashes. A
+	// test's file is looked for among them. It is called only if a test has one.
+	Files func() []string
 	// Retries says that cases of one name are attempts at one test, in the order
 	// of the inputs. The last attempt decides.
 	Retries bool
@@ -76,7 +80,7 @@ func (o Options) forSink() sink.Options {
 	if o.Warn == nil {
 		o.Warn = func(string) {}
 	}
-	return sink.Options{Origin: o.Origin, Dir: o.Dir, Retries: o.Retries, Redactor: o.Redactor.engine(), Warn: o.Warn, Limits: sink.Limits{
+	return sink.Options{Origin: o.Origin, Dir: o.Dir, Places: place.New(o.Dir, o.Files), Retries: o.Retries, Redactor: o.Redactor.engine(), Warn: o.Warn, Limits: sink.Limits{
 		ReportBytes: cmp.Or(o.Limits.ReportBytes, DefaultReportBytes),
 		Assertions:  cmp.Or(o.Limits.Assertions, 2_000_000),
 		Depth:       cmp.Or(o.Limits.Depth, 200),

@@ -57,7 +57,7 @@ func trialsBySeries(runs []evidence.OutlinedRun) map[string][]trial {
 		if len(r.Outline.Keys) == 0 || r.Verdict == evidence.VerdictError {
 			continue
 		}
-		id, trials := identity{r.SeriesHash, r.Commit, r.Fingerprint}, bySeries[r.SeriesHash]
+		id, trials := identity{r.SeriesHash, r.Commit, testsOf(r)}, bySeries[r.SeriesHash]
 		clean := isOfCommit(r)
 		if i, ok := places[id]; ok && clean && sameKeys(trials[i][0].Outline.Keys, r.Outline.Keys) {
 			trials[i] = append(trials[i], r)

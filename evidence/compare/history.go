@@ -236,10 +236,10 @@ func stepOf(runs []*evidence.OutlinedRun, key evidence.Key) Step {
 	if state != StatePassed && state != StateFailed {
 		return s
 	}
-	retried := false
+	retried, tests := false, testsOf(r)
 	for _, r := range runs {
 		switch outcome, ok := r.Outline.Find(key); {
-		case !ok || r.Fingerprint != s.Fingerprint:
+		case !ok || testsOf(r) != tests:
 		case outcome == evidence.OutcomeFailed:
 			s.Failed++
 		case passed(outcome) && r.Verdict != evidence.VerdictError:

@@ -25,8 +25,45 @@ func readGroups(before, after *Side) ([]*group, error) {
 	if err := reading.Wait(); err != nil {
 		return nil, err
 	}
+	groups := groupsOf(both.before, both.after)
+	if before != nil && before.Run.Scheme == evidence.SchemeTestList && after.Run.Scheme == evidence.SchemeTestList {
+		groups = withRenamed(groups)
+	}
+	return groups, nil
+}
+
+// withRenamed gives each test that was renamed a group of its own, in the place of its later name.
+func withRenamed(groups []*group) []*group {
+	var left leftovers
+	for _, g := range groups {
+		left.add(g)
+	}
+	other := map[*evidence.Assertion]*evidence.Assertion{}
+	for _, m := range left.pair() {
+		other[m.before], other[m.after] = m.after, m.before
+	}
+	if len(other) == 0 {
+		return groups
+	}
+	renamed := func(a *evidence.Assertion) bool { return other[a] != nil }
+	var all []*group
+	for _, g := range groups {
+		// Namesakes that were renamed together stay together.
+		moved := new(group)
+		for _, a := range g.after {
+			if renamed(a) {
+				moved.before, moved.after = append(moved.before, other[a]), append(moved.after, a)
+			}
+		}
+		g.before, g.after = slices.DeleteFunc(g.before, renamed), slices.DeleteFunc(g.after, renamed)
+		all = append(all, moved, g)
+	}
+	return all
+}
+
+func groupsOf(before, after []*evidence.Assertion) []*group {
 	var order []*group
-	named := make(map[string]*group, len(both.after))
+	named := make(map[string]*group, len(after))
 	groupOf := func(a *evidence.Assertion) *group {
 		name := fmt.Sprintf("%q%s", a.Path, a.Name)
 		if named[name] == nil {
@@ -35,15 +72,15 @@ func readGroups(before, after *Side) ([]*group, error) {
 		}
 		return named[name]
 	}
-	for _, a := range both.after {
+	for _, a := range after {
 		g := groupOf(a)
 		g.after = append(g.after, a)
 	}
-	for _, a := range both.before {
+	for _, a := range before {
 		g := groupOf(a)
 		g.before = append(g.before, a)
 	}
-	return order, nil
+	return order
 }
 
 // read returns the side's assertions without their output, which can be large.

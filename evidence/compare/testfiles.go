@@ -21,7 +21,7 @@ func markEditedFixes(changes []Change, before, after *Side) error {
 	}
 	for i := range changes {
 		if c := &changes[i]; isFix(*c) {
-			c.Detail, c.ChangedTestFiles = edits.bearingOn(c.After.Key())
+			c.Detail, c.ChangedTestFiles = edits.bearingOn(c.Before.Key(), c.After.Key())
 		}
 	}
 	return nil
@@ -69,8 +69,8 @@ func readTestEdits(before, after *Side) (*testEdits, error) {
 }
 
 // bearingOn returns the changed files that could have made a test pass, and says so in words.
-func (e *testEdits) bearingOn(test evidence.Key) (detail string, files []string) {
-	homes := e.homes[test]
+func (e *testEdits) bearingOn(was, is evidence.Key) (detail string, files []string) {
+	homes := slices.Concat(e.homes[was], e.homes[is])
 	for _, path := range homes {
 		if _, changed := slices.BinarySearch(e.changed, path); changed && !slices.Contains(files, path) {
 			files = append(files, path)

@@ -56,6 +56,10 @@ type claimedRun struct {
 	retried []evidence.Key
 	// files says where each assertion that passed is written, if the report does.
 	files map[evidence.Key]string
+	// names has every assertion, without its results.
+	names []*evidence.Assertion
+	// renamings are from each earlier run that it has been set against.
+	renamings map[*claimedRun]renaming
 }
 
 func (r *claimedRun) String() string {
@@ -101,7 +105,14 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 		}
 		runs = append(runs, run)
 	}
-	facts, err := checkFacts(claim, runs)
+	followNames := c.archive.ClaimsVersion() > 1
+	if followNames && claim.Fixed != nil && claim.Assertion != "" {
+		var err error
+		if runs, err = c.underOneName(runs, claim.Assertion); err != nil {
+			return Outcome{}, err
+		}
+	}
+	facts, err := checkFacts(claim, runs, followNames)
 	var doubts []string
 	if err == nil && c.archive.ClaimsVersion() > 1 {
 		doubts, err = c.weigh(n, claim, runs)
@@ -120,9 +131,14 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 }
 
 // checkFacts is version 1 of the rules, which looks only at the runs that a claim names.
-func checkFacts(claim *note.Claim, runs []*claimedRun) (string, error) {
+// Later ones set followNames, and know a test that two runs name differently.
+func checkFacts(claim *note.Claim, runs []*claimedRun, followNames bool) (string, error) {
 	if claim.Fixed != nil {
-		return checkFixed(runs[0], runs[1], claim.Assertion)
+		var renamed renaming
+		if followNames {
+			renamed = renamingOf(runs[0], runs[1])
+		}
+		return checkFixed(runs[0], runs[1], renamed, claim.Assertion)
 	}
 	return checkRun(runs[0], claim)
 }
@@ -145,18 +161,19 @@ func (c *Checker) run(id string, withAssertions bool) (*claimedRun, error) {
 		if err != nil {
 			return nil, err
 		}
-		r = &claimedRun{Run: header}
+		r = &claimedRun{Run: header, renamings: map[*claimedRun]renaming{}}
 		c.runs[id] = r
 	}
 	if r.loaded || !withAssertions {
 		return r, nil
 	}
-	r.byTitle, r.byName = map[string][]*evidence.Assertion{}, map[string][]*evidence.Assertion{}
+	r.byTitle, r.byName, r.names = map[string][]*evidence.Assertion{}, map[string][]*evidence.Assertion{}, nil
 	r.failed, r.files, r.skipped, r.retried = map[evidence.Key]bool{}, map[evidence.Key]string{}, nil, nil
 	for a, err := range evidence.Assertions(c.archive, r.Run) {
 		if err != nil {
 			return nil, err
 		}
+		r.names = append(r.names, a.Named())
 		if title := a.Title(); c.wanted[title] && len(r.byTitle[title]) < 2 {
 			r.byTitle[title] = append(r.byTitle[title], a)
 		}

@@ -102,10 +102,13 @@ func againstPass(pass *standing.Run, covered string, receipts []standing.Run, re
 }
 
 // againstFailure returns the passes of the same tests on the code of a failure.
-func againstFailure(failure *standing.Run, receipts []standing.Run) (found []contrary) {
+// Where names may differ from run to run, a receipt shows no more than their number.
+func againstFailure(failure *standing.Run, namesMayDiffer bool, receipts []standing.Run) (found []contrary) {
 	sameCode := sameCodeAs(failure, receipts)
 	for i := range receipts {
-		if r := &receipts[i]; r.Series == failure.Series && r.Fingerprint == failure.Fingerprint && hasPassed(r) && sameCode(r) {
+		r := &receipts[i]
+		sameTests := r.Fingerprint == failure.Fingerprint || namesMayDiffer && r.Counts.Total == failure.Counts.Total
+		if r.Series == failure.Series && sameTests && hasPassed(r) && sameCode(r) {
 			found = append(found, contrary{r, rerunPassed})
 		}
 	}
@@ -117,7 +120,7 @@ func against(claim *note.Claim, runs []*evidence.Run, receipts []standing.Run, r
 	name, pass := claim.Selectors()[len(runs)-1], runs[len(runs)-1]
 	found := againstPass(find(receipts, pass.ID), coveredName(name.Text, pass.ID, pass.Series), receipts, retired)
 	if claim.Fixed != nil {
-		found = append(found, againstFailure(find(receipts, runs[0].ID), receipts)...)
+		found = append(found, againstFailure(find(receipts, runs[0].ID), runs[0].Scheme == evidence.SchemeTestList && runs[0].Fingerprint != runs[1].Fingerprint, receipts)...)
 	}
 	return slices.DeleteFunc(found, func(other contrary) bool {
 		return slices.ContainsFunc(runs, func(r *evidence.Run) bool { return r.ID == other.ID })
@@ -172,8 +175,7 @@ func (c *Checker) weighPass(claim *note.Claim, runs []*claimedRun) (doubts []str
 			return nil, err
 		}
 	}
-	if only != nil && only.PassedOnRetry() ||
-		only == nil && claim.Fixed != nil && slices.ContainsFunc(pass.retried, func(key evidence.Key) bool { return runs[0].failed[key] }) {
+	if only != nil && only.PassedOnRetry() || only == nil && claim.Fixed != nil && renamingOf(runs[0], pass).anyFailed(runs[0], pass.retried) {
 		doubts = append(doubts, "it passed only on retry, after an attempt that failed")
 	}
 	receipts, err := c.receipts()
@@ -186,7 +188,7 @@ func (c *Checker) weighPass(claim *note.Claim, runs []*claimedRun) (doubts []str
 	}
 	var names [len(contraryText)][]string
 	for _, other := range against(claim, headers, receipts, c.archive.Retired()) {
-		name, err := c.nameIfRelevant(other, only)
+		name, err := c.nameIfRelevant(other, pass, only)
 		if err != nil {
 			return nil, err
 		}
@@ -211,13 +213,13 @@ var contraryText = [...]string{
 
 // nameIfRelevant names a contrary run. It returns "" where the claim is about
 // only one assertion, and the run is on show and failed for another's sake.
-func (c *Checker) nameIfRelevant(other contrary, only *evidence.Assertion) (string, error) {
+func (c *Checker) nameIfRelevant(other contrary, pass *claimedRun, only *evidence.Assertion) (string, error) {
 	byAssertion := only != nil && other.Verdict == evidence.VerdictFailed
 	run, err := c.run(other.ID, byAssertion)
 	switch {
 	case evidence.ReceiptOnly(err):
 		return fmt.Sprintf("run %s (withheld)", evidence.Short(other.ID)), nil
-	case err != nil || byAssertion && !run.failed[only.Key()]:
+	case err != nil || byAssertion && !run.failed[renamingOf(run, pass).earlier(only.Key())]:
 		return "", err
 	}
 	return run.String(), nil

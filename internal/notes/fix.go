@@ -14,19 +14,25 @@ import (
 
 // checkFixed checks a `fixed` claim about two runs, or about the assertion of
 // that name in them. [fixed.Judge] decides; this puts its ruling into words.
-func checkFixed(before, after *claimedRun, name string) (string, error) {
+func checkFixed(before, after *claimedRun, renamed renaming, name string) (string, error) {
 	retest := fixed.Retest{BeforeTest: before.test(), AfterTest: after.test(), OneAssertion: name != ""}
+	if renamed.coversAll(before, after) {
+		retest.BeforeTest = retest.AfterTest
+	}
 	if !retest.SameTest() {
 		return "", deny("%s and %s are not the same test: their fingerprints are %s and %s",
 			before, after, evidence.Short(before.Fingerprint), evidence.Short(after.Fingerprint))
 	}
 	if retest.OneAssertion {
-		return checkFixedAssertion(retest, before, after, name)
+		return checkFixedAssertion(retest, before, after, renamed, name)
 	}
 	retest.Before, retest.After = fixed.ResultOf(before.Verdict), fixed.ResultOf(after.Verdict)
-	retest.FailureSkipped = slices.ContainsFunc(after.skipped, func(key evidence.Key) bool { return before.failed[key] })
+	retest.FailureSkipped = renamed.anyFailed(before, after.skipped)
 	switch fixed.Judge(retest) {
 	case fixed.Yes:
+		if before.Fingerprint != after.Fingerprint {
+			return fmt.Sprintf("%s failed and %s passed, with the same tests under names that differ from run to run", before, after), nil
+		}
 		return fmt.Sprintf("%s failed and %s passed, both with the %s %s",
 			before, after, strings.ToLower(FingerprintKind(after.Run)), evidence.Short(after.Fingerprint)), nil
 	case fixed.DidNotFail:
@@ -39,13 +45,13 @@ func checkFixed(before, after *claimedRun, name string) (string, error) {
 	return "", deny("%s does not fix %s", after, before)
 }
 
-func checkFixedAssertion(retest fixed.Retest, before, after *claimedRun, name string) (string, error) {
+func checkFixedAssertion(retest fixed.Retest, before, after *claimedRun, renamed renaming, name string) (string, error) {
 	was, errBefore := before.assertion(name)
 	is, errAfter := after.assertion(name)
 	if err := errors.Join(errBefore, errAfter); err != nil {
 		return "", err
 	}
-	if was.Title() != is.Title() {
+	if was.Title() != is.Title() && renamed[is.Key()] != was.Key() {
 		return "", deny("%q and %q are not the same assertion", was.Title(), is.Title())
 	}
 	retest.Before, retest.After = fixed.ResultOf(was.Status), fixed.ResultOf(is.Status)
@@ -126,8 +132,9 @@ func (c *Checker) testsInCode(before, after *claimedRun, name string) ([]string,
 		isTest[path.Base(f.Path)] = true
 	}
 	var files []string
-	for key := range mended {
-		if file := after.files[key]; file != "" && !isTest[path.Base(file)] {
+	renamed := renamingOf(before, after)
+	for key, file := range after.files {
+		if mended[renamed.earlier(key)] && !isTest[path.Base(file)] {
 			files = append(files, file)
 		}
 	}

@@ -45,6 +45,17 @@ func record(log *evidencetest.Log, text string) *evidence.Run {
 	}
 	actual := map[bool]evidence.Value{true: "2", false: "1"}
 	tests := []*evidence.Assertion{evidencetest.Judged("a", "1", actual[has("fails")]), evidencetest.Judged("b", "1", actual[has("b-fails")])}
+	if has("address") {
+		for _, a := range tests {
+			a.Path = []string{"Rule@" + strings.Repeat(set["address"], 8)}
+		}
+	}
+	if has("skips") {
+		tests[0].Status = evidence.StatusSkipped
+	}
+	if has("alone") {
+		tests = tests[1:]
+	}
 	switch {
 	case has("retried"):
 		tests[0].Attempts = []evidence.Attempt{{Status: evidence.StatusFailed}}
@@ -259,6 +270,25 @@ func asVersion1(s story, resolvedVersion string) *archive.Archive {
 	manifest.Version, manifest.Claims = 1, 0
 	evidencetest.Must(0, store.Put(evidence.ManifestPath, evidencetest.Must(evidence.Encode(manifest))))
 	return evidencetest.Must(archive.Open(store))
+}
+
+func TestClaimsFollowARenamedTest(t *testing.T) {
+	const failure = "u fails at=1 code=x address=1, "
+	for _, c := range [][3]string{
+		{"u passes at=2 code=y address=2", fix, "checked"},
+		{"u passes at=2 code=y address=2", fixOfA, "checked"},
+		{"u passes at=2 code=y address=2", fix + ", assertion: Rule@11111111 › a", "checked"},
+		{"u passes at=2 code=y address=2", fix + ", assertion: Rule@22222222 › a", "checked"},
+		{"u passes at=2 code=y address=2", fix + ", assertion: Rule@22222222 › b", "false: .* not failed"},
+		{"u passes at=2 code=y address=2, u passes at=1 code=x address=3", fix, "partly: the code that failed also passed.*"},
+		{"u skips at=2 code=y address=2", fix, "false: .* skipped an assertion .*"},
+		{"u alone at=2 code=y address=2", fix, "false: .* not the same test.*"},
+		{"u retried at=2 code=y address=2", fix, "partly: it passed only on retry.*"},
+		{"u passes at=2 code=y address=2, u fails at=2 code=y address=3", fixOfA, "partly: another run of the same code failed.*"},
+	} {
+		wantResult(t, tell(t, failure+c[0], c[1]).publish(notes.Options{}, archive.Contents{}), c[2])
+	}
+	wantResult(t, asVersion1(tell(t, "u fails imported address=1, u passes imported address=2", fix), "1"), "false: .* not the same test.*")
 }
 
 func TestASiteOfVersion1KeepsItsRules(t *testing.T) {

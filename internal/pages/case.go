@@ -135,7 +135,11 @@ func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
 		if a.Line > 0 {
 			place += fmt.Sprintf(":%d", a.Line)
 		}
-		d.Links = append(d.Links, view.Link{Text: place, Href: webURL(m.settings.Forge.FileURL(m.run.header.Commit, a.File, a.Line))})
+		link := view.Link{Text: place}
+		if !a.FileNotFound {
+			link.Href = webURL(m.settings.Forge.FileURL(m.run.header.Commit, a.File, a.Line))
+		}
+		d.Links = append(d.Links, link)
 	}
 	if t.hasHistory {
 		d.Links = append(d.Links, view.Link{Text: "History", Href: m.run.series.historyPath(t.key)})

@@ -189,13 +189,19 @@ func changeRow(change compare.Change, before, after *run) view.Row {
 // tests that plainly did not change. A large suite has few others.
 func side(r, other *run) compare.Side {
 	var tests []*test
-	at := 0
+	at, suites := 0, map[string]bool{}
 	for i := range r.tests {
 		t := &r.tests[i]
 		for at < len(other.tests) && other.tests[at].key < t.key {
 			at++
 		}
-		if at == len(other.tests) || other.tests[at].key != t.key || !r.isUnremarkable(i) || !other.isUnremarkable(at) || !alike(t, &other.tests[at]) {
+		// One test of each suite that both have shows whether the checkout is the same.
+		shared := at < len(other.tests) && other.tests[at].key == t.key
+		first := shared && len(t.path) > 0 && !suites[t.path[0]]
+		if first {
+			suites[t.path[0]] = true
+		}
+		if !shared || first || !r.isUnremarkable(i) || !other.isUnremarkable(at) || !alike(t, &other.tests[at]) {
 			tests = append(tests, t)
 		}
 	}
@@ -227,6 +233,7 @@ func (t *test) assertion() *evidence.Assertion {
 		*a = *t.values
 	}
 	a.Name, a.Path, a.Occurrence, a.Status = t.name, t.path, int(t.occurrence), evidence.StatusPassed
+	a.File = t.file
 	switch t.outcome {
 	case evidence.OutcomeFailed:
 		a.Status = evidence.StatusFailed

@@ -21,7 +21,7 @@ func (r *renderer) drawHistory(s *series, t *listed, h compare.History, timeline
 	lede, left := "How this test fared at each commit, newest first.", timeline.LeftOut()
 	if !t.onLine && left > 0 {
 		branch := r.lines.Branch(timeline, t.run.Commit)
-		h, left = branch.History(t.key), branch.LeftOut()
+		h, left = branch.History(t.common), branch.LeftOut()
 		lede = "Only runs on other branches have this test. This is how it fared up to " + shortCommit(t.run.Commit) + ", newest first."
 	}
 	header := view.Header{
@@ -37,14 +37,14 @@ func (r *renderer) drawHistory(s *series, t *listed, h compare.History, timeline
 	r.addFirstFailure(&header, h)
 	var ms []float64
 	for _, step := range slices.Backward(firstOf(h.Steps, charted)) {
-		ms = append(ms, float64(cmp.Or(r.byID[step.Run].find(t.key), &test{ms: -1}).ms))
+		ms = append(ms, float64(cmp.Or(r.byID[step.Run].findCommon(t.common), &test{ms: -1}).ms))
 	}
 	if trend := chart.DurationTrend(ms); len(trend.Shapes) > 1 {
 		header.Charts = []view.Chart{trend}
 	}
 	var rows []view.Row
 	for _, step := range slices.Concat(h.Steps, h.Unplaced) {
-		rows = append(rows, r.stepRow(step, t.key))
+		rows = append(rows, r.stepRow(step, t.common))
 	}
 	list := view.List{Header: header}
 	if len(h.Unplaced) > 0 {
@@ -111,7 +111,7 @@ func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 	} else if n > 1 {
 		row.Meta = []view.Link{{Text: words.Plural(n, "run")}}
 	}
-	if t := run.find(key); t != nil {
+	if t := run.findCommon(key); t != nil {
 		row.Code = t.gist
 		if t.ms >= 0 {
 			row.Meta = append(row.Meta, view.Link{Text: words.Duration(float64(t.ms))})
@@ -123,11 +123,15 @@ func (r *renderer) stepRow(step compare.Step, key evidence.Key) view.Row {
 
 func (r *renderer) drawFlaky() {
 	const mostRows = 2000
-	flakes := compare.Flaky(outlinesOf(r.shown))
+	var outlines []evidence.OutlinedRun
+	for _, s := range r.series {
+		outlines = append(outlines, s.outlines...)
+	}
+	flakes := compare.Flaky(outlines)
 	var rows []view.Row
 	for _, f := range firstOf(flakes, mostRows) {
 		run := r.byID[f.Run]
-		t := run.find(f.Key)
+		t := run.findCommon(f.Key)
 		if t == nil {
 			continue
 		}

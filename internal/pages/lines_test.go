@@ -81,3 +81,18 @@ func TestATestOfUnknownStateStaysOnItsLine(t *testing.T) {
 		})
 	}
 }
+
+func TestAHistoryFollowsARenamedTest(t *testing.T) {
+	log := evidencetest.New(t)
+	was, is := sitetest.Reported("Rule@11111111", evidence.StatusPassed), sitetest.Reported("Rule@22222222", evidence.StatusFailed)
+	is.File, is.FileNotFound = "Gone.java", true
+	log.Add(unitAt(1, "main"), was)
+	run := log.Add(unitAt(2, "main"), is)
+	p := renderWithMain(t, log, false)
+	for _, name := range []*evidence.Assertion{was, is} {
+		p.want(t, historyPath(run, name), "It last passed at "+sitetest.CommitID(1)[:7])
+	}
+	p.lacks(t, seriesPath(run), was.Name)
+	p.want(t, "runs/"+run.ID+".html", "Gone.java")
+	p.lacks(t, "runs/"+run.ID+".html", "/Gone.java")
+}

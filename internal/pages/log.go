@@ -63,9 +63,11 @@ type run struct {
 
 // A test is what pages other than the run's own need of an assertion.
 type test struct {
-	key                 evidence.Key
-	name                string
-	path                []string
+	key  evidence.Key
+	name string
+	path []string
+	// file is set if it is one of the repository's.
+	file                string
 	ordinal, occurrence int32
 	// ms is negative where no duration was recorded.
 	ms         float32
@@ -98,6 +100,33 @@ func (r *run) find(key evidence.Key) *test {
 	return nil
 }
 
+// findCommon is find for the key that a test has throughout the series.
+func (r *run) findCommon(key evidence.Key) *test { return r.find(r.series.links.Own(r.ID, key)) }
+
+// commonKey is the key by which findCommon finds t.
+func (r *run) commonKey(t *test) evidence.Key {
+	if common := r.series.links.Common(t.key); r.series.links.Own(r.ID, common) == t.key {
+		return common
+	}
+	return t.key
+}
+
+// link follows the tests of each series through changes in their names.
+func (l *log) link() {
+	for _, s := range l.series {
+		s.outlines = outlinesOf(s.runs)
+		s.links, _ = compare.Link(s.outlines, func(id string) ([]*evidence.Assertion, error) { // which cannot fail
+			tests := slices.Clone(l.byID[id].tests)
+			slices.SortFunc(tests, func(a, b test) int { return int(a.ordinal - b.ordinal) })
+			named := make([]*evidence.Assertion, len(tests))
+			for i := range tests {
+				named[i] = tests[i].assertion()
+			}
+			return named, nil
+		})
+	}
+}
+
 type series struct {
 	evidence.Series
 	hash        string
@@ -106,6 +135,9 @@ type series struct {
 	retired     bool
 	// stoodAt has the commits of the standing's steps.
 	stoodAt map[string]bool
+	// outlines are those of its runs, with the common keys of links. Both are set once the runs are scanned.
+	outlines []evidence.OutlinedRun
+	links    *compare.Links
 }
 
 // lastRecorded may be withheld, or of any branch: it never says how the series stands.

@@ -127,7 +127,8 @@ func (l *log) newerRuns(cited []*run) []view.Pill {
 func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 	m := new(view.Matrix)
 	var leads []*leadCase
-	seen := map[evidence.Key]bool{}
+	seen, common := map[evidence.Key]bool{}, map[*leadCase]evidence.Key{}
+	find := func(r *run, c *leadCase) *test { return cmp.Or(r.find(c.test.key), r.findCommon(common[c])) }
 	total := 0
 	for i, r := range runs {
 		column := view.Column{Link: view.Link{Text: names[i]}}
@@ -136,15 +137,16 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 		}
 		m.Columns, total = append(m.Columns, column), max(total, r.Counts.Total)
 		for j := range r.lead {
-			if key := r.lead[j].test.key; !seen[key] {
-				seen[key], leads = true, append(leads, &r.lead[j])
+			c := &r.lead[j]
+			if common[c] = r.commonKey(&c.test); !seen[c.test.key] && !seen[common[c]] {
+				seen[c.test.key], seen[common[c]], leads = true, true, append(leads, c)
 			}
 		}
 	}
 	total = max(total, len(leads))
 	if total > s.depth.rows || !isFixture(runs[0]) {
 		failed := slices.DeleteFunc(slices.Clone(leads), func(c *leadCase) bool {
-			return !slices.ContainsFunc(runs, func(r *run) bool { return cmp.Or(r.find(c.test.key), &test{}).everFailed() })
+			return !slices.ContainsFunc(runs, func(r *run) bool { return cmp.Or(find(r, c), &test{}).everFailed() })
 		})
 		if len(failed) > 0 {
 			leads = failed
@@ -158,7 +160,7 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 		row := view.MatrixRow{Name: writer.JoinTitle(c.test.context(80), c.test.title(160))}
 		var expected []string
 		for _, r := range runs {
-			cell, want := matrixCell(r, c.test.key)
+			cell, want := matrixCell(r, find(r, c))
 			row.Cells = append(row.Cells, cell)
 			if want != "" && !slices.Contains(expected, want) {
 				expected = append(expected, want)
@@ -179,13 +181,12 @@ func (s *noteSite) matrix(runs []*run, names []string) *view.Matrix {
 // are worth showing. Of another tool's report, a note shows what failed.
 func isFixture(r *run) bool { return r.header.Scheme == evidence.SchemeFixture }
 
-func matrixCell(r *run, key evidence.Key) (cell view.MatrixCell, expected string) {
-	t := r.find(key)
+func matrixCell(r *run, t *test) (cell view.MatrixCell, expected string) {
 	if t == nil {
 		return view.MatrixCell{Pill: view.Pill{Tone: view.Plain, Text: "Absent"}}, ""
 	}
 	cell = view.MatrixCell{Pill: outcomePill(t.outcome), Href: r.permalink(t)}
-	if i := slices.IndexFunc(r.lead, func(c leadCase) bool { return c.test.key == key }); i >= 0 && isFixture(r) {
+	if i := slices.IndexFunc(r.lead, func(c leadCase) bool { return c.test.key == t.key }); i >= 0 && isFixture(r) {
 		cell.Value, expected = r.lead[i].actual, r.lead[i].expected
 	}
 	return cell, expected

@@ -36,6 +36,7 @@ func Render(a *archive.Archive, emit func(path string, data []byte) error) error
 	if err := r.Err(); err != nil {
 		return err
 	}
+	r.link()
 	writer.Each(r.Writer, r.shown, r.drawRun)
 	writer.Each(r.Writer, r.series, r.drawSeries)
 	writer.Each(r.Writer, slices.Concat(r.series, r.unnamed), r.drawBadge)

@@ -122,6 +122,9 @@ func (s *scanner) keep(a *evidence.Assertion) test {
 		s.path = a.Path
 	}
 	t := test{key: a.Key(), name: a.Name, path: s.path, ordinal: int32(s.counts.Total), occurrence: int32(a.Occurrence), ms: -1, outcome: a.Outcome()}
+	if !a.FileNotFound {
+		t.file = a.File
+	}
 	if a.DurationMs != nil {
 		t.ms = float32(min(*a.DurationMs, words.LongestMs))
 	}

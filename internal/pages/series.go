@@ -25,7 +25,10 @@ const gridColumns, looseColumns = 24, 4
 // or else the newest that lists it.
 type listed struct {
 	*test
-	run                   *run
+	run *run
+	// common is its key throughout the series. An old name has a page, but no row.
+	common                evidence.Key
+	oldName               bool
 	everTroubled, hasPage bool
 	// steps are its cells in the grid, which lists it only if it is onLine.
 	steps  []compare.Step
@@ -33,20 +36,20 @@ type listed struct {
 }
 
 func (r *renderer) drawSeries(s *series) {
-	timeline := r.lines.Timeline(outlinesOf(s.runs))
+	timeline := r.lines.Timeline(s.outlines)
 	head := r.headRun(s, timeline)
 	tests, elsewhere := s.listedTests(head), map[string]bool{}
 	for _, run := range timeline.Elsewhere() {
 		elsewhere[run.ID] = true
 	}
 	writer.Each(r.Writer, tests, func(t *listed) {
-		h := timeline.History(t.key)
+		h := timeline.History(t.common)
 		t.steps, t.onLine = columnsOf(h), hasTest(h) || !elsewhere[t.run.ID]
 		if t.hasPage {
 			r.drawHistory(s, t, h, timeline)
 		}
 	})
-	tests = slices.DeleteFunc(tests, func(t *listed) bool { return !t.onLine })
+	tests = slices.DeleteFunc(tests, func(t *listed) bool { return !t.onLine || t.oldName })
 	slices.SortStableFunc(tests, func(a, b *listed) int { return a.rank() - b.rank() })
 	r.drawGrid(s, timeline, head, tests)
 }
@@ -88,7 +91,7 @@ func (t *listed) rank() int {
 // unless it is too large to list.
 func (s *series) listedTests(head *run) []*listed {
 	var tests []*listed
-	byKey := map[evidence.Key]*listed{}
+	byKey, byCommon := map[evidence.Key]*listed{}, map[evidence.Key]*listed{}
 	for _, run := range slices.Backward(append(slices.Clip(s.shown), head)) {
 		all, from := run == head && run.Counts.Total <= gridTests, len(tests)
 		for j := range run.tests {
@@ -96,12 +99,15 @@ func (s *series) listedTests(head *run) []*listed {
 			if !all && !t.hasHistory && !t.everFailed() {
 				continue
 			}
+			common := run.commonKey(t)
 			if byKey[t.key] == nil {
-				byKey[t.key] = &listed{test: t, run: run}
+				byKey[t.key] = &listed{test: t, run: run, common: common, oldName: byCommon[common] != nil}
 				tests = append(tests, byKey[t.key])
 			}
-			l := byKey[t.key]
-			l.everTroubled, l.hasPage = l.everTroubled || t.everFailed(), l.hasPage || t.hasHistory
+			byCommon[common] = cmp.Or(byCommon[common], byKey[t.key])
+			for _, l := range [...]*listed{byKey[t.key], byCommon[common]} {
+				l.everTroubled, l.hasPage = l.everTroubled || t.everFailed(), l.hasPage || t.hasHistory
+			}
 		}
 		slices.SortFunc(tests[from:], func(a, b *listed) int { return cmp.Compare(a.ordinal, b.ordinal) })
 	}
@@ -164,7 +170,7 @@ func (r *renderer) drawGrid(s *series, timeline lineage.Timeline, head *run, tes
 		for _, step := range steps {
 			cell := view.GridCell{State: string(step.State)}
 			if step.State == compare.StateFailed || step.State == compare.StateFlaky {
-				cell.Href = r.stepLink(step, t.key)
+				cell.Href = r.stepLink(step, t.common)
 			}
 			row.Cells = append(row.Cells, cell)
 		}
@@ -203,7 +209,7 @@ func (r *run) href() string {
 
 func (r *renderer) stepLink(step compare.Step, key evidence.Key) string {
 	run := r.byID[step.Run]
-	if t := run.find(key); t != nil {
+	if t := run.findCommon(key); t != nil {
 		return run.permalink(t)
 	}
 	return run.href()

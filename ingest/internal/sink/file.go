@@ -22,6 +22,8 @@ type File struct {
 	Leg string
 	// Alias is what other formats may call the file's one test, such as the name of its method.
 	Alias string
+	// LegName is set if the leg has a name that is the same in every run.
+	LegName string
 	// Results counts the assertions so far.
 	Results int
 
@@ -115,6 +117,9 @@ func (f *File) AddTo(r *Run, a *evidence.Assertion) error {
 // take counts an assertion's failure, and keeps the files that it names.
 func (f *File) take(r *Run, a *evidence.Assertion) {
 	f.Results++
+	if opts := f.Options(); !opts.CountOnly && opts.Origin != evidence.OriginJudged {
+		opts.Places.Set(a, f.Relative)
+	}
 	if a.Status == evidence.StatusFailed {
 		f.Failed++
 	}

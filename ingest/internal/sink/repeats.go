@@ -29,6 +29,7 @@ type repeats struct {
 type heldCase struct {
 	*evidence.Assertion
 	from Try
+	leg  string
 }
 
 type twin struct {
@@ -98,11 +99,14 @@ func (f *File) AddCase(a *evidence.Assertion) error {
 		return f.AddTo(r, a)
 	}
 	f.take(r, a)
-	if len(r.held) > 0 {
+	if len(r.byName) > 0 {
 		a = f.supersede(r, a)
 	}
 	if !f.mayBeRetried() {
-		r.noticeRetry(a)
+		r.noticeRetry(a, f.LegName)
+		if f.LegName != "" {
+			return f.waitForLegs(r, a)
+		}
 		return r.add(a)
 	}
 	if err := r.heldExcess.count(a.Path, f.Leg); err != nil {
@@ -111,7 +115,7 @@ func (f *File) AddCase(a *evidence.Assertion) error {
 	if r.byName == nil {
 		r.byName = map[string][]*heldCase{}
 	}
-	c, name := &heldCase{a, f.try}, f.retryKey(a)
+	c, name := &heldCase{a, f.try, f.LegName}, f.retryKey(a)
 	r.held, r.byName[name] = append(r.held, c), append(r.byName[name], c)
 	return r.CheckCount(len(r.held))
 }
@@ -143,15 +147,15 @@ func (f *File) supersede(r *Run, a *evidence.Assertion) *evidence.Assertion {
 }
 
 // noticeRetry warns of the first case that passes where one of its name has failed.
-func (r *Run) noticeRetry(a *evidence.Assertion) {
+func (r *Run) noticeRetry(a *evidence.Assertion, leg string) {
 	switch {
 	case r.warned:
 	case a.Status == evidence.StatusFailed:
 		if r.failed == nil {
 			r.failed = map[uint64]bool{}
 		}
-		r.failed[maphash.String(nameSeed, nameOf(a))] = true
-	case a.Status == evidence.StatusPassed && len(r.failed) > 0 && r.failed[maphash.String(nameSeed, nameOf(a))]:
+		r.failed[maphash.String(nameSeed, leg+"\x00"+nameOf(a))] = true
+	case a.Status == evidence.StatusPassed && len(r.failed) > 0 && r.failed[maphash.String(nameSeed, leg+"\x00"+nameOf(a))]:
 		r.warned, r.failed = true, nil
 		r.Warn("a test failed and then passed, and both count; if cases of one name are attempts at one test, use --retries: %s", a.Title())
 	}
@@ -171,7 +175,9 @@ func (all *Runs) Finish() error {
 	if r == nil {
 		return nil
 	}
-	for _, c := range slices.DeleteFunc(r.held, func(c *heldCase) bool { return c.Assertion == nil }) {
+	r.held = slices.DeleteFunc(r.held, func(c *heldCase) bool { return c.Assertion == nil })
+	nameLegs(r.held)
+	for _, c := range r.held {
 		if err := r.add(c.Assertion); err != nil {
 			return err
 		}

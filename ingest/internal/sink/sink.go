@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest/internal/place"
 	"github.com/asrun-dev/asrun/internal/redact"
 )
 
@@ -30,6 +31,7 @@ type Options struct {
 	Origin evidence.Origin
 	// Dir, if set, is the project's folder.
 	Dir      string
+	Places   *place.Index
 	Redactor *redact.Redactor
 	Limits   Limits
 	Warn     func(string)

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Errors that callers put in their own words.
@@ -46,6 +47,11 @@ func (e *Element) Attr(name string) string {
 		}
 	}
 	return ""
+}
+
+// HasAttr reports whether an attribute is there, even if it is empty.
+func (e *Element) HasAttr(name string) bool {
+	return slices.ContainsFunc(e.attrs, func(a attr) bool { return a.name == name })
 }
 
 // Child returns the first element down a path of names, or nil.

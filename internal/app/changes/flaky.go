@@ -43,8 +43,12 @@ func Flaky(ctx context.Context, p *project.Project, suite string) (*Flakiness, e
 			}
 		}
 	}
+	flakes, err := flakesOf(view, runs)
+	if err != nil {
+		return nil, err
+	}
 	names := testNames{}
-	for _, f := range compare.Flaky(runs) {
+	for _, f := range flakes {
 		if _, named := names[f.Key]; !named {
 			if err := names.read(view, f.Run); err != nil {
 				return nil, err
@@ -76,15 +80,29 @@ func noteFlakes(v *project.View, diff *compare.Diff) error {
 			if err != nil {
 				return err
 			}
-			for _, f := range compare.Flaky(runs) {
-				keys[f.Key] = true
+			if err := addFlaky(keys, v, runs, s.ID); err != nil {
+				return err
 			}
 		}
 	}
 	for i, c := range diff.Changes {
-		if (c.Kind == compare.Regressed || c.Kind == compare.Fixed) && flaky[c.Series][c.After.Key()] {
+		if c.Kind != compare.Regressed && c.Kind != compare.Fixed {
+			continue
+		}
+		if flaky[c.Series][c.After.Key()] || c.Before != nil && flaky[c.Series][c.Before.Key()] {
 			diff.Changes[i].Detail = strings.TrimPrefix(c.Detail+"; it is flaky on one of these commits", "; ")
 		}
 	}
 	return nil
+}
+
+// addFlaky adds the keys that the tests which flake among runs have in the run with an id.
+func addFlaky(keys map[evidence.Key]bool, src evidence.Source, runs []evidence.OutlinedRun, id string) error {
+	linked, err := linkSeries(src, runs)
+	for _, series := range linked {
+		for _, f := range compare.Flaky(series.runs) {
+			keys[series.Own(id, f.Key)] = true
+		}
+	}
+	return err
 }

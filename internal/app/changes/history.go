@@ -80,13 +80,21 @@ func History(ctx context.Context, p *project.Project, test string, opts HistoryO
 			return nil, err
 		}
 	}
-	name, err := findTest(view, runs, test)
+	linked, err := linkSeries(view, runs)
+	if err != nil {
+		return nil, err
+	}
+	name, err := findTest(view, runs, linked, test)
 	if err != nil {
 		return nil, err
 	}
 	h := &TestHistory{TestName: name}
-	for _, series := range seriesWith(runs, name.key) {
-		one, err := follow(view, series, name.key, graph, tip, opts.Rev == "")
+	for _, series := range linked {
+		key := series.Common(name.key)
+		if !series.has(key) {
+			continue
+		}
+		one, err := follow(view, series, key, graph, tip, opts.Rev == "")
 		if err != nil {
 			return nil, err
 		}
@@ -130,30 +138,10 @@ func outlinesOf(v *project.View, suite string) ([]evidence.OutlinedRun, error) {
 	return runs, err
 }
 
-// seriesWith returns the runs of each series that ever had a test. It sorts runs.
-func seriesWith(runs []evidence.OutlinedRun, key evidence.Key) [][]evidence.OutlinedRun {
-	slices.SortFunc(runs, func(a, b evidence.OutlinedRun) int {
-		return cmp.Or(cmp.Compare(a.SeriesHash, b.SeriesHash), cmp.Compare(b.Index, a.Index))
-	})
-	var found [][]evidence.OutlinedRun
-	start, has := 0, false
-	for i := range runs {
-		if !has {
-			_, has = runs[i].Outline.Find(key)
-		}
-		if i+1 == len(runs) || runs[i+1].SeriesHash != runs[i].SeriesHash {
-			if has {
-				found = append(found, runs[start:i+1])
-			}
-			start, has = i+1, false
-		}
-	}
-	return found
-}
-
 // follow returns a test's history in one series. If anyTip is set, a series
 // that has no run behind tip is shown whole.
-func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
+func follow(v *project.View, series linkedSeries, key evidence.Key, fromGit compare.Graph, tip string, anyTip bool) (SeriesHistory, error) {
+	runs := series.runs
 	h := SeriesHistory{Series: runs[slices.IndexFunc(runs, evidence.OutlinedRun.HasContent)].Series(), Subjects: map[string]string{}}
 	if anyTip && isWhole(fromGit) && !slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool { return !r.Dirty && fromGit[r.Commit] != nil }) {
 		tip = ""
@@ -173,7 +161,10 @@ func follow(v *project.View, runs []evidence.OutlinedRun, key evidence.Key, from
 	if err := explainSteps(v, &h, timeline.Runs(), key); err != nil {
 		return h, err
 	}
-	return h, explainFailure(v, &h, key)
+	if h.FirstFailure == nil {
+		return h, nil
+	}
+	return h, explainFailure(v, &h, series.Own(h.FirstFailure.Run, key))
 }
 
 // explainSteps reads the few runs at which something changed.
@@ -226,9 +217,6 @@ func noteEdit(v *project.View, h *SeriesHistory, before, after evidence.Summary,
 }
 
 func explainFailure(v *project.View, h *SeriesHistory, key evidence.Key) error {
-	if h.FirstFailure == nil {
-		return nil
-	}
 	run, err := evidence.ReadRun(v, h.FirstFailure.Run)
 	if err != nil {
 		return err

@@ -40,7 +40,7 @@ func (names testNames) read(src evidence.Source, id string) error {
 // findTest returns the one test that text names. It reads the newest run of
 // each series, and older runs, for the tests that have gone, only until it
 // finds one whose whole title or name is text.
-func findTest(src evidence.Source, runs []evidence.OutlinedRun, text string) (TestName, error) {
+func findTest(src evidence.Source, runs []evidence.OutlinedRun, linked []linkedSeries, text string) (TestName, error) {
 	var newest, older []*evidence.OutlinedRun
 	series, lists := map[string]bool{}, map[*evidence.Key]bool{}
 	for i := range runs {
@@ -69,7 +69,7 @@ func findTest(src evidence.Source, runs []evidence.OutlinedRun, text string) (Te
 			return TestName{}, err
 		}
 	}
-	return names.one(text)
+	return names.one(text, linked)
 }
 
 // match returns the tests whose title is text, or else whose name is, or else
@@ -92,9 +92,25 @@ func (names testNames) match(text string) (found []TestName, whole bool) {
 	return nil, false
 }
 
-func (names testNames) one(text string) (TestName, error) {
+// withoutOldNames leaves one name for each test: its newest, if that is among them.
+func withoutOldNames(found []TestName, linked []linkedSeries) []TestName {
+	slices.SortFunc(found, func(a, b TestName) int { return strings.Compare(a.Title, b.Title) })
+	for _, series := range linked {
+		kept := map[evidence.Key]evidence.Key{}
+		for _, n := range found {
+			if common := series.Common(n.key); kept[common] == 0 || common == n.key {
+				kept[common] = n.key
+			}
+		}
+		found = slices.DeleteFunc(found, func(n TestName) bool { return kept[series.Common(n.key)] != n.key })
+	}
+	return found
+}
+
+func (names testNames) one(text string, linked []linkedSeries) (TestName, error) {
 	const most = 20
 	found, _ := names.match(text)
+	found = withoutOldNames(found, linked)
 	switch len(found) {
 	case 0:
 		return TestName{}, fmt.Errorf("no recorded test is called %q, or has that in its title: `asrun show RUN --all` lists a run's tests", text)

@@ -101,6 +101,11 @@ func Read(ctx context.Context, p *project.Project, r Recording) ([]*evidence.Dra
 	}
 	options := ReadOptions(p, r.Origin)
 	options.Format, options.Retries = r.Format, r.Retries
+	commit := r.Commit
+	if r.Source != nil && r.Source.Commit != nil {
+		commit = r.Source.Commit
+	}
+	options.Files = func() []string { return repositoryFiles(ctx, p, commit) }
 	return ingest.Read(ctx, r.Inputs, options)
 }
 

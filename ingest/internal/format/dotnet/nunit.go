@@ -36,7 +36,7 @@ func (n nunit) suite(e *format.Element, suites []string) error {
 		suites = format.ExtendPath(suites, assemblyName(e.Attr("name")))
 	}
 	if e.Attr("type") == "Assembly" {
-		n.Leg = strings.Clone(cmp.Or(e.Attr("fullname"), e.Attr("name")))
+		n.SetAssembly(strings.Clone(cmp.Or(e.Attr("fullname"), e.Attr("name"))))
 	}
 	before, why := n.Failed, ""
 	err := n.Each(e, func(child *format.Element) error {

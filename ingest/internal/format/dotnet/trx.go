@@ -66,7 +66,7 @@ func ReadTRX(x format.XMLReader, root *format.Element) error {
 	for i, result := range t.results {
 		class := t.classes[result.testID]
 		result.Name, result.Path = strings.TrimPrefix(result.Name, class+"."), format.ExtendPath(format.ExtendPath(nil, class), result.Path...)
-		x.Leg = t.assemblies[result.testID]
+		x.SetAssembly(t.assemblies[result.testID])
 		if err := x.Add(result.Assertion); err != nil {
 			return err
 		}

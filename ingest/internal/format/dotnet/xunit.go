@@ -39,7 +39,7 @@ func (u *xunit) group(e *format.Element, path []string) error {
 	before := u.Failed
 	if e.Name == "assembly" {
 		path = format.ExtendPath(path, assemblyName(e.Attr("name")))
-		u.Leg = e.Attr("name") + " " + e.Attr("target-framework")
+		u.SetAssembly(e.Attr("name") + " " + e.Attr("target-framework"))
 		u.StartedAt = times.Earlier(u.StartedAt, cmp.Or(e.Attr("start-rtf"), strings.TrimSpace(e.Attr("run-date")+" "+e.Attr("run-time"))))
 		u.DurationMs = times.Sum(u.DurationMs, times.Seconds(e.Attr("time")))
 	}

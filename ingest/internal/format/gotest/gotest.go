@@ -176,6 +176,7 @@ func (g *goTest) endPackage(e *goEvent) error {
 	for _, c := range p.cases {
 		a := c.assertion(e.Action == "pass")
 		a.Path = path
+		g.place(a, e.Package)
 		if err := g.Add(a); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package gotest
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -45,6 +46,16 @@ func (c *goCase) assertion(packagePassed bool) *evidence.Assertion {
 		}
 	}
 	return a
+}
+
+// place finds a file that Go names from its package's folder, unless -fullpath was given.
+func (g *goTest) place(a *evidence.Assertion, pkg string) {
+	places := g.Options().Places
+	if a.File == "" || g.Options().CountOnly || strings.ContainsAny(a.File, `/\`) || !places.Known() {
+		return
+	}
+	found := places.InPackage(pkg, a.File)
+	a.File, a.FileNotFound = cmp.Or(found, a.File), found == ""
 }
 
 // splitGoOutput drops the lines that frame a test. It returns the rest, and

@@ -8,6 +8,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest/internal/format"
+	"github.com/asrun-dev/asrun/ingest/internal/place"
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
 )
 
@@ -16,6 +17,8 @@ type playwright struct {
 	*format.JSONReader
 	// notRun is set by a test that was interrupted, or neither run nor meant to be skipped.
 	notRun bool
+	// rootDir is the folder that files are named from, which follows testDir.
+	rootDir string
 }
 
 type playwrightSuite struct {
@@ -98,11 +101,18 @@ func ReadPlaywright(j *format.JSONReader) error {
 		Duration   format.LooseNumber `json:"duration"`
 		Unexpected format.LooseNumber `json:"unexpected"`
 	}
+	var config format.Loose[struct {
+		RootDir format.LooseText `json:"rootDir"`
+	}]
 	var errs []string
 	before := j.Failed
 	err := j.Fields(map[string]any{
 		"stats":  &stats,
-		"suites": format.Each(j, func(s *playwrightSuite) error { return p.suite(s, nil) }),
+		"config": &config,
+		"suites": format.Each(j, func(s *playwrightSuite) error {
+			p.rootDir = string(config.Value.RootDir)
+			return p.suite(s, nil)
+		}),
 		"errors": format.Each(j, func(e *playwrightError) error { errs = append(errs, e.text()); return nil }),
 	})
 	if err != nil {
@@ -129,6 +139,7 @@ func (p *playwright) suite(s *playwrightSuite, path []string) error {
 		for i := range spec.Tests {
 			a := p.assertion(&spec.Tests[i])
 			a.Name, a.File, a.Line = spec.Title, string(spec.File), spec.Line.Line()
+			p.place(a)
 			a.Path = format.ExtendPath(format.ExtendPath(nil, spec.Tests[i].ProjectName), path...)
 			if err := p.Add(a); err != nil {
 				return err
@@ -141,6 +152,22 @@ func (p *playwright) suite(s *playwrightSuite, path []string) error {
 		}
 	}
 	return nil
+}
+
+// place names a test's file from the project, and not from testDir.
+func (p *playwright) place(a *evidence.Assertion) {
+	if p.rootDir == "" || a.File == "" || p.Options().CountOnly || place.IsAbsolute(a.File) {
+		return
+	}
+	places, whole := p.Options().Places, p.Relative(p.rootDir+"/"+a.File)
+	switch found := places.Find(whole); {
+	case found != "":
+		a.File = found
+	case !place.IsAbsolute(whole):
+		a.File = whole
+	default:
+		a.FileNotFound = true
+	}
 }
 
 func (p *playwright) assertion(t *playwrightTest) *evidence.Assertion {

@@ -3,6 +3,7 @@ package junit
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -117,6 +118,37 @@ func (s *suite) pytestTests() []heldCase {
 		latest[c.id] = i
 	}
 	return slices.DeleteFunc(s.held, func(c heldCase) bool { return c.Assertion == nil })
+}
+
+var scriptFile = regexp.MustCompile(`\.[cm]?[jt]sx?$`)
+
+// isPlaywright reports whether a suite is one of Playwright's, which are named
+// for their files, below a root that always has an id.
+func (j *junit) isPlaywright(s *suite) bool {
+	return j.root.Name == "testsuites" && j.root.HasAttr("id") && s.HasAttr("hostname") && scriptFile.MatchString(s.Attr("name"))
+}
+
+// projectOf returns Playwright's project. Any other tool's host is a machine, which may differ in each run.
+func (j *junit) projectOf(s *suite) string {
+	if !j.isPlaywright(s) {
+		return ""
+	}
+	return strings.Clone(s.Attr("hostname"))
+}
+
+// noteRootSuite follows mocha-junit-reporter, where under Cypress only the root suite names the spec's file.
+func (j *junit) noteRootSuite(e *format.Element) {
+	if e.Attr("name") == "Root Suite" {
+		j.rootFile = strings.Clone(e.Attr("file"))
+	}
+}
+
+// impliedFile returns the file of a suite that has no attribute for it.
+func (j *junit) impliedFile(s *suite) string {
+	if j.isPlaywright(s) {
+		return s.Attr("name")
+	}
+	return j.rootFile
 }
 
 // findTwin looks for the suite's other copy: Ant's junitreport gathers suites

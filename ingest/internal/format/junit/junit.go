@@ -26,6 +26,8 @@ type junit struct {
 	// class and classPath remember the last case's, which the next mostly shares.
 	class     string
 	classPath []string
+	// rootFile is the file of Mocha's last root suite.
+	rootFile string
 }
 
 // Sniffer recognises JUnit XML.
@@ -90,6 +92,7 @@ func (j *junit) suite(e *format.Element, path []string) error {
 	if j.findTwin(s, e == j.root); s.repeat {
 		j.repeatedMs = times.Sum(j.repeatedMs, times.Seconds(e.Attr("time")))
 	}
+	j.noteRootSuite(e)
 	var inner *float64
 	j.classPath = nil
 	err := j.Each(e, func(child *format.Element) error {
@@ -161,7 +164,7 @@ func (j *junit) add(s *suite, a *evidence.Assertion) error {
 	case failed && s.failures != nil && !s.repeat:
 		s.failures[strings.Clone(a.Name)] = true
 	}
-	j.Leg = s.Attr("hostname")
+	j.Leg, j.LegName = s.Attr("hostname"), j.projectOf(s)
 	return j.Add(a)
 }
 
@@ -184,7 +187,7 @@ func (j *junit) testCase(e *format.Element, suite *suite, path []string) error {
 	status, _ := junitStatus(e)
 	a := &evidence.Assertion{
 		Name: e.Attr("name"), Path: j.pathOf(e, path), Status: status, DurationMs: times.Seconds(e.Attr("time")),
-		File: cmp.Or(e.Attr("file"), suite.Attr("file"), suite.Attr("filepath")), Line: format.Number(e.Attr("line")),
+		File: cmp.Or(e.Attr("file"), suite.Attr("file"), suite.Attr("filepath"), j.impliedFile(suite)), Line: format.Number(e.Attr("line")),
 	}
 	var reruns []evidence.Attempt
 	for _, child := range e.Children {

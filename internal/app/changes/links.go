@@ -1,0 +1,72 @@
+package changes
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+)
+
+// A linkedSeries is the runs of a series, newest first, in which each test has one key.
+type linkedSeries struct {
+	runs []evidence.OutlinedRun
+	*compare.Links
+}
+
+// linkSeries leaves runs as they are.
+func linkSeries(src evidence.Source, runs []evidence.OutlinedRun) ([]linkedSeries, error) {
+	runs = slices.Clone(runs)
+	slices.SortFunc(runs, func(a, b evidence.OutlinedRun) int {
+		return cmp.Or(cmp.Compare(a.SeriesHash, b.SeriesHash), cmp.Compare(b.Index, a.Index))
+	})
+	var all []linkedSeries
+	for start, i := 0, 1; i <= len(runs); i++ {
+		if i < len(runs) && runs[i].SeriesHash == runs[start].SeriesHash {
+			continue
+		}
+		links, err := compare.Link(runs[start:i], func(id string) ([]*evidence.Assertion, error) { return readNames(src, id) })
+		if err != nil {
+			return nil, err
+		}
+		all, start = append(all, linkedSeries{runs[start:i], links}), i
+	}
+	return all, nil
+}
+
+func readNames(src evidence.Source, id string) ([]*evidence.Assertion, error) {
+	run, err := evidence.ReadRun(src, id)
+	if err != nil {
+		return nil, err
+	}
+	var tests []*evidence.Assertion
+	for a, err := range evidence.Assertions(src, run) {
+		if err != nil {
+			return nil, err
+		}
+		tests = append(tests, a.Named())
+	}
+	return tests, nil
+}
+
+func (s linkedSeries) has(common evidence.Key) bool {
+	return slices.ContainsFunc(s.runs, func(r evidence.OutlinedRun) bool {
+		_, has := r.Outline.Find(common)
+		return has
+	})
+}
+
+// flakesOf is [compare.Flaky] across renamed tests. A flake has its key in its own Run.
+func flakesOf(src evidence.Source, runs []evidence.OutlinedRun) ([]compare.Flake, error) {
+	all, err := linkSeries(src, runs)
+	var linked []evidence.OutlinedRun
+	links := map[string]*compare.Links{}
+	for _, s := range all {
+		linked, links[s.runs[0].SeriesHash] = append(linked, s.runs...), s.Links
+	}
+	flakes := compare.Flaky(linked)
+	for i, f := range flakes {
+		flakes[i].Key = links[f.Hash()].Own(f.Run, f.Key)
+	}
+	return flakes, err
+}
