@@ -9,14 +9,18 @@ import (
 
 	"github.com/asrun-dev/asrun/ingest/internal/format"
 	"github.com/asrun-dev/asrun/ingest/internal/format/allure"
+	"github.com/asrun-dev/asrun/ingest/internal/format/ctest"
 	"github.com/asrun-dev/asrun/ingest/internal/format/ctrf"
 	"github.com/asrun-dev/asrun/ingest/internal/format/cucumber"
+	"github.com/asrun-dev/asrun/ingest/internal/format/dart"
 	"github.com/asrun-dev/asrun/ingest/internal/format/dotnet"
 	"github.com/asrun-dev/asrun/ingest/internal/format/gotest"
 	"github.com/asrun-dev/asrun/ingest/internal/format/harness"
 	"github.com/asrun-dev/asrun/ingest/internal/format/javascript"
 	"github.com/asrun-dev/asrun/ingest/internal/format/junit"
+	"github.com/asrun-dev/asrun/ingest/internal/format/libtest"
 	"github.com/asrun-dev/asrun/ingest/internal/format/robot"
+	"github.com/asrun-dev/asrun/ingest/internal/format/rspec"
 	"github.com/asrun-dev/asrun/ingest/internal/format/tap"
 	"github.com/asrun-dev/asrun/ingest/internal/format/testng"
 )
@@ -65,8 +69,13 @@ var formats = []knownFormat{
 	{"cucumber-messages", "Cucumber", cucumber.MessagesSniffer, format.Reader{Lines: cucumber.ReadMessages}},
 	{"cucumber", "", cucumber.JSONSniffer, format.Reader{JSON: cucumber.ReadJSON}},
 	{"allure", "Allure results", allure.Sniffer, format.Reader{JSON: allure.Read}},
+	{"ctest", "CTest's Test.xml", ctest.Sniffer, format.Reader{XML: ctest.Read}},
+	{"libtest", "the output of cargo test", libtest.Sniffer, format.Reader{Lines: libtest.Read}},
 	{"jest", jsonOf + "Jest, Vitest", javascript.JestSniffer, format.Reader{JSON: javascript.ReadJest}},
 	{"mocha", jsonOf + "Mocha", javascript.MochaSniffer, format.Reader{JSON: javascript.ReadMocha}},
+	{"mochawesome", jsonOf + "Mochawesome", javascript.MochawesomeSniffer, format.Reader{JSON: javascript.ReadMochawesome}},
+	{"dart", jsonOf + "Dart", dart.Sniffer, format.Reader{Lines: dart.Read}},
+	{"rspec", jsonOf + "RSpec", rspec.Sniffer, format.Reader{JSON: rspec.Read}},
 	{"playwright", jsonOf + "Playwright", javascript.PlaywrightSniffer, format.Reader{JSON: javascript.ReadPlaywright}},
 	{"harness", jsonOf + "its own harness", harness.Sniffer, format.Reader{JSON: harness.Read}},
 	{"repro", "", harness.ReproSniffer, format.Reader{JSON: harness.ReadRepro}},

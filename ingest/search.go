@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/ingest/internal/format"
+	"github.com/asrun-dev/asrun/ingest/internal/format/libtest"
 	"github.com/asrun-dev/asrun/ingest/internal/scan"
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
 	"github.com/asrun-dev/asrun/internal/sniff"
@@ -47,6 +48,8 @@ type search struct {
 	linesBefore, linesAfter bool
 	// unread is the kind without a reader that came before the first report.
 	unread *unreadKind
+	// hinted is the format that the file has if no other is found.
+	hinted *sniffed
 }
 
 func newSearch(name string, findings *sink.File, text *scan.Text) *search {
@@ -83,7 +86,20 @@ func NamedAsReport(name string) bool {
 
 // IsReport reports whether a file begins as a report does. Only one that is
 // [NamedAsReport] may have other text first, since source code can quote a report.
-func IsReport(input Input) bool {
+// The output of cargo test has no fixed beginning, so a log may have it anywhere.
+func IsReport(input Input) bool { return beginsAsReport(input) || isCargoLog(input) }
+
+func isCargoLog(input Input) (is bool) {
+	if extension := path.Ext(strings.TrimSuffix(strings.ToLower(input.Name), ".gz")); slices.Contains([]string{".txt", ".log", ".out"}, extension) {
+		_ = withContent(input, func(content sniff.Content) error { // what cannot be opened is no report
+			is = libtest.InLog(scan.NewText(io.LimitReader(content, scan.LookaheadBytes), content.Head))
+			return nil
+		})
+	}
+	return is
+}
+
+func beginsAsReport(input Input) bool {
 	file, err := input.Open()
 	if err != nil {
 		return false
@@ -106,6 +122,11 @@ func IsReport(input Input) bool {
 func (s *search) readAll() error {
 	for len(s.Text.Peek(1)) > 0 {
 		if err := s.step(); err != nil {
+			return err
+		}
+	}
+	if s.found == "" && s.hinted != nil {
+		if err := s.readLines(s.hinted); err != nil {
 			return err
 		}
 	}
@@ -151,6 +172,7 @@ func (s *search) formatOfLine(line []byte) *sniffed {
 	f := findFormat(func(f *sniffed) bool { return f.sniffer.Line != nil && f.sniffer.Line(line) })
 	switch {
 	case f == nil:
+		s.hinted = cmp.Or(s.hinted, findFormat(func(f *sniffed) bool { return f.sniffer.Hint != nil && f.sniffer.Hint(line) }))
 	case s.found != "":
 		s.linesAfter = true
 	case f.unread != nil:

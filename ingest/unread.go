@@ -10,8 +10,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/asrun-dev/asrun/ingest/internal/format"
 	"github.com/asrun-dev/asrun/ingest/internal/scan"
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
@@ -37,30 +35,7 @@ func (k *unreadKind) Error() string {
 var unreadKinds = []*unreadKind{
 	{"CppUnit's XML", "convert it with an XSLT, such as that of Jenkins's xUnit plugin", `<FailedTest\s`, childIs("TestRun", "FailedTests", "SuccessfulTests", "Statistics")},
 	{"Boost.Test's XML", "run the tests with --logger=JUNIT,all,junit.xml", `<(Error|FatalError|Exception)\b|result="(failed|aborted|timed)`, rootIs("TestLog", "TestResult")},
-	{"CTest's Test.xml", "run ctest with --output-junit junit.xml", `<Test Status="failed"|Unable to find executable|Required Files Missing`, childIs("Site", "Testing")},
-	{"the JSON of Dart's tests", "convert it with tojunit, of the package junitreport", `"result":\s*"(failure|error)"|"success":\s*false`, format.Sniffer{
-		Keys: func(has func(...string) bool) bool { return has("protocolVersion") && has("runnerVersion") },
-	}},
-	{"the JSON of Rust's libtest", rustJUnit, `"event":\s*"failed"`, format.Sniffer{
-		Keys: func(has func(...string) bool) bool { return has("event") && has("test_count") },
-	}},
-	{"the output of cargo test", rustJUnit, `test result: FAILED|error: test failed`, format.Sniffer{
-		Line: func(line []byte) bool {
-			return bytes.HasPrefix(line, []byte("test result: ")) && bytes.Contains(line, []byte(" measured"))
-		},
-	}},
-	{"Mochawesome's JSON", "run Mocha with --reporter xunit", `"state":\s*"failed"`, format.Sniffer{
-		Parent: "stats",
-		Nested: func(key string, _ jsontext.Kind) bool { return key == "testsRegistered" },
-	}},
-	{"RSpec's JSON", "run rspec with --format RspecJunitFormatter, of the gem rspec_junit_formatter", `"status":\s*"failed"|"errors_outside_of_examples_count":\s*[1-9]`, format.Sniffer{
-		Keys: func(has func(...string) bool) bool { return has("examples") && has("summary_line") },
-	}},
 }
-
-const (
-	rustJUnit = "run the tests with cargo nextest, with junit.path set in its profile"
-)
 
 func rootIs(names ...string) format.Sniffer {
 	return format.Sniffer{Root: func(root *format.Element) bool { return slices.Contains(names, root.Name) }, Tags: names}

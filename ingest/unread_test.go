@@ -16,14 +16,8 @@ const (
 
 // unreadReports has a report of each kind, in which the test addsUp failed.
 var unreadReports = map[string]string{
-	"CppUnit":     `<?xml version="1.0"?><TestRun>` + "\n" + `<FailedTests><FailedTest id="1"><Name>T::addsUp</Name></FailedTest></FailedTests></TestRun>`,
-	"Boost.Test":  `<TestLog><TestCase name="addsUp"><Error>no</Error></TestCase></TestLog>`,
-	"CTest":       `<Site Name="x"><Testing><Test Status="failed"><Name>addsUp</Name></Test></Testing></Site>`,
-	"Dart":        `{"protocolVersion":"0.1.1","runnerVersion":null}` + "\n" + `{"test":{"name":"addsUp"}}` + "\n" + `{"success":false}`,
-	"libtest":     `{ "type": "suite", "event": "started", "test_count": 1 }` + "\n" + `{ "name": "addsUp", "event": "failed" }`,
-	"cargo test":  "running 1 test\ntest addsUp ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n",
-	"Mochawesome": `{"stats":{"tests":1,"testsRegistered":1},"results":[{"tests":[{"title":"addsUp","state":"failed"}]}]}`,
-	"RSpec":       `{"examples":[{"description":"addsUp","status":"failed"}],"summary_line":"1 example, 1 failure"}`,
+	"CppUnit":    `<?xml version="1.0"?><TestRun>` + "\n" + `<FailedTests><FailedTest id="1"><Name>T::addsUp</Name></FailedTest></FailedTests></TestRun>`,
+	"Boost.Test": `<TestLog><TestCase name="addsUp"><Error>no</Error></TestCase></TestLog>`,
 }
 
 func TestAReportThatIsNotReadIsRefusedByName(t *testing.T) {
@@ -49,14 +43,21 @@ func TestNoPairOfFormatsInOneFileHidesAFailure(t *testing.T) {
 	goStream := func(end string) string { return ingesttest.GoEvents("run p TestA", end+" p TestA", end+" p") }
 	failing := map[string]string{
 		"go": goStream("fail"), "tap": "1..1\nnot ok 1 b\n", "junit": `<?xml version="1.0"?>` + addsFails,
-		"trx":  "\uFEFF<?xml version=\"1.0\"?>\n" + `<TestRun><Results><UnitTestResult testName="b" outcome="Failed"/></Results></TestRun>`,
-		"ctrf": "{\n  \"results\": {\n    \"tests\": [{\"name\": \"b\", \"status\": \"failed\"}]\n  }\n}\n",
+		"trx":         "\uFEFF<?xml version=\"1.0\"?>\n" + `<TestRun><Results><UnitTestResult testName="b" outcome="Failed"/></Results></TestRun>`,
+		"ctrf":        "{\n  \"results\": {\n    \"tests\": [{\"name\": \"b\", \"status\": \"failed\"}]\n  }\n}\n",
+		"CTest":       `<Site Name="x"><Testing><Test Status="failed"><Name>addsUp</Name></Test></Testing></Site>` + "\n",
+		"Dart":        `{"protocolVersion":"0.1.1","runnerVersion":null}` + "\n" + `{"test":{"name":"addsUp"}}` + "\n" + `{"success":false}` + "\n",
+		"libtest":     `{ "type": "suite", "event": "started", "test_count": 1 }` + "\n" + `{ "name": "addsUp", "event": "failed" }` + "\n",
+		"cargo test":  "running 1 test\ntest addsUp ... FAILED\n\ntest result: FAILED. 0 passed; 1 failed; 0 ignored; 0 measured; 0 filtered out\n" + "\n",
+		"Mochawesome": `{"stats":{"tests":1,"testsRegistered":1},"results":[{"tests":[{"title":"addsUp","state":"failed"}]}]}` + "\n",
+		"RSpec":       `{"examples":[{"description":"addsUp","status":"failed"}],"summary_line":"1 example, 1 failure"}` + "\n",
 	}
 	for kind, report := range unreadReports {
 		failing[kind] = report + "\n"
 	}
 	for first, passing := range map[string]string{
-		"go": goStream("pass"), "tap": "1..1\nok 1 a\n", "junit": onePass + "\n", "ctrf": `{"results":{"tests":[{"name":"a","status":"passed"}]}}` + "\n",
+		"cargo": "running 1 test\ntest a ... ok\ntest result: ok. 1 passed; 0 failed; 0 ignored; 0 measured\n",
+		"go":    goStream("pass"), "tap": "1..1\nok 1 a\n", "junit": onePass + "\n", "ctrf": `{"results":{"tests":[{"name":"a","status":"passed"}]}}` + "\n",
 	} {
 		for second, report := range failing {
 			for _, file := range []string{passing + report, report + "\n" + passing} {

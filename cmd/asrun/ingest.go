@@ -17,10 +17,10 @@ func (a *app) ingestCommand() *cobra.Command {
 		Long: `Record reports that were made elsewhere: files, folders, globs, or - for stdin.
 
 All the files of one call are one run. The format is told from the content:
-JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, and the JSON of
-Jest, Vitest, Mocha, Playwright or a harness. Secrets are replaced before
-anything is signed. The exit code is 0 once the run is recorded, whatever its
-verdict.`,
+JUnit XML, go test -json, TAP, CTRF, TRX, NUnit, xUnit.net, cargo test, the
+JSON of Jest, Vitest, Mocha, Playwright or a harness, and the others in
+docs/reports.md. Secrets are replaced before anything is signed. The exit code
+is 0 once the run is recorded, whatever its verdict.`,
 		Example: `  asrun ingest junit.xml --suite unit
   asrun ingest target/surefire-reports --suite api --label jdk21
   go test -json -count=1 ./... | asrun ingest - --suite go`,

@@ -41,6 +41,8 @@ type Sniffer struct {
 
 	// Line accepts the first line of a report in neither XML nor JSON.
 	Line func(line []byte) bool
+	// Hint accepts a line that makes a file such a report only if it holds no other.
+	Hint func(line []byte) bool
 
 	// Starts are beginnings of a line that show such a report in the middle of
 	// a report of lines, where it would otherwise pass for a test's output.

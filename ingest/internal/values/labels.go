@@ -136,6 +136,11 @@ func refine(p Pair, lines []string, second side) (Pair, bool) {
 			p.Expected = value
 		}
 	}
+	// Dart puts brackets around what is neither a string nor a collection.
+	if bracketed := func(v string) bool { return len(v) > 2 && v[0] == '<' && v[len(v)-1] == '>' }; bracketed(p.Expected) && bracketed(p.Actual) &&
+		strings.HasPrefix(lines[second.next-1], "  Actual: <") {
+		p.Expected, p.Actual = p.Expected[1:len(p.Expected)-1], p.Actual[1:len(p.Actual)-1]
+	}
 	p.Expected = strings.TrimPrefix(p.Expected, "== ") // RSpec's "be =="
 	return p, !describes(p.Expected) && !strings.HasPrefix(p.Actual, "serializes to ") && !strings.HasPrefix(p.Actual, "<element(s) not found")
 }
