@@ -45,7 +45,7 @@ func (s *supervisor) run(ctx context.Context, req wire.Request) error {
 	}
 	defer std.close()
 	var (
-		sc      = &scratch{}
+		sc      = &scratch{mounts: slices.Concat(s.setup.System, s.setup.Mounts)}
 		proc    *process
 		started time.Time
 		end     = wire.End{ExitCode: -1}

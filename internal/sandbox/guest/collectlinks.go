@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"errors"
 	"io/fs"
 	"path"
 	"slices"
@@ -19,16 +20,20 @@ const mostLinks = 20
 func (sc *scratch) hidesMatch(pattern, link string) bool {
 	target, info := sc.resolve(link)
 	if info == nil {
-		return doublestar.MatchUnvalidated(pattern, link)
+		return doublestar.MatchUnvalidated(pattern, link) || matchesBelow(pattern, link) && sc.mayBeWritten(target)
 	}
 	hides := false
 	_ = fs.WalkDir(sc.root.FS(), target, func(name string, d fs.DirEntry, _ error) error { // what cannot be read cannot be collected
-		if d == nil || !d.Type().IsRegular() || doublestar.MatchUnvalidated(pattern, name) ||
-			!doublestar.MatchUnvalidated(pattern, link+strings.TrimPrefix(name, target)) {
-			return nil
+		alias := link + strings.TrimPrefix(name, target)
+		switch {
+		case d == nil || doublestar.MatchUnvalidated(pattern, name):
+		case d.Type() == fs.ModeSymlink: // a further link, which is only looked at if the pattern leads to it
+			hides = !matchesBelow(pattern, name) && (doublestar.MatchUnvalidated(pattern, alias) || matchesBelow(pattern, alias))
+		case d.Type().IsRegular() && doublestar.MatchUnvalidated(pattern, alias):
+			info, err := d.Info()
+			hides = err == nil && !info.ModTime().Equal(sc.stamp)
 		}
-		if info, err := d.Info(); err == nil && !info.ModTime().Equal(sc.stamp) {
-			hides = true
+		if hides {
 			return fs.SkipAll
 		}
 		return nil
@@ -36,26 +41,68 @@ func (sc *scratch) hidesMatch(pattern, link string) bool {
 	return hides
 }
 
-// resolve returns what a link leads to, or no info if that is not among the case's files.
+// matchesBelow reports whether pattern could match a file in the folder dir, other
+// than by matching dir itself.
+func matchesBelow(pattern, dir string) bool {
+	for i := range pattern {
+		if pattern[i] != '/' {
+			continue
+		}
+		// A head that is not valid ends inside braces, whose folders could be any.
+		if head := pattern[:i]; !doublestar.ValidatePattern(head) || doublestar.MatchUnvalidated(head, dir) {
+			return true
+		}
+	}
+	return false
+}
+
+// mayBeWritten reports whether the case could have left files at a place that
+// resolve gave without info. What is there is not looked at, since the
+// supervisor's view of it is not the case's.
+func (sc *scratch) mayBeWritten(place string) bool {
+	if !path.IsAbs(place) {
+		return place != ""
+	}
+	// A program's folders are the system's, also in an image.
+	written, deepest := !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib"}, func(dir string) bool { return within(place, dir) }), 0
+	for _, m := range sc.mounts {
+		if dir := sc.expand(m.Target); len(dir) >= deepest && within(place, dir) && (within(dir, sc.work) || !within(place, sc.work)) {
+			written, deepest = m.Kind == wire.Write, len(dir)
+		}
+	}
+	return written
+}
+
+func within(name, dir string) bool { return strings.HasPrefix(name+"/", dir+"/") }
+
+// resolve returns what a link leads to. Without info that is not among the
+// case's files: it is an absolute path as the case sees it, "" if nothing is
+// there, and else the name at which the way was lost.
 func (sc *scratch) resolve(name string) (string, fs.FileInfo) {
 	for range 8 {
-		info, err := sc.root.Lstat(name)
-		if err != nil || slices.Contains(sc.mounted, name) {
-			break
+		seen := path.Join(sc.work, strings.TrimPrefix(name, "work"))
+		if slices.ContainsFunc(sc.mounted, func(dir string) bool { return within(name, dir) }) {
+			return seen, nil
 		}
-		if info.Mode().Type() != fs.ModeSymlink {
+		info, err := sc.root.Lstat(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return "", nil
+		} else if err != nil || info.Mode().Type() != fs.ModeSymlink {
 			return name, info
 		}
 		target, err := sc.root.Readlink(name)
-		if rest, inside := strings.CutPrefix(target, sc.work+"/"); inside {
-			name = path.Join("work", rest)
-		} else if err == nil && !path.IsAbs(target) {
-			name = path.Join(path.Dir(name), target)
-		} else {
+		if err != nil {
 			break
 		}
+		if !path.IsAbs(target) {
+			target = path.Join(path.Dir(seen), target)
+		}
+		if target = path.Clean(target); !within(target, sc.work) {
+			return target, nil
+		}
+		name = "work" + strings.TrimPrefix(target, sc.work)
 	}
-	return "", nil
+	return name, nil
 }
 
 // noteLink adds a link to those of a case's end, if it hides a match.

@@ -26,6 +26,8 @@ type scratch struct {
 	stamp time.Time
 	// mounted lists the mount points under base, which are not the case's files.
 	mounted []string
+	// mounts is all that the case sees of the host.
+	mounts []wire.Mount
 	// folders lists base and any other that was made for the case, unless they
 	// go with its mounts.
 	folders []string
