@@ -115,6 +115,9 @@ func (p *Packer) Write(data []byte) (int, error) {
 	return p.gzip.Write(data)
 }
 
+// Len returns how many compressed bytes are held so far.
+func (p *Packer) Len() int { return p.out.Len() }
+
 // Packed ends the content and returns it. The Packer is then empty again.
 func (p *Packer) Packed() Packed {
 	if p.gzip == nil {

@@ -1,6 +1,7 @@
 package ingest_test
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -46,6 +47,32 @@ func TestTextThatGivesNoResultIsBounded(t *testing.T) {
 		_, err := ingest.Read(t.Context(), []ingest.Input{input}, ingest.Options{Origin: evidence.OriginObserved})
 		if (err != nil) != refused || err != nil && !strings.Contains(err.Error(), "more than 3.0 MiB of it in a row") {
 			t.Errorf("%.20q: %v", report, err)
+		}
+	}
+}
+
+func TestTextThatDoesNotCompressIsBounded(t *testing.T) {
+	noise := func(lines int) string {
+		var text strings.Builder
+		for i := range lines {
+			text.WriteString("# " + evidence.Digest([]byte(strconv.Itoa(i))) + "\n")
+		}
+		return text.String()
+	}
+	for name, c := range map[string]struct {
+		rest    string
+		refused bool
+	}{
+		"as much, of words": {strings.Repeat("# talk\n", 100_000), false},
+		"just too much":     {noise(10_000), true},
+		// It must be refused while it is read, before it reaches the other limit.
+		"far too much": {noise(200_000), true},
+	} {
+		input := ingesttest.Input("stdout", "1..1\nok\n"+c.rest)
+		input.PackedBytes, input.HeldBytes = 256<<10, 10<<20
+		_, err := ingest.Read(t.Context(), []ingest.Input{input}, ingest.Options{Origin: evidence.OriginObserved})
+		if (err != nil) != c.refused || err != nil && !strings.Contains(err.Error(), "more than 256 KiB even when compressed") {
+			t.Errorf("%s: %v", name, err)
 		}
 	}
 }

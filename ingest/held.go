@@ -7,6 +7,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/asrun-dev/asrun/ingest/internal/sink"
+	"github.com/asrun-dev/asrun/internal/redact"
 )
 
 // A heldReader fails once more than limit bytes have been read since the file's last result.
@@ -36,4 +37,26 @@ func (h *heldReader) Read(buf []byte) (int, error) {
 	n, err := h.from.Read(buf)
 	h.held += int64(n)
 	return n, err
+}
+
+// A packedReader fails soon after its keeper holds more than limit bytes, unless that is 0.
+type packedReader struct {
+	from   io.Reader
+	keeper *redact.Keeper
+	limit  int64
+}
+
+func (p packedReader) Read(buf []byte) (int, error) {
+	if err := p.check(p.keeper.Len()); err != nil {
+		return 0, err
+	}
+	return p.from.Read(buf)
+}
+
+func (p packedReader) check(size int64) error {
+	if p.limit == 0 || size <= p.limit {
+		return nil
+	}
+	return fmt.Errorf("it takes more than %s even when compressed, which is the limit: have the tests print less, or write the report to a file",
+		humanize.IBytes(uint64(p.limit)))
 }

@@ -37,6 +37,9 @@ type Input struct {
 	// HeldBytes, if set, refuses the file once so much of it in a row has given
 	// no result. That bounds what is held in memory until one comes.
 	HeldBytes int64
+	// PackedBytes, if set, refuses a file that is larger than that once compressed,
+	// which is how it is held in memory until it is recorded.
+	PackedBytes int64
 }
 
 // Options say how reports are read.

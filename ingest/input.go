@@ -20,7 +20,8 @@ func readInput(ctx context.Context, input Input, wanted string, all *sink.Runs) 
 func readContent(ctx context.Context, input Input, content sniff.Content, wanted string, all *sink.Runs) error {
 	findings := all.NewFile(input.Name, input.Attachment)
 	keeper := findings.Options().Redactor.NewKeeper(content.Head)
-	bounded := scan.NewBoundedReader(ctx, boundHeld(content, findings, input.HeldBytes), findings.Options().Limits.ReportBytes)
+	held := packedReader{boundHeld(content, findings, input.HeldBytes), keeper, input.PackedBytes}
+	bounded := scan.NewBoundedReader(ctx, held, findings.Options().Limits.ReportBytes)
 	s := newSearch(input.Name, findings, scan.NewText(io.TeeReader(bounded, keeper), content.Head))
 	s.wanted = wanted
 	err := s.readAll()
@@ -30,7 +31,7 @@ func readContent(ctx context.Context, input Input, content sniff.Content, wanted
 	errFlush := findings.Flush()
 	raw, errKeep := keeper.Close()
 	// To a reader, a file that could not be read looks truncated, so that cause comes first.
-	if err := cmp.Or(bounded.Err(), err, errFlush, errKeep); err != nil {
+	if err := cmp.Or(bounded.Err(), err, errFlush, errKeep, held.check(int64(len(raw.Gzip)))); err != nil {
 		return err
 	}
 	findings.KeepReport(s.found, s.Text.Guessed(), raw)

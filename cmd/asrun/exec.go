@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"runtime/debug"
 	"slices"
 	"unicode/utf8"
 
@@ -29,6 +30,10 @@ for the verdict passed.`,
 		Example: "  asrun exec -- go test ./...\n  asrun exec --suite web -- npm test\n  asrun exec --report 'build/**/*.xml' -- make test",
 		Args:    takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			// A long line of output is copied several times, and the default lets garbage double that.
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(40)
+			}
 			stdout, stderr := &liveText{to: os.Stdout}, &liveText{to: os.Stderr}
 			if a.json {
 				stdout.to = os.Stderr

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/sniff"
@@ -13,6 +14,7 @@ type Keeper struct {
 	chunks chan []byte
 	filled []byte
 	done   chan struct{}
+	packed atomic.Int64
 
 	kept Kept
 	err  error
@@ -31,6 +33,7 @@ func (r *Redactor) NewKeeper(head []byte) *Keeper {
 		for chunk := range k.chunks {
 			if k.err == nil {
 				_, k.err = text.Write(chunk)
+				k.packed.Store(int64(packer.Len()))
 			}
 		}
 		k.err = errors.Join(k.err, text.Close())
@@ -51,6 +54,9 @@ func (k *Keeper) Write(data []byte) (int, error) {
 	}
 	return len(data), nil
 }
+
+// Len returns how many compressed bytes are held. It lags behind what was written.
+func (k *Keeper) Len() int64 { return k.packed.Load() }
 
 // Close waits until all is packed.
 func (k *Keeper) Close() (Kept, error) {

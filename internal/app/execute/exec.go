@@ -257,6 +257,7 @@ func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Re
 		if o.out.ReportOnStdout {
 			// Any test can print without end, and a reader holds that several times over.
 			input.HeldBytes = max(24<<20, int64(o.project.Config.Limits.Report)/16)
+			input.PackedBytes = input.HeldBytes
 		}
 		input.Attachment = func(name string) (io.ReadCloser, error) { return o.out.Attachment(report.Name, name) }
 		r.Inputs = append(r.Inputs, input)
