@@ -51,6 +51,10 @@ func traceOf(from *sink.File, a *evidence.Assertion) trace {
 	const mostParts = 6
 	name := a.Name[:min(len(a.Name), sink.NameBytes)]
 	bare := withoutArguments(name)
+	// TestNG writes "@AfterClass tearDown".
+	if annotation, method, ok := strings.Cut(bare, " "); ok && strings.HasPrefix(annotation, "@") {
+		bare = method
+	}
 	headline, _, _ := strings.Cut(a.Error, "\n")
 	t := trace{from: from, failed: a.Status == evidence.StatusFailed, message: lettersOf(headline)}
 	add := func(texts ...string) {

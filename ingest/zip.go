@@ -30,6 +30,8 @@ const (
 	zipFactor = 8
 )
 
+const unpackIt = "which is the limit; unpack it, and give asrun the folder"
+
 // An unzipper puts the reports in zips in the place of those zips.
 type unzipper struct {
 	limit int64
@@ -95,24 +97,19 @@ func hasAllureBeside(input Input, inputs []Input) bool {
 
 // unpack returns the files of a zip that a folder would stand for, or none if no new report is among them.
 func (u *unzipper) unpack(ctx context.Context, input Input, depth int) ([]Input, error) {
-	const instead = "which is the limit; unpack it, and give asrun the folder"
 	if depth == maxZipDepth {
-		return nil, fmt.Errorf("zips nest more than %d deep, %s", maxZipDepth, instead)
+		return nil, fmt.Errorf("zips nest more than %d deep, %s", maxZipDepth, unpackIt)
 	}
 	archive, closer, err := openZip(ctx, input, u.limit)
 	if err != nil {
 		return nil, err
 	}
 	u.open = append(u.open, closer)
-	if u.files += len(archive.File); u.files > maxZipFiles {
-		return nil, fmt.Errorf("it has more than %d files, %s", maxZipFiles, instead)
+	if err := u.count(archive); err != nil {
+		return nil, err
 	}
 	byName, isTrace := map[string]*zip.File{}, false
 	for _, file := range archive.File {
-		// archive/zip reads no more than a file's stated size.
-		if u.size += int64(min(file.UncompressedSize64, 1<<60)); u.size/zipFactor > u.limit {
-			return nil, fmt.Errorf("it unpacks to more than %s, %s", humanize.IBytes(uint64(u.limit)*zipFactor), instead)
-		}
 		byName[entryName(file)], isTrace = file, isTrace || strings.HasSuffix(file.Name, ".trace")
 	}
 	var inside []Input
@@ -140,7 +137,7 @@ func (u *unzipper) unpack(ctx context.Context, input Input, depth int) ([]Input,
 			return nil, fmt.Errorf("%.200s: %w", name, err)
 		}
 		if u.reportBytes += size; u.reportBytes > u.limit {
-			return nil, fmt.Errorf("its reports unpack to more than %s, %s", humanize.IBytes(uint64(u.limit)), instead)
+			return nil, fmt.Errorf("its reports unpack to more than %s, %s", humanize.IBytes(uint64(u.limit)), unpackIt)
 		}
 		if size > 0 && u.isGiven(ctx, digest) {
 			left = append(left, name)
@@ -157,6 +154,19 @@ func (u *unzipper) unpack(ctx context.Context, input Input, depth int) ([]Input,
 		u.warnings = append(u.warnings, fmt.Sprintf("%s: passed over in it, as no report or as a copy of another file: %s", input.Name, someOf(left)))
 	}
 	return inside, nil
+}
+
+// count refuses a zip by what it states of itself. archive/zip reads no more than a file's stated size.
+func (u *unzipper) count(archive *zip.Reader) error {
+	if u.files += len(archive.File); u.files > maxZipFiles {
+		return fmt.Errorf("it has more than %d files, %s", maxZipFiles, unpackIt)
+	}
+	for _, file := range archive.File {
+		if u.size += int64(min(file.UncompressedSize64, 1<<60)); u.size/zipFactor > u.limit {
+			return fmt.Errorf("it unpacks to more than %s, %s", humanize.IBytes(uint64(u.limit)*zipFactor), unpackIt)
+		}
+	}
+	return nil
 }
 
 // entryName is the name of a file in a zip, which cannot lead out of that.
