@@ -175,8 +175,6 @@ func (s *search) formatOfLine(line []byte) *sniffed {
 		s.hinted = cmp.Or(s.hinted, findFormat(func(f *sniffed) bool { return f.sniffer.Hint != nil && f.sniffer.Hint(line) }))
 	case s.found != "":
 		s.linesAfter = true
-	case f.unread != nil:
-		s.unread = cmp.Or(s.unread, f.unread)
 	case s.wanted != "" && s.wanted != f.name:
 		s.linesBefore = true
 	default:

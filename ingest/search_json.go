@@ -43,9 +43,6 @@ func (s *search) jsonReport(f *sniffed) error {
 	if err := s.begin(f); err != nil {
 		return err
 	}
-	if f.unread != nil {
-		return s.ReadJSON(func(j *format.JSONReader) error { return j.Decoder.SkipValue() })
-	}
 	return s.ReadJSON(f.reader.JSON)
 }
 
@@ -54,7 +51,7 @@ type probe struct {
 	file  string
 	keys  []string
 	found *sniffed
-	// inList rules out the formats that are read and are no list.
+	// inList rules out the formats that are no list.
 	inList bool
 }
 
@@ -95,7 +92,7 @@ func (p *probe) readList(j *format.JSONReader) error {
 // try returns format.ErrStop if a sniffer accepts the object.
 func (p *probe) try(accepts func(*format.Sniffer) bool) error {
 	p.found = findFormat(func(f *sniffed) bool {
-		return (f.unread != nil || f.sniffer.InList || !p.inList) && accepts(&f.sniffer)
+		return (f.sniffer.InList || !p.inList) && accepts(&f.sniffer)
 	})
 	if p.found != nil {
 		return format.ErrStop

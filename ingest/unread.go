@@ -16,7 +16,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/sniff"
 )
 
-// An unreadKind is a kind of test report that is recognised and has no reader.
+// An unreadKind is a kind of XML test report that is recognised and has no reader.
 // As an error, it refuses a file of that kind.
 type unreadKind struct {
 	title string
@@ -52,8 +52,8 @@ type unreadFile struct {
 }
 
 // checkTwins refuses the first of the files whose kind does not just repeat the
-// reports that were read. Many tools write their own format beside JUnit, as
-// Maven does for TestNG. A kind repeats them if it names the tests of one, and
+// reports that were read. Many tools write their own format beside JUnit.
+// A kind repeats them if it names the tests of one, and
 // shows a failure only where they do.
 func checkTwins(ctx context.Context, files []unreadFile, all *sink.Runs, limit int64) error {
 	for _, kind := range unreadKinds {

@@ -19,6 +19,8 @@ import (
 // Sniffer recognises the first event.
 var Sniffer = format.Sniffer{
 	Keys: func(has func(...string) bool) bool { return has("protocolVersion") && has("runnerVersion") },
+	// Events that were gathered into a list are not read, but must not be passed over.
+	InList: true,
 }
 
 type event struct {

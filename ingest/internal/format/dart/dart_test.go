@@ -49,4 +49,8 @@ func TestABrokenEventIsRefused(t *testing.T) {
 	}
 }
 
+func TestAListOfEventsIsNotPassedOver(t *testing.T) {
+	ingesttest.Refusal(t, ingest.Options{}, ingesttest.Input("a", run(passes, good)), ingesttest.Input("b", `[{"protocolVersion":"0.1.1","runnerVersion":null}]`))
+}
+
 func FuzzDart(f *testing.F) { ingesttest.Fuzz(f, cases) }

@@ -21,6 +21,8 @@ var Sniffer = format.Sniffer{
 	Keys: func(has func(...string) bool) bool { return has("event") && has("test_count") },
 	Line: func(line []byte) bool { return framesBinary(plain(string(line))) },
 	Hint: func(line []byte) bool { return cargoFailed(plain(string(line))) },
+	// Events that were gathered into a list are not read, but must not be passed over.
+	InList: true,
 }
 
 // InLog reports whether some line of a log is one that Sniffer accepts. One

@@ -77,6 +77,7 @@ var cases = []ingesttest.Case{
 	{"JSON with no end", suite(2, "", `"event": "ok", "name": "a"`, `"event": "started", "name": "b"`), "error: passed a; failed/unfinished b", nil},
 	{"JSON that lacks a test", suite(2, `"event": "ok", "passed": 2`, `"event": "ok", "name": "a"`), "error: passed a", nil},
 	{"an unknown event", suite(1, `"event": "failed", "failed": 1`, `"event": "melted", "name": "a"`), "failed: failed/reported a", nil},
+	{"a list of events", `[{"type":"suite","event":"started","test_count":1}]`, "error: ", nil},
 	{"an event outside a suite", suite(0, `"event": "ok"`) + `{ "type": "test", "event": "failed", "name": "a" }`, "error: ", nil},
 }
 
