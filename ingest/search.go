@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"path"
 	"slices"
 	"strings"
@@ -100,22 +101,33 @@ func isCargoLog(input Input) (is bool) {
 }
 
 func beginsAsReport(input Input) bool {
-	file, err := input.Open()
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	content, err := sniff.Unpack(file)
-	if err != nil {
-		return false
-	}
-	findings := sink.New(Options{}.forSink()).NewFile(input.Name, nil)
-	s := newSearch(input.Name, findings, scan.NewText(io.LimitReader(content, 1<<20), content.Head))
-	s.sniffing = true
-	for err == nil && len(s.Text.Peek(1)) > 0 && (!s.begun || NamedAsReport(input.Name) && s.other == "") {
-		err = s.step()
-	}
-	return errors.Is(err, format.ErrStop) && (NamedAsReport(input.Name) || len(bytes.TrimSpace(s.chatter)) == 0)
+	named := NamedAsReport(input.Name)
+	found, afterText := findReport(input, 1<<20, func(s *search) bool { return !s.begun || named && s.other == "" })
+	return found && (named || !afterText)
+}
+
+// HoldsReport reports whether a report begins anywhere in a text, such as a command's stdout.
+func HoldsReport(input Input) bool {
+	found, _ := findReport(input, math.MaxInt64, func(s *search) bool {
+		s.chatter = s.chatter[:0]
+		return true
+	})
+	return found
+}
+
+// findReport looks for the start of a report in a file's first bytes, for as long as goOn says.
+func findReport(input Input, most int64, goOn func(*search) bool) (found, afterText bool) {
+	err := withContent(input, func(content sniff.Content) (err error) {
+		findings := sink.New(Options{}.forSink()).NewFile(input.Name, nil)
+		s := newSearch(input.Name, findings, scan.NewText(io.LimitReader(content, most), content.Head))
+		s.sniffing = true
+		for err == nil && len(s.Text.Peek(1)) > 0 && goOn(s) {
+			err = s.step()
+		}
+		afterText = len(bytes.TrimSpace(s.chatter)) > 0
+		return err
+	})
+	return errors.Is(err, format.ErrStop), afterText
 }
 
 // readAll reads every report in the file.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
@@ -37,6 +38,7 @@ var ballast atomic.Value
 
 func main() {
 	backends.Init()
+	testcmd.Init()
 	time.AfterFunc(ballastAfter, func() { ballast.Store(make([]byte, ballastSize)) })
 	a := newApp()
 	ctx := interruptible(a)

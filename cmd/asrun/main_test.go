@@ -13,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
@@ -20,6 +21,7 @@ import (
 // package runs the command as it is typed.
 func TestMain(m *testing.M) {
 	backends.Init()
+	testcmd.Init()
 	testscript.Main(m, map[string]func(){"asrun": main, "sigstore-kms-filekms": kmsPlugin})
 }
 

@@ -80,6 +80,9 @@ const (
 	Tmp = wire.Tmp
 )
 
+// ShimCommand is the first argument of asrun where it is one of Spec.Shims.
+const ShimCommand = wire.ShimCommand
+
 // Spec describes a box.
 type Spec struct {
 	// Files is copied into Work, and Support into Out; either may be nil. For
@@ -98,6 +101,9 @@ type Spec struct {
 	Dir string
 	// Path lists more guest folders for the front of PATH.
 	Path []string
+	// Shims names programs that asrun stands in for. Each is first on PATH, and starts
+	// asrun with [ShimCommand], the shims' folder, the name and the arguments.
+	Shims []string
 	// Env holds NAME=value pairs for every case. Nothing is inherited: beside
 	// these a case has only PATH, HOME, TMPDIR and LANG.
 	Env []string

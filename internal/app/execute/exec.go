@@ -26,6 +26,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/tool"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/source"
 )
@@ -88,7 +89,7 @@ func Exec(ctx context.Context, p *project.Project, args []string, opts ExecOptio
 	}
 	runs, err := o.record(ctx, record.Recording{
 		Origin: evidence.OriginObserved, Series: series, Private: opts.Private, Retries: opts.Retries, Source: frozen.Source,
-		DefaultSuite: cmp.Or(strings.NewReplacer(" --", "-", " ", "-").Replace(out.Tool), record.DefaultSuite),
+		DefaultSuite: cmp.Or(out.Suite, record.DefaultSuite),
 	})
 	if err != nil {
 		return nil, err
@@ -254,7 +255,10 @@ type observation struct {
 func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Recorded, error) {
 	for _, report := range o.out.Reports {
 		input := ingest.Input{Name: report.Name, Open: report.Open}
-		if o.out.ReportOnStdout {
+		if report.Incidental && !ingest.HoldsReport(input) {
+			continue
+		}
+		if report.Data == nil {
 			// Any test can print without end, and a reader holds that several times over.
 			input.HeldBytes = max(24<<20, int64(o.project.Config.Limits.Report)/16)
 			input.PackedBytes = input.HeldBytes
@@ -294,11 +298,11 @@ func (o *observation) fill(d *evidence.Draft) error {
 		reason, _, _ := strings.Cut(o.unreadable.Error(), "\n")
 		d.Problem("the command's report cannot be read: " + reason)
 		for _, report := range out.Reports {
-			if !out.ReportOnStdout {
+			if report.Data != nil {
 				record.Attach(p, d, report.Name, report.Data)
 			}
 		}
-	case out.ReportOnStdout && len(out.Reports) > 0:
+	case out.ReportOnStdout():
 		printed.Stdout = nil // it is kept whole, as the raw report
 		delete(printed.Altered, "stdout")
 	}
@@ -306,10 +310,10 @@ func (o *observation) fill(d *evidence.Draft) error {
 }
 
 // A Plugin is a file that makes pytest or Vitest write harness JSON.
-type Plugin = testcmd.Plugin
+type Plugin = tool.Plugin
 
 // Plugins returns the plug-ins that [Exec] uses.
-func Plugins() []Plugin { return testcmd.Plugins() }
+func Plugins() []Plugin { return tool.Plugins() }
 
 // WritePlugin saves a plug-in. It replaces no file.
 func WritePlugin(plugin Plugin, path string) error { return disk.Create(path, plugin.Source(), 0o644) }

@@ -22,7 +22,7 @@ const mostHintsOfAKind = 3
 // command gave a report that could be read.
 func (o *Outcome) Hints(reported bool) []string {
 	c, r := o.command, o.Result
-	output := o.printed()
+	output := string(r.Stdout.Bytes()) + "\n" + string(r.Stderr.Bytes())
 	lower := strings.ToLower(output)
 	says := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
@@ -48,31 +48,18 @@ func (o *Outcome) Hints(reported bool) []string {
 	for _, name := range o.missingFiles(output) {
 		hints = append(hints, fmt.Sprintf("%s is on this machine but not in the sandbox. `exec: {read: [%[1]s]}` in asrun.yaml lets it in.", name))
 	}
-	for _, name := range c.missingVariables(output) {
+	for _, name := range missingVariables(c, output) {
 		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. `exec: {env: [%[1]s]}` in asrun.yaml passes it on.", name))
 	}
 	switch {
 	case reported || len(hints) > 0:
-	case o.Tool == "" && len(c.Reports) == 0:
+	case o.Suite == "" && len(c.Reports) == 0:
 		hints = append(hints, "asrun does not know this command, and so read its stdout. If it writes a report file, name that with --report GLOB.")
 		fallthrough
 	case r.ExitCode != 0:
 		hints = append(hints, "The sandbox has only the files that git lists, and none of your variables: `exec: {env, read, write, network}` in asrun.yaml lets more in.")
 	}
 	return hints
-}
-
-// printed returns the output, less that of Go tests that passed.
-func (o *Outcome) printed() string {
-	var text strings.Builder
-	if o.Tool == toolGoTest {
-		printer := goPrinter{to: &text}
-		_, _ = printer.Write(o.Result.Stdout.Bytes()) // it writes to memory
-		printer.Close()
-	} else {
-		text.Write(o.Result.Stdout.Bytes())
-	}
-	return text.String() + "\n" + string(o.Result.Stderr.Bytes())
 }
 
 // missingFiles returns the paths in output that the host has and the sandbox had not.
@@ -92,9 +79,9 @@ func (o *Outcome) missingFiles(output string) []string {
 			}
 			host := word
 			if rel, ok := strings.CutPrefix(word, "[sandbox]/"); ok {
-				host = c.host(rel)
+				host = c.Host(rel)
 			} else if !filepath.IsAbs(word) {
-				host = c.host(c.Dir, word)
+				host = c.Host(c.Dir, word)
 			}
 			if name, ok := o.keptOut(host); ok && !slices.Contains(found, name) {
 				found = append(found, name)
@@ -112,16 +99,16 @@ func (o *Outcome) keptOut(host string) (string, bool) {
 		slices.ContainsFunc(o.Guarantees.Mounts, func(m sandbox.Mount) bool { return holdsHost(m.Host) }) {
 		return "", false
 	}
-	if rel, ok := c.inProject(host); ok {
+	if rel, ok := c.InProject(host); ok {
 		next, _ := slices.BinarySearch(c.Files, rel+"/")
-		copied := c.has(rel) || next < len(c.Files) && strings.HasPrefix(c.Files[next], rel+"/")
+		copied := c.Has(rel) || next < len(c.Files) && strings.HasPrefix(c.Files[next], rel+"/")
 		return rel, !copied && fs.ValidPath(rel) && path.Base(rel) != ".git"
 	}
 	return host, o.Guarantees.Has(sandbox.GuardFiles) && !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/dev", "/proc"}, holdsHost)
 }
 
 // missingVariables returns the host's variables that output names and that were not passed on.
-func (c *Command) missingVariables(output string) []string {
+func missingVariables(c *Command, output string) []string {
 	var found []string
 	for _, name := range regexp.MustCompile(`\b[A-Z][A-Z0-9_]{3,}\b`).FindAllString(output, -1) {
 		passed := slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANG", "GOPROXY", "GOFLAGS", "GOROOT", "GOPATH", "CGO_ENABLED", "VIRTUAL_ENV"}, name) ||

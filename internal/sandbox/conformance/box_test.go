@@ -212,3 +212,13 @@ func TestADeadSupervisorIsAnErrorAndNoResult(t *testing.T) {
 		}
 	}, vercel.Kind)
 }
+
+func TestAShimStandsInForAProgram(t *testing.T) {
+	each(t, func(t *testing.T, backend sandbox.Backend) {
+		box := open(t, backend, sandbox.Spec{Shims: []string{"tool"}})
+		prints(t, box, `["tool" "it's one" "$2"]`+"\n", `tool "it's one" '$2'`)
+		if r := run(t, box, sandbox.Case{Args: []string{"tool", "x"}})[0]; string(r.Stdout.Head) != `["tool" "x"]`+"\n" {
+			t.Errorf("started directly, it printed %q %q %s", r.Stdout.Head, r.Stderr.Head, r.StartError)
+		}
+	})
+}

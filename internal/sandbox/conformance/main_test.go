@@ -1,6 +1,7 @@
 package conformance_test
 
 import (
+	"fmt"
 	"os"
 	"runtime"
 	"testing"
@@ -25,6 +26,10 @@ var (
 
 func TestMain(m *testing.M) {
 	backends.Init()
+	if len(os.Args) > 3 && os.Args[1] == sandbox.ShimCommand {
+		fmt.Printf("%q\n", os.Args[3:])
+		os.Exit(0)
+	}
 	if role := os.Getenv(roleVariable); role != "" {
 		os.Exit(play(role))
 	}

@@ -111,6 +111,12 @@ func (s *supervisor) command(sc *scratch, req wire.Request, stdio [3]*os.File) (
 		req.Args = slices.Concat(s.setup.Self, req.Args[1:])
 		req.Env = append(req.Env, wire.SelfVariable+"="+strings.Join(s.setup.Self, "\n"))
 	}
+	if err := s.writeShims(sc); err != nil {
+		return command{}, err
+	}
+	if slices.Contains(s.setup.Shims, req.Args[0]) {
+		req.Args = append(s.shimArgs(sc, req.Args[0]), req.Args[1:]...) // so that no shell is needed
+	}
 	cmd := command{dir: filepath.Join(sc.work, req.Dir), env: s.environment(sc, req.Env), stdio: stdio}
 	for _, arg := range req.Args {
 		cmd.args = append(cmd.args, sc.expand(arg))
@@ -125,6 +131,9 @@ func (s *supervisor) command(sc *scratch, req wire.Request, stdio [3]*os.File) (
 // environment returns a case's whole environment.
 func (s *supervisor) environment(sc *scratch, more []string) []string {
 	path := slices.Concat(s.setup.Path, s.jail.path())
+	if len(s.setup.Shims) > 0 {
+		path = slices.Insert(path, 0, sc.dir(shimsFolder))
+	}
 	pairs := slices.Concat([]string{
 		"PATH=" + strings.Join(path, string(filepath.ListSeparator)),
 		"HOME=" + sc.dir("home"), "TMPDIR=" + sc.dir("tmp"), "LANG=C.UTF-8",

@@ -38,7 +38,7 @@ func NewPlan(ctx context.Context, backend sandbox.Backend, confinement wire.Conf
 		return nil, sandbox.Refusef("the %s sandbox cannot mount this machine's paths: use namespaces", backend.Kind())
 	}
 	p := &Plan{relays: spec.Relays, Setup: wire.Setup{
-		Self: []string{selfPath}, Confinement: confinement, Programs: spec.Programs, Path: slices.Clone(spec.Path), Env: spec.Env, Network: spec.Network,
+		Self: []string{selfPath}, Shims: spec.Shims, Confinement: confinement, Programs: spec.Programs, Path: slices.Clone(spec.Path), Env: spec.Env, Network: spec.Network,
 		Memory: l.Memory, Processes: l.Processes, Scratch: l.Scratch, Output: l.Output, Collect: l.Collect,
 	}}
 	if err := p.addRelays(backend, spec); err != nil {
@@ -54,6 +54,14 @@ func NewPlan(ctx context.Context, backend sandbox.Backend, confinement wire.Conf
 	}
 	if traits.HostPrograms && traits.Confined {
 		p.Setup.System = hostenv.SystemMounts(spec.Network)
+	}
+	if traits.HostPrograms && traits.Confined && len(spec.Shims) > 0 {
+		self, err := os.Executable()
+		if err != nil {
+			return nil, err
+		}
+		p.Setup.ShimSelf = sandbox.Tmp + "/.asrun"
+		mounts = append(mounts, sandbox.Mount{Host: self, At: p.Setup.ShimSelf})
 	}
 	err := p.addMounts(mounts, hidden)
 	if err == nil {

@@ -15,7 +15,7 @@ import (
 
 // Version changes whenever the protocol does. A guest binary built apart from
 // the host's must have the same.
-const Version = 1
+const Version = 2
 
 // The arguments that make asrun a supervisor. With Multiplexed, its standard
 // streams carry a yamux session: the host's one stream has this protocol, and
@@ -24,6 +24,9 @@ const (
 	Command     = "__asrun-supervisor"
 	Multiplexed = "multiplexed"
 )
+
+// ShimCommand is the argument that makes asrun stand in for another program.
+const ShimCommand = "__asrun-shim"
 
 // Placeholders for guest folders.
 const (
@@ -74,6 +77,10 @@ type Setup struct {
 
 	// Self holds the arguments that start asrun in the guest.
 	Self []string
+	// Shims names the programs that asrun stands in for. ShimSelf, if set, starts it for
+	// them, where Self is of use only to the supervisor.
+	Shims    []string
+	ShimSelf string
 
 	Programs, Path, Env []string
 	// System is what every case sees of the host, and Mounts what this box adds.

@@ -48,7 +48,8 @@ func parseTAPPlan(text string) (int, bool) {
 func parseTAPPoint(text string) (*tapPoint, bool) {
 	rest, failed := strings.CutPrefix(text, "not ")
 	rest, ok := strings.CutPrefix(rest, "ok")
-	if !ok || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
+	isGoPackage := strings.HasPrefix(rest, "  \t") // as go test prints one that passed
+	if !ok || isGoPackage || rest != "" && rest[0] != ' ' && rest[0] != '\t' {
 		return nil, false
 	}
 	p := &tapPoint{opens: strings.HasSuffix(rest, " {")}

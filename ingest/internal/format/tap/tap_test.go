@@ -20,6 +20,7 @@ var tapCases = []ingesttest.Case{
 	{"yaml that is never closed", "1..2\nok 1 a\n  ---\n  x: 1\nnot ok 2 b\n", "failed: passed a; failed/reported b", nil},
 	{"empty suite", "ok 1 - s\n  ---\n  type: 'suite'\n  ...\n1..1\n", "unverified: ", nil},
 	{"all skipped", "1..0 # SKIP no database\n", "unverified: ", []string{"no database"}},
+	{"beside go test", "1..1\nok 1 a\nok  \tm\t0.01s\n", "passed: passed a", nil},
 	{"joined streams", "1..1\nok 1 a\n1..1\nok 1 b\n", "passed: passed a; passed b", nil},
 	{"prove", "t/a.t ..\n1..1\nok 1 - a\nok\nt/b.t ..\nok 1 - b\n1..1\nok\nResult: PASS\n", "passed: passed t/a.t › a; passed t/b.t › b", nil},
 	{"prove with a bad exit", "t/a.t ..\n1..1\nok 1 - a\nDubious, test returned 2\nResult: FAIL\n", "error: passed t/a.t › a", nil},

@@ -1,6 +1,10 @@
-package testcmd
+package tool
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
+)
 
 // The patterns for test files are generous. A helper that counted as code would
 // let a test that was bent pass for one that was fixed, while code that counts
@@ -11,9 +15,6 @@ var (
 		"**/test/**", "**/tests/**", "**/testing/**", "**/testdata/**", "**/test[-_]*/**", "**/*[-_]test/**", "**/*[-_]tests/**",
 		"**/testutil*/**", "**/testhelper*/**", "**/testsuite/**", "**/spec/**", "**/specs/**", "**/e2e/**", "**/fixtures/**", "**/mocks/**",
 		"**/snapshots/**", "**/golden/**", "**/cassettes/**", "**/*.snap", "**/*.snapshot", "**/*.golden",
-	}
-	goTests = []string{
-		"**/*_test.go", "**/*test/**", "**/testenv/**", "**/testing.go", "**/testutil*.go", "**/test{,_}helper*.go", "**/mock_*.go", "**/*_mock.go",
 	}
 	pythonTests = []string{
 		"**/test*.py", "**/*_test.py", "**/*_tests.py", "**/conftest.py", "**/__snapshots__/**", "**/sitecustomize.py",
@@ -33,20 +34,27 @@ var (
 	}
 )
 
-// words returns [Inputs.Words]. Of a script that ends in a known tool it takes
+// Words returns [plan.Inputs.Words]. Of a script that ends in a known tool it takes
 // only that tool's arguments, since a linter before it may name the code.
-func (p *plan) words(found toolMatch) []string {
-	if found.tool != nil {
-		return slices.Concat(p.Args, found.args)
+func (m Match) Words(c *plan.Command) []string {
+	if m.Tool != nil {
+		return slices.Concat(c.Args, m.args)
 	}
-	script, _ := p.script()
-	return append(slices.Clone(p.Args), script)
+	script, _ := script(c)
+	return append(slices.Clone(c.Args), script)
 }
 
-// testPatterns returns the patterns for a tool's test files, or for any tool's if it is nil.
-func testPatterns(t *tool) []string {
-	if t != nil {
-		return slices.Concat(commonTests, t.tests)
+// TestPatterns returns the patterns for the tool's test files, or for any tool's if none was found.
+func (m Match) TestPatterns() []string {
+	if m.Tool != nil {
+		return slices.Concat(commonTests, m.Tool.tests)
 	}
-	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(commonTests, goTests, pythonTests, nodeTests, otherTests))))
+	patterns := slices.Concat(commonTests, otherTests)
+	for _, t := range all {
+		patterns = append(patterns, t.tests...)
+	}
+	return slices.Compact(slices.Sorted(slices.Values(patterns)))
 }
+
+// CommonTests returns the patterns for test files that hold in any language.
+func CommonTests() []string { return slices.Clone(commonTests) }

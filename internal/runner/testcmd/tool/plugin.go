@@ -1,9 +1,7 @@
-package testcmd
+package tool
 
 import (
 	"embed"
-
-	"github.com/asrun-dev/asrun/internal/memfs"
 )
 
 //go:embed plugins/pytest_asrun.py plugins/asrun-vitest.mjs
@@ -30,8 +28,4 @@ func Plugins() []Plugin { return []Plugin{pytestPlugin, vitestPlugin} }
 func (p Plugin) Source() []byte {
 	source, _ := pluginFiles.ReadFile("plugins/" + p.File) // it is embedded
 	return source
-}
-
-func (p Plugin) support() memfs.FS {
-	return memfs.FS{p.File: {Data: p.Source(), Mode: 0o644}}
 }

@@ -1,4 +1,4 @@
-package testcmd
+package toolchain
 
 import (
 	"context"
@@ -12,36 +12,38 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
-// installed names the project's packages that a test could import from an
-// installed copy. It reads the host's files, and runs none of them.
-func (p *plan) installed(ctx context.Context) []string {
-	names := slices.Concat(p.installedInPython(ctx), p.installedInNode())
+// Installed names the project's packages that a test could import from an
+// installed copy. It reads the host's files, and runs none of them. A package
+// that matches one of tests is a test's data.
+func Installed(ctx context.Context, p *plan.Plan, tests []string) []string {
+	names := slices.Concat(installedInPython(ctx, p), installedInNode(p, tests))
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-func (p *plan) installedInPython(ctx context.Context) []string {
-	packages := p.pythonPackages()
-	if len(packages) == 0 || !p.traits.HostPrograms {
+func installedInPython(ctx context.Context, p *plan.Plan) []string {
+	packages := pythonPackages(p)
+	if len(packages) == 0 || !p.Traits.HostPrograms {
 		return nil
 	}
 	var names []string
-	for _, folder := range slices.Concat(p.sitePackages, p.systemPackages(ctx)) {
+	for _, folder := range slices.Concat(p.SitePackages, systemPackages(ctx, p)) {
 		roots, mapped := editables(folder)
-		roots = append(slices.DeleteFunc(roots, p.isInTree), folder)
+		roots = append(slices.DeleteFunc(roots, func(root string) bool { return isInTree(p, root) }), folder)
 		for _, name := range packages {
 			has := func(dir string) bool {
 				// An editable install that was built with links leads back to the tree.
 				return slices.ContainsFunc([]string{name + "/__init__.py", name + ".py"}, func(file string) bool {
 					file = filepath.Join(dir, file)
-					return disk.Exists(file) && !p.isInTree(file)
+					return disk.Exists(file) && !isInTree(p, file)
 				})
 			}
-			if slices.ContainsFunc(roots, has) || mapped[name] != "" && !p.isInTree(mapped[name]) {
+			if slices.ContainsFunc(roots, has) || mapped[name] != "" && !isInTree(p, mapped[name]) {
 				names = append(names, name)
 			}
 		}
@@ -50,22 +52,22 @@ func (p *plan) installedInPython(ctx context.Context) []string {
 }
 
 // isInTree reports whether a host path leads into the files that are copied.
-func (p *plan) isInTree(host string) bool {
+func isInTree(p *plan.Plan, host string) bool {
 	host = disk.RealPath(host)
-	rel, inside := p.inProject(host)
+	rel, inside := p.InProject(host)
 	if !inside {
 		return host == p.Root
 	}
 	i, found := slices.BinarySearch(p.Files, rel+"/")
-	isListed := found || p.has(rel) || p.has(rel+".py") || i < len(p.Files) && strings.HasPrefix(p.Files[i], rel+"/")
-	return isListed && !p.isMounted(rel)
+	isListed := found || p.Has(rel) || p.Has(rel+".py") || i < len(p.Files) && strings.HasPrefix(p.Files[i], rel+"/")
+	return isListed && !p.IsMounted(rel)
 }
 
 // pythonPackages returns the project's top-level packages and modules, less those
 // that Python is sure to find in the tree first.
-func (p *plan) pythonPackages() []string {
+func pythonPackages(p *plan.Plan) []string {
 	var names []string
-	first := p.pythonPath()
+	first := pythonPath(p)
 	for _, file := range p.Files {
 		module, ok := strings.CutSuffix(file, ".py")
 		if !ok {
@@ -86,14 +88,14 @@ func (p *plan) pythonPackages() []string {
 }
 
 // pythonPath returns the folders, from Root, that come before installed packages.
-func (p *plan) pythonPath() []string {
+func pythonPath(p *plan.Plan) []string {
 	var folders []string
-	list := p.env("PYTHONPATH")
+	list := p.Getenv("PYTHONPATH")
 	for i, word := range p.Args {
 		if value, ok := strings.CutPrefix(word, "PYTHONPATH="); ok {
 			list = value
 		}
-		if word == "-m" && i > 0 && isPython(programName(p.Args[i-1])) {
+		if word == "-m" && i > 0 && IsPython(ProgramName(p.Args[i-1])) {
 			folders = append(folders, p.Dir)
 		}
 	}
@@ -108,14 +110,14 @@ func (p *plan) pythonPath() []string {
 }
 
 // systemPackages returns the folders of the host's own Python, where the command can import from them.
-func (p *plan) systemPackages(ctx context.Context) []string {
+func systemPackages(ctx context.Context, p *plan.Plan) []string {
 	program := "python3"
-	if isPython(programName(p.Args[0])) {
+	if IsPython(ProgramName(p.Args[0])) {
 		program = p.Args[0]
-	} else if script, err := hostenv.FindProgram(ctx, p.Args[0], p.Root); err == nil && isPython(programName(hostenv.Interpreter(script.Path))) {
+	} else if script, err := hostenv.FindProgram(ctx, p.Args[0], p.Root); err == nil && IsPython(ProgramName(hostenv.Interpreter(script.Path))) {
 		program = hostenv.Interpreter(script.Path) // pytest may belong to another Python than the first on PATH
 	}
-	if venv := p.env("VIRTUAL_ENV"); venv != "" {
+	if venv := p.Getenv("VIRTUAL_ENV"); venv != "" {
 		settings, _ := os.ReadFile(filepath.Join(venv, "pyvenv.cfg")) // without it there are none
 		if !strings.Contains(string(settings), "include-system-site-packages = true") {
 			return nil
@@ -170,32 +172,30 @@ type nodePackage struct {
 	Workspaces any    `json:"workspaces"`
 }
 
-func (p *plan) readPackage(dir string) (pkg nodePackage) {
-	if data, err := os.ReadFile(p.host(dir, "package.json")); err == nil && p.has(path.Join(dir, "package.json")) {
-		_ = json.Unmarshal(data, &pkg) // the package manager will say what is wrong with it
-	}
+func readPackage(p *plan.Plan, dir string) (pkg nodePackage) {
+	_ = json.Unmarshal(p.ReadFile(path.Join(dir, "package.json")), &pkg) // the package manager will say what is wrong with it
 	return pkg
 }
 
-func (p *plan) installedInNode() []string {
-	nearest, ok := p.nearest("package.json")
+func installedInNode(p *plan.Plan, tests []string) []string {
+	nearest, ok := p.Nearest("package.json")
 	if !ok {
 		return nil
 	}
 	dirs := []string{".", nearest}
-	hasWorkspaces := p.readPackage(".").Workspaces != nil || p.has("pnpm-workspace.yaml")
+	hasWorkspaces := readPackage(p, ".").Workspaces != nil || p.Has("pnpm-workspace.yaml")
 	isTest := func(file string) bool {
-		return slices.ContainsFunc(commonTests, func(pattern string) bool { return matches(pattern, file) })
+		return slices.ContainsFunc(tests, func(pattern string) bool { return plan.Matches(pattern, file) })
 	}
 	for _, file := range p.Files {
-		if hasWorkspaces && path.Base(file) == "package.json" && !isTest(file) && !p.isMounted(file) {
+		if hasWorkspaces && path.Base(file) == "package.json" && !isTest(file) && !p.IsMounted(file) {
 			dirs = append(dirs, path.Dir(file))
 		}
 	}
 	var names []string
 	for _, dir := range dirs {
 		// A package with `exports` that imports its own name gets itself.
-		if pkg := p.readPackage(dir); pkg.Name != "" && (pkg.Exports == nil || hasWorkspaces) && p.findsCopy(dir, pkg.Name) {
+		if pkg := readPackage(p, dir); pkg.Name != "" && (pkg.Exports == nil || hasWorkspaces) && findsCopy(p, dir, pkg.Name) {
 			names = append(names, pkg.Name)
 		}
 	}
@@ -203,10 +203,10 @@ func (p *plan) installedInNode() []string {
 }
 
 // findsCopy reports whether Node, asked in dir for a package, finds it outside the tree.
-func (p *plan) findsCopy(dir, name string) bool {
-	for at := p.host(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
+func findsCopy(p *plan.Plan, dir, name string) bool {
+	for at := p.Host(dir); at != filepath.Dir(at); at = filepath.Dir(at) {
 		if found := filepath.Join(at, "node_modules", name); disk.Exists(found) {
-			return !p.isInTree(found)
+			return !isInTree(p, found)
 		}
 	}
 	return false

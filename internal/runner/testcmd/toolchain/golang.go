@@ -1,0 +1,67 @@
+package toolchain
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// Go is Go's toolchain.
+var Go = register(&Toolchain{Name: "go", Programs: []string{"go"}, Files: []string{"go.mod", "go.work"}, add: addGo})
+
+// addGo mounts the toolchain that the project's go.mod selects, the module cache
+// and the build cache. It returns Go's version.
+func addGo(ctx context.Context, p *plan.Plan) (string, error) {
+	// -count=1 turns off cached test results; commands without that flag ignore it.
+	defer p.ExtendEnv("GOFLAGS", " ", "-count=1")
+	if !p.Traits.Mounts {
+		return "", nil
+	}
+	// The build cache is warm only under the settings that filled it.
+	settings := []string{"GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED", "CC", "CXX", "CGO_CFLAGS", "CGO_LDFLAGS", "GOAMD64", "GOARM64"}
+	cmd := exec.CommandContext(ctx, "go", append([]string{"env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOCACHE"}, settings...)...)
+	cmd.Dir, cmd.Env = p.Host(p.Dir), append(os.Environ(), "GOPROXY=off") // never fetch a toolchain
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	var env map[string]string
+	printed, err := cmd.Output()
+	if err == nil {
+		err = json.Unmarshal(printed, &env)
+	}
+	if err != nil && p.Traits.HostPrograms {
+		return "", fmt.Errorf("`go env` failed: %s\nInstall the Go that the project needs, and run the tests once outside asrun", cmp.Or(strings.TrimSpace(stderr.String()), err.Error()))
+	}
+	if !p.Network {
+		p.Setenv("GOPROXY", "off")
+	}
+	if modules := env["GOMODCACHE"]; disk.Exists(modules) {
+		p.Mount(modules, sandbox.Read)
+		p.Setenv("GOMODCACHE", modules)
+	}
+	if !p.Traits.HostPrograms {
+		return "", nil
+	}
+	p.Mount(env["GOROOT"], sandbox.Read)
+	p.Spec.Path = append(p.Spec.Path, filepath.Join(env["GOROOT"], "bin"))
+	p.Setenv("GOTOOLCHAIN", "local")
+	for _, name := range settings {
+		if env[name] != "" {
+			p.Setenv(name, env[name])
+		}
+	}
+	p.Setenv("GOCACHE", sandbox.Tmp+"/go-build")
+	if cache := env["GOCACHE"]; disk.Exists(cache) {
+		p.Spec.Mounts = append(p.Spec.Mounts, sandbox.Mount{Host: cache, At: p.Getenv("GOCACHE"), Access: sandbox.Cache})
+	}
+	return "go " + strings.TrimPrefix(env["GOVERSION"], "go"), nil
+}
