@@ -70,6 +70,10 @@ type Assertion struct {
 	// NotLoaded is set when the code under test could not be loaded at all.
 	NotLoaded bool `json:"notLoaded,omitzero"`
 
+	// CheckCount is how many equality checks the test made, and Checks are the first of them.
+	CheckCount *int    `json:"checkCount,omitzero"`
+	Checks     []Check `json:"checks,omitempty"`
+
 	// Error is the first failure's message, with its stack where there is one.
 	Error        string    `json:"error,omitzero"`
 	MoreFailures []Failure `json:"moreFailures,omitempty"`
@@ -92,6 +96,43 @@ type Assertion struct {
 	// Altered marks each field, by its JSON key, that is not as it was seen.
 	Altered map[string]Alteration `json:"altered,omitempty"`
 }
+
+// A Check is one comparison for equality inside a test, as the test's own
+// library decided it. It never decides the test's status.
+type Check struct {
+	// File is set where the check is not in the test's own file, as in a helper.
+	File     string `json:"file,omitzero"`
+	Line     int    `json:"line,omitzero"`
+	Expected Value  `json:"expected,omitzero"`
+	Actual   Value  `json:"actual,omitzero"`
+	Passed   bool   `json:"passed"`
+	// Printed is set where JSON cannot hold the values, and both are strings as their language prints them.
+	Printed bool `json:"printed,omitzero"`
+	// Abbreviated is set where a value was redacted or cut short.
+	Abbreviated bool `json:"abbreviated,omitzero"`
+}
+
+// Show returns one of the check's values as people read it.
+func (c Check) Show(v Value) string {
+	if text, ok := v.Text(); ok && c.Printed {
+		return text
+	}
+	return string(v)
+}
+
+// Place names the check's line, and its file if that is not the test's.
+func (c Check) Place() string {
+	switch {
+	case c.Line == 0:
+		return c.File
+	case c.File == "":
+		return fmt.Sprintf("line %d", c.Line)
+	}
+	return fmt.Sprintf("%s:%d", c.File, c.Line)
+}
+
+// MostChecks is how many of a test's checks are kept.
+const MostChecks = 20
 
 // A Failure is a further failure of an assertion that already has one.
 type Failure struct {

@@ -159,3 +159,13 @@ func TestOnlyLaterVersionsMarkAFileAsNotFound(t *testing.T) {
 		}
 	}
 }
+
+func TestChecksAreOnlyInVersion2(t *testing.T) {
+	log := evidencetest.New(t)
+	run := *log.Add(evidence.Run{Series: evidence.Series{Suite: "s"}}, &evidence.Assertion{Name: "a", Status: evidence.StatusPassed, CheckCount: new(0)})
+	_, errNow := evidence.Recount(log.View(), &run)
+	run.Version = 1
+	if _, err := evidence.Recount(log.View(), &run); errNow != nil || err == nil {
+		t.Errorf("version 2 gave %v, and version 1 gave %v", errNow, err)
+	}
+}

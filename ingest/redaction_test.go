@@ -19,12 +19,12 @@ func secretOptions(t *testing.T) ingest.Options {
 func TestEveryFieldIsRedacted(t *testing.T) {
 	report := strings.ReplaceAll(ingesttest.Harness(`{"name":"@","path":["@"],"status":"passed","args":["@"],"stdin":"@","expected":{"@":1},"actual":"@","throws":"@","thrown":"x",
 		"error":"@","moreFailures":[{"error":"@"}],"skipReason":"@","attempts":[{"status":"failed","error":"@","stdout":"@","stderr":"@"}],
-		"stdout":"@","stderr":"@","file":"@","attachments":["@.txt","log.gz"]},{"name":"b","thrown":"@"}`,
+		"checkCount":1,"checks":[{"file":"@","expected":"@","actual":{"@":"@"}}],"stdout":"@","stderr":"@","file":"@","attachments":["@.txt","log.gz"]},{"name":"b","thrown":"@"}`,
 		`,"variant":"@","errors":["@"],"output":[{"path":["@"],"stdout":"@","stderr":"@"}],"contract":{"mode":"command","command":["@"]},
 		"environment":{"runtime":"@","os":"@","sandbox":{"kind":"@","id":"@","env":["@"]}}`), "@", secret)
 	r := ingesttest.ReadAll(t, secretOptions(t), withFiles(ingesttest.Input(secret, report), map[string]string{secret + ".txt": "a " + secret, "log.gz": gzipped(secret)}))[0]
 	r.MustNotHold(t, "orchard")
-	if len(r.Cases[0].Altered) != 15 || len(r.Attachments) != 2 || r.Attachments[1].Redacted != 1 || r.Blobs[r.Attachments[1].Blob] != "[redacted]" {
+	if len(r.Cases[0].Altered) != 16 || len(r.Attachments) != 2 || r.Attachments[1].Redacted != 1 || r.Blobs[r.Attachments[1].Blob] != "[redacted]" {
 		t.Errorf("marks %v, attachments %+v", r.Cases[0].Altered, r.Attachments)
 	}
 }

@@ -42,6 +42,9 @@ func (a *app) printAssertionLine(t *evidence.Assertion) {
 	if len(t.Attempts) > 0 {
 		notes = append(notes, fmt.Sprintf("attempt %d", len(t.Attempts)+1))
 	}
+	if t.CheckCount != nil && *t.CheckCount > 0 {
+		notes = append(notes, words.PlainPlural(*t.CheckCount, "check"))
+	}
 	if t.DurationMs != nil {
 		notes = append(notes, durationText(t.DurationMs))
 	}
@@ -77,11 +80,25 @@ func (a *app) printAssertionDetails(t *evidence.Assertion, all bool) {
 	if t.File != "" {
 		field("at", strings.TrimSuffix(fmt.Sprintf("%s:%d", t.File, t.Line), ":0"))
 	}
+	if all {
+		a.printChecks(t.Checks)
+	}
 	a.printStream("stdout", t.Stdout, t.Altered, all)
 	if t.Stderr != nil && t.Error != "" && strings.TrimSpace(*t.Stderr) == strings.TrimSpace(t.Error) {
 		a.printField("stderr", "", "the same as the error", all)
 	} else {
 		a.printStream("stderr", t.Stderr, t.Altered, all)
+	}
+}
+
+// printChecks numbers the checks as a claim names them.
+func (a *app) printChecks(checks []evidence.Check) {
+	for i, c := range checks {
+		text := fmt.Sprintf("expected %s, actual %s", c.Show(c.Expected), c.Show(c.Actual))
+		if !c.Passed {
+			text += ", failed"
+		}
+		a.printField(fmt.Sprintf("check %d", i+1), oneLine(strings.TrimPrefix(c.Place()+": ", ": ")+text), "", true)
 	}
 }
 

@@ -93,7 +93,7 @@ func (s *Side) read() ([]*evidence.Assertion, error) {
 		if err != nil {
 			return nil, fmt.Errorf("run %s: %w", evidence.Short(s.Run.ID), err)
 		}
-		a.Stdout, a.Stderr = nil, nil
+		a.Stdout, a.Stderr, a.Checks = nil, nil, nil
 		for i := range a.Attempts {
 			a.Attempts[i].Stdout, a.Attempts[i].Stderr = nil, nil
 		}

@@ -59,6 +59,11 @@ func TestClaims(t *testing.T) {
 	const pass, fail = evidence.StatusPassed, evidence.StatusFailed
 	redacted := sitetest.Reported("b", pass)
 	redacted.Actual, redacted.Altered = `"[redacted]"`, map[string]evidence.Alteration{"actual": {Redacted: 1}}
+	checked := sitetest.Reported("a", pass)
+	checked.CheckCount, checked.Checks = new(30), []evidence.Check{
+		{Expected: "1", Actual: "1", Passed: true}, {Expected: "[2]", Actual: "[2]", Passed: true}, {Actual: `"x…"`, Abbreviated: true},
+	}
+	add("checked", nil, checked)
 	add("red", nil, sitetest.Reported("a", fail), redacted)
 	add("green", nil, sitetest.Reported("a", pass), sitetest.Reported("b", pass))
 	add("muted", nil, sitetest.Reported("a", evidence.StatusSkipped), sitetest.Reported("b", pass))
@@ -81,6 +86,13 @@ func TestClaims(t *testing.T) {
 		{"run: user-id/original, assertion: existing user, actual: {id: [42]}", refuted, `not {"id":[42]}`},
 		{"run: user-id/original, assertion: no such, status: failed", refuted, "has no assertion"},
 		{`run: report/red, assertion: b, actual: "[redacted]"`, refuted, "redacted or cut short"},
+		{"run: report/checked, assertion: a, check: 2, expected: [2], actual: [2]", holds, ""},
+		{"run: report/checked, assertion: a, check: 1, actual: [2]", refuted, "made check 1, which held and has the actual value 1"},
+		{"run: report/checked, assertion: a, check: 3, actual: x…", refuted, "redacted or cut short"},
+		{"run: report/checked, assertion: a, check: 4, actual: 1", refuted, "has no check 4"},
+		{"run: report/checked, assertion: a, actual: 1", refuted, "add `check: 1`"},
+		{"run: report/checked, assertion: a, check: 0, actual: 1", malformed, "from 1"},
+		{"run: report/checked, assertion: a, check: 1, status: passed", malformed, "needs `expected` or `actual`"},
 		{"run: report/broken, assertion: a, status: passed", refuted, "verdict error"},
 		{"run: report/grown, assertion: c, status: passed", malformed, "several assertions"},
 		{`run: report/grown, assertion: "cart › c #2", status: passed`, holds, ""},

@@ -262,23 +262,8 @@ func checkAssertion(a *evidence.Assertion, claim *note.Claim) (facts []string, i
 		}
 		facts = append(facts, fmt.Sprintf("has an error containing “%s”", claim.Error))
 	}
-	for _, v := range []struct {
-		field     string
-		want, got evidence.Value
-	}{{"expected", claim.Expected, a.Expected}, {"actual", claim.Actual, a.Actual}} {
-		switch _, altered := a.Altered[v.field]; {
-		case !v.want.Present():
-		case !v.got.Present():
-			return nil, fmt.Sprintf("has no %s value on record", v.field)
-		case altered || a.Abbreviated:
-			return nil, fmt.Sprintf("has an %s value that was redacted or cut short, and so cannot be compared", v.field)
-		case !evidence.Equal(v.want, v.got):
-			return nil, fmt.Sprintf("has the %s value %.300s, not %s", v.field, v.got, v.want)
-		default:
-			facts = append(facts, fmt.Sprintf("has the %s value %s", v.field, v.want))
-		}
-	}
-	return facts, ""
+	values, instead := checkValues(a, claim)
+	return append(facts, values...), instead
 }
 
 // CountsInWords writes a run's counts, for claims and for the pages beside them.

@@ -57,6 +57,9 @@ func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
 	if a.DurationMs != nil {
 		c.End = words.Duration(*a.DurationMs)
 	}
+	if len(a.Checks) > 0 {
+		c.End = joinDots(words.Plural(checkCount(a), "check"), c.End)
+	}
 	if a.ExitCode != nil {
 		c.End = joinDots(c.End, fmt.Sprintf("child exit %d", *a.ExitCode))
 	}
@@ -77,7 +80,7 @@ const inlineArgs = 60
 func hasDetail(a *evidence.Assertion) bool {
 	return a.Expected.Present() || a.Actual.Present() || a.Args.Present() || a.Throws != nil || a.Thrown != nil ||
 		a.Stdin != nil || a.Stdout != nil || a.Stderr != nil || a.Error != "" || a.SkipReason != "" || a.File != "" ||
-		len(a.MoreFailures)+len(a.Attempts)+len(a.Attachments)+len(a.Altered) > 0
+		len(a.Checks)+len(a.MoreFailures)+len(a.Attempts)+len(a.Attachments)+len(a.Altered) > 0
 }
 
 func contradicted(a *evidence.Assertion) bool {
@@ -107,7 +110,7 @@ func caseTags(a *evidence.Assertion) []view.Pill {
 }
 
 func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
-	d := &view.Detail{Why: why(a)}
+	d := &view.Detail{Why: why(a), Checks: m.checks(a)}
 	var errorShown bool
 	d.Comparison, errorShown = m.comparison(a)
 	if a.Error != "" && !errorShown {

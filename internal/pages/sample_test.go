@@ -38,6 +38,10 @@ func richAssertions() []*evidence.Assertion {
 	colours.Stderr, colours.Altered = new("token=[redacted]\n[… cut short …]\nend"), map[string]evidence.Alteration{"stderr": {Redacted: 1, CutFrom: 3 << 20}}
 	colours.MoreFailures = []evidence.Failure{{Error: "and then\n" + strings.Repeat("\tat frame (file.js:1)\n", 9)}}
 	retried := sitetest.Reported("retried", evidence.StatusPassed)
+	retried.CheckCount, retried.Checks = new(25), []evidence.Check{
+		{Line: 12, Expected: "42", Actual: "42", Passed: true},
+		{File: "helper.py", Line: 3, Expected: `"(1,)"`, Actual: evidence.StringValue(markup), Printed: true},
+	}
 	retried.Attempts = []evidence.Attempt{{Status: evidence.StatusFailed, Error: "first try " + markup}}
 	skipped := sitetest.Reported("skipped", evidence.StatusSkipped)
 	skipped.SkipReason = "needs a network"

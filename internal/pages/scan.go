@@ -107,7 +107,7 @@ type pending struct {
 // memoryOf is roughly the memory that an assertion holds.
 func memoryOf(a *evidence.Assertion) int {
 	const each = 4 << 10
-	n := len(a.Error) + len(a.Args) + len(a.Expected) + len(a.Actual) + each*(len(a.Attempts)+len(a.MoreFailures))
+	n := len(a.Error) + len(a.Args) + len(a.Expected) + len(a.Actual) + each*(len(a.Attempts)+len(a.MoreFailures)) + each/2*len(a.Checks)
 	for _, stream := range [...]*string{a.Stdin, a.Stdout, a.Stderr} {
 		if stream != nil {
 			n += len(*stream)

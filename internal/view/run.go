@@ -38,6 +38,7 @@ type Detail struct {
 	Why        string
 	Inputs     []Field
 	Comparison *Comparison
+	Checks     *Checks
 	Errors     []Field
 	Output     []Field
 	// FoldOutput hides output that is of little interest.
@@ -45,6 +46,19 @@ type Detail struct {
 	Attempts   []Attempt
 	Files      []File
 	Links      []Link
+}
+
+// Checks are the equality checks that a test made.
+type Checks struct {
+	Title string
+	Rows  []Check
+}
+
+// A Check is one row of [Checks].
+type Check struct {
+	Place            Link
+	Expected, Actual string
+	Failed           bool
 }
 
 // A Comparison is an expected value beside an actual one.

@@ -1,6 +1,7 @@
 package sink
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -34,6 +35,10 @@ func (al alterer) assertion(a *evidence.Assertion) {
 	al.text("skipReason", &a.SkipReason, limit)
 	al.text("stdout", a.Stdout, limit)
 	al.text("stderr", a.Stderr, limit)
+	a.Checks = a.Checks[:min(len(a.Checks), evidence.MostChecks)]
+	for i := range a.Checks {
+		al.check(&a.Checks[i])
+	}
 	for i := range a.MoreFailures {
 		al.text("moreFailures", &a.MoreFailures[i].Error, limit)
 	}
@@ -41,6 +46,33 @@ func (al alterer) assertion(a *evidence.Assertion) {
 		al.text("attempts", &a.Attempts[i].Error, limit)
 		al.text("attempts", a.Attempts[i].Stdout, limit)
 		al.text("attempts", a.Attempts[i].Stderr, limit)
+	}
+}
+
+// checkBytes is what is kept of each value of a check.
+const checkBytes = 1 << 10
+
+// check keeps only the start of a long value. A harness sends more than that of
+// one that it cuts, so that no part of a secret is left at the end.
+func (al alterer) check(c *evidence.Check) {
+	al.text("checks", &c.File, NameBytes)
+	for _, v := range []*evidence.Value{&c.Expected, &c.Actual} {
+		text, isString := v.Text()
+		if !isString {
+			text = string(*v)
+		}
+		changed := al.text("checks", &text, math.MaxInt32)
+		if len(text) > checkBytes {
+			text, isString, changed = strings.ToValidUTF8(text[:checkBytes], "")+"…", true, true
+		}
+		if !changed {
+			continue
+		}
+		var err error
+		if *v, err = evidence.ParseValue([]byte(text)); isString || err != nil {
+			*v = evidence.StringValue(text)
+		}
+		c.Abbreviated = true
 	}
 }
 

@@ -24,11 +24,13 @@ type Claim struct {
 
 	Verdict   evidence.Verdict
 	Assertion string
-	Status    evidence.Status
-	Reason    evidence.Reason
-	Error     string
-	Expected  evidence.Value `yaml:"-"`
-	Actual    evidence.Value `yaml:"-"`
+	// Check, counted from 1, is the assertion's check that Expected and Actual are about.
+	Check    *int
+	Status   evidence.Status
+	Reason   evidence.Reason
+	Error    string
+	Expected evidence.Value `yaml:"-"`
+	Actual   evidence.Value `yaml:"-"`
 }
 
 // Selectors returns the RUN selectors of the claim.
@@ -72,6 +74,8 @@ func (c *Claim) validate() error {
 		return errors.New("a claim needs `say`: the sentence that it stands for")
 	case count(c.Run.Text != "", c.Fixed != nil, c.Untested) != 1:
 		return errors.New("a claim needs exactly one of `run`, `fixed` and `untested: true`")
+	case c.Check != nil && (*c.Check < 1 || !c.Expected.Present() && !c.Actual.Present()):
+		return errors.New("`check` is the number of one of a test's checks, from 1, and needs `expected` or `actual` beside it")
 	case c.Untested && (aboutAssertion || c.Assertion != "" || c.Verdict != ""):
 		return errors.New("an untested claim takes only `say`")
 	case c.Fixed != nil && (len(c.Fixed) != 2 || aboutAssertion || c.Verdict != ""):

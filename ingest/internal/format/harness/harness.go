@@ -201,6 +201,8 @@ func checkHarnessAssertion(a *evidence.Assertion) error {
 		return fmt.Errorf("its status is %.50q: use passed, failed or skipped", a.Status)
 	case slices.ContainsFunc(a.Attempts, func(t evidence.Attempt) bool { return !slices.Contains(statuses, t.Status) }):
 		return errors.New("each attempt needs the status passed, failed or skipped")
+	case a.CheckCount == nil && len(a.Checks) > 0 || a.CheckCount != nil && *a.CheckCount < len(a.Checks):
+		return errors.New(`its "checkCount" must count all of its "checks"`)
 	case a.Status == evidence.StatusSkipped && a.Reason != "":
 		return errors.New(`it is skipped, and "reason" is for failures: use "skipReason"`)
 	case a.Tolerance.Present() && (a.Tolerance[0] < '0' || a.Tolerance[0] > '9'):

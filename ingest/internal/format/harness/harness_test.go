@@ -28,6 +28,9 @@ var harnessCases = []ingesttest.Case{
 	{"a failure stands", ingesttest.Harness(`{"name":"a","status":"failed","expected":1,"actual":1}`, ""), "failed: failed/reported a", nil},
 	{"mismatch beside equal values", ingesttest.Harness(`{"name":"a","status":"failed","reason":"mismatch","expected":1,"actual":1}`, ""), "error: failed/mismatch a", nil},
 	{"printed values are not judged", ingesttest.Harness(`{"name":"a","status":"passed","expected":"> 1","actual":2,"valuesFrom":"report","meta":1}`, ""), "passed: passed a", nil},
+	{"checks decide nothing, and are bounded", ingesttest.Harness(`{"name":"a","status":"passed","checkCount":30,"checks":[`+
+		`{"line":3,"expected":1,"actual":"`+strings.Repeat("é", 600)+`","passed":false}`+strings.Repeat(`,{"passed":true}`, 18)+`,{"line":20,"passed":true},{"line":21,"passed":true}]}`, ""),
+		"passed: passed a", []string{`"checkCount":30`, `"expected":1,"actual":"` + strings.Repeat("é", 512) + `…","passed":false,"abbreviated":true}`, `{"line":20,"passed":true}]`}},
 	{"wrong count", ingesttest.Harness(`{"name":"a","status":"passed"}`, `,"planned":2`), "error: passed a", nil},
 	{"errors", ingesttest.Harness(`{"name":"a","status":"passed"}`, `,"errors":["worker died"]`), "error: passed a", []string{"worker died"}},
 	{"exit code", ingesttest.Harness(`{"name":"a","status":"passed"}`, `,"exitCode":3`), "error: passed a", nil},
@@ -83,6 +86,7 @@ func TestFixtureRunsAreNotMerged(t *testing.T) {
 func TestHarnessRefusals(t *testing.T) {
 	for report, want := range map[string]string{
 		ingesttest.Harness(`{"name":"a","expeted":1}`, ""):                         `assertion 1: unknown key "expeted"`,
+		ingesttest.Harness(`{"name":"a","checks":[{}]}`, ""):                       `"checkCount" must count`,
 		ingesttest.Harness("", `,"origin":"judged"`):                               `unknown key "origin"`,
 		ingesttest.Harness(`{"name":"a","status":"failed","status":"passed"}`, ""): "duplicate",
 		ingesttest.Harness(`{"name":"a","status":"ok"}`, ""):                       "use passed, failed or skipped",
