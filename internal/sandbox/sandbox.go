@@ -135,7 +135,7 @@ type Spec struct {
 type Mount struct {
 	// Host is an absolute path, which must exist.
 	Host string
-	// At is where it appears: a path under Work or Tmp, or "" for its own path.
+	// At is where it appears: a path under Work, Out or Tmp, or "" for its own path.
 	// Cache and Dependencies need one. Where there are no mounts to be had, At
 	// is a symbolic link.
 	At     string

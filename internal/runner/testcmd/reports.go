@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
@@ -42,10 +43,12 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 	for _, f := range r.Files {
 		if !slices.ContainsFunc(patterns, func(pattern string) bool { return plan.Matches(pattern, f.Path) }) {
 			o.attachable[f.Path] = f.Data
+		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, shim.Exit) {
+			o.noteExit(f.Path, f.Data)
 		} else if len(f.Data) > 0 {
 			o.Reports = append(o.Reports, File{Name: f.Path, Data: scrubReport(r, f.Data)})
 		} else if len(c.Reports) == 0 {
-			o.problem("a runner ended before it had written %s", reportName(f.Path))
+			o.problem(unfinishedReport, reportName(f.Path))
 		} else if slices.Contains([]string{".xml", ".json", ".jsonl", ".tap", ".trx"}, path.Ext(f.Path)) {
 			// Beside whole reports, this would hide a part of the suite that died.
 			o.problem("the report %s is empty", f.Path)
@@ -83,8 +86,21 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 	}
 }
 
+// noteExit takes in how a runner ended. Its exit code stands in for the 0 of a wrapper that hid it.
+func (o *Outcome) noteExit(file string, saved []byte) {
+	if code, err := strconv.Atoi(string(saved)); err != nil {
+		o.problem(unfinishedReport, reportName(strings.TrimSuffix(file, shim.Exit)))
+	} else if o.Result.ExitCode == 0 {
+		o.Result.ExitCode = code
+	}
+}
+
+const unfinishedReport = "a runner ended before it had written %s"
+
 func (o *Outcome) problem(format string, args ...any) {
-	o.Problems = append(o.Problems, fmt.Sprintf(format, args...))
+	if text := fmt.Sprintf(format, args...); !slices.Contains(o.Problems, text) {
+		o.Problems = append(o.Problems, text)
+	}
 }
 
 // scrubReport rewrites the sandbox's paths in a report, so that a test has the

@@ -180,7 +180,7 @@ func checkMount(m sandbox.Mount, hidden []string) (string, error) {
 	case !filepath.IsAbs(source) || source == filepath.Dir(source):
 		return "", sandbox.Refusef("%s cannot be given to the sandbox: name an absolute path below the root", m.Host)
 	case m.At == "" && (m.Access == sandbox.Cache || m.Access == sandbox.Dependencies),
-		m.At != "" && (folder != sandbox.Work && folder != sandbox.Tmp || !fs.ValidPath(rest) || rest == "."):
+		m.At != "" && (!slices.Contains([]string{sandbox.Work, sandbox.Out, sandbox.Tmp}, folder) || !fs.ValidPath(rest) || rest == "."):
 		return "", sandbox.Refusef("%s needs a place under the sandbox's work or temporary folder", m.Host)
 	}
 	for _, path := range hidden {

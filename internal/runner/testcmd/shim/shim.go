@@ -13,13 +13,17 @@
 package shim
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -28,6 +32,13 @@ const ReportsVariable = "ASRUN_REPORTS"
 
 // Printed marks a report whose lines were also printed.
 const Printed = ".printed"
+
+// Exit ends the name of a file beside a report. It is empty until the runner has come
+// to its own end, and then holds the exit code, which no wrapper can hide.
+const Exit = ".exit"
+
+// grace is how long a shim waits for a program after a signal, and for the output of what that left running.
+const grace = 10 * time.Second
 
 // exitBroken is the exit code of a shim that could not start its program, as a shell has it.
 const exitBroken = 127
@@ -38,6 +49,8 @@ type Call struct {
 	Dir  string
 	Name string
 	Args []string
+	// Explained may be set once the report holds a failed test, which then speaks for the exit code.
+	Explained bool
 }
 
 // Wanted reports whether a report is asked for.
@@ -46,53 +59,104 @@ func (c *Call) Wanted() bool { return os.Getenv(ReportsVariable) != "" }
 // Pass runs the real program as it was called, and returns its exit code. What
 // that starts may still be a runner.
 func (c *Call) Pass() int {
-	cmd, err := c.command()
-	if err == nil {
-		err = cmd.Run()
-	}
-	return c.exitCode(err)
+	code, _ := c.run((*exec.Cmd).Run)
+	return code
 }
 
 // Record makes an empty report, and gives it to run with the real program, which
-// has the shim's streams and is not yet started. It returns the program's exit code.
+// has the shim's streams and is not yet started. It returns the program's exit code,
+// and saves it beside the report; see [Exit].
 func (c *Call) Record(name string, run func(report *os.File, cmd *exec.Cmd) error) int {
-	report, err := os.Create(filepath.Join(os.Getenv(ReportsVariable), fmt.Sprintf("%d-%d-%s", time.Now().UnixMilli(), os.Getpid(), name)))
+	report, err := os.Create(FileName(name))
 	if err != nil {
-		return c.exitCode(err)
+		return c.broken(err)
 	}
 	defer report.Close()
-	cmd, err := c.command()
-	if err == nil {
-		cmd.Env = append(os.Environ(), ReportsVariable+"=", "PATH="+strings.Join(c.realPath(), string(filepath.ListSeparator)))
-		err = run(report, cmd)
+	exit := report.Name() + Exit
+	if err := os.WriteFile(exit, nil, 0o644); err != nil {
+		return c.broken(err)
 	}
-	return c.exitCode(err)
+	code, ended := c.run(func(cmd *exec.Cmd) error {
+		cmd.Env = append(os.Environ(), ReportsVariable+"=", "PATH="+strings.Join(c.realPath(), string(filepath.ListSeparator)))
+		return run(report, cmd)
+	})
+	if !ended {
+		return code
+	}
+	saved := strconv.Itoa(code)
+	if c.Explained {
+		saved = "0"
+	}
+	if err := os.WriteFile(exit, []byte(saved), 0o644); err != nil {
+		return c.broken(err)
+	}
+	return code
+}
+
+// FileName returns the path for this invocation's file of that NAME among the reports.
+func FileName(name string) string {
+	return filepath.Join(os.Getenv(ReportsVariable), fmt.Sprintf("%d-%d-%s", time.Now().UnixMilli(), os.Getpid(), name))
 }
 
 func (c *Call) realPath() []string {
 	return slices.DeleteFunc(filepath.SplitList(os.Getenv("PATH")), func(dir string) bool { return dir == c.Dir })
 }
 
-func (c *Call) command() (*exec.Cmd, error) {
+// Program returns the path of the real program.
+func (c *Call) Program() (string, error) {
 	for _, dir := range c.realPath() {
 		dir, _ = filepath.Abs(dir) // as a shell would, where the folder is known
 		if program, err := exec.LookPath(filepath.Join(dir, c.Name)); err == nil {
-			cmd := exec.Command(program, c.Args...)
-			cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
-			return cmd, nil
+			return program, nil
 		}
 	}
-	return nil, errors.New("command not found")
+	return "", errors.New("command not found")
 }
 
-func (c *Call) exitCode(err error) int {
-	exit, ended := errors.AsType[*exec.ExitError](err)
-	switch {
-	case err == nil:
-		return 0
-	case ended && exit.ExitCode() > 0:
-		return exit.ExitCode()
+// run gives the real program to start, and passes signals on to it. It returns the
+// exit code as a shell has it, and whether the program came to its own end.
+func (c *Call) run(start func(*exec.Cmd) error) (code int, ended bool) {
+	program, err := c.Program()
+	if err != nil {
+		return c.broken(err), false
 	}
+	ctx, cancel := context.WithCancel(context.Background())
+	defer cancel()
+	signals := make(chan os.Signal, 1)
+	for _, s := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM} {
+		if !signal.Ignored(s) { // as under nohup, where the program must inherit that
+			signal.Notify(signals, s)
+		}
+	}
+	defer signal.Stop(signals)
+	var received os.Signal
+	go func() {
+		select {
+		case received = <-signals:
+			cancel()
+		case <-ctx.Done():
+		}
+	}()
+	cmd := exec.CommandContext(ctx, program, c.Args...)
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
+	cmd.Cancel, cmd.WaitDelay = func() error { return cmd.Process.Signal(received) }, grace
+	err = start(cmd)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		if status, ok := exit.Sys().(syscall.WaitStatus); ok && status.Signaled() {
+			return 128 + int(status.Signal()), false
+		}
+		return exit.ExitCode(), ctx.Err() == nil
+	}
+	switch {
+	case ctx.Err() != nil:
+		return 128 + int(received.(syscall.Signal)), false
+	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
+		return c.broken(err), false
+	}
+	return 0, true
+}
+
+func (c *Call) broken(err error) int {
 	fmt.Fprintf(os.Stderr, "%s: %v\n", c.Name, err)
 	return exitBroken
 }

@@ -95,3 +95,10 @@ func addProgram(p *plan.Plan) {
 		}
 	}
 }
+
+// isHostProgram reports whether a word is the whole path of a program that is not the
+// project's, and so may be run outside the sandbox.
+func isHostProgram(p *plan.Plan, word string) bool {
+	_, inProject := p.InProject(disk.RealPath(word))
+	return filepath.IsAbs(word) && !inProject
+}
