@@ -204,6 +204,25 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/project
             - github.com/asrun-dev/asrun/internal/app/keys
             - github.com/asrun-dev/asrun/internal/app/transfer
+        sandboxes:
+          list-mode: lax
+          files: ["${config-path}/internal/app/sandboxes/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+        suite:
+          list-mode: lax
+          files: ["${config-path}/internal/app/suite/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/keys
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
         execute:
           list-mode: lax
           files: ["${config-path}/internal/app/execute/**", "!$test"]
@@ -215,6 +234,8 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/keys
             - github.com/asrun-dev/asrun/internal/app/verify
             - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
         publish:
           list-mode: lax
           files: ["${config-path}/internal/app/publish/**", "!$test"]
@@ -248,6 +269,8 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/keys
             - github.com/asrun-dev/asrun/internal/app/record
             - github.com/asrun-dev/asrun/internal/app/execute
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
         setup:
           list-mode: lax
           files: ["${config-path}/internal/app/setup/**", "!$test"]
@@ -258,6 +281,8 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/project
             - github.com/asrun-dev/asrun/internal/app/keys
             - github.com/asrun-dev/asrun/internal/app/execute
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
         api:
           list-mode: lax
           files: ["${config-path}/*.go", "!$test"]

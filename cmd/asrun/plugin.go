@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 )
 
 func (a *app) pluginCommand() *cobra.Command {
@@ -24,14 +24,14 @@ They write a report with true expected and actual values, for asrun ingest.`,
 		Args:      takes(1, 1),
 		ValidArgs: []string{"pytest", "vitest"},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			plugins := execute.Plugins()
-			i := slices.IndexFunc(plugins, func(p execute.Plugin) bool { return p.Tool == args[0] })
+			plugins := suite.Plugins()
+			i := slices.IndexFunc(plugins, func(p suite.Plugin) bool { return p.Tool == args[0] })
 			if i < 0 {
 				return usageError(cmd, fmt.Errorf("there is no plug-in for %q", args[0]))
 			}
 			plugin := plugins[i]
 			path := filepath.Join(cmp.Or(dir, "."), plugin.File)
-			if err := execute.WritePlugin(plugin, path); errors.Is(err, fs.ErrExist) {
+			if err := suite.WritePlugin(plugin, path); errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s is there already: remove it to get this version's", path)
 			} else if err != nil {
 				return err

@@ -20,13 +20,15 @@ func (a *app) runCommand() *cobra.Command {
 	var opts execute.RunOptions
 	var shard string
 	cmd := &cobra.Command{
-		Use:   "run [FIXTURE...]",
-		Short: "Run fixtures in a sandbox, and record a run for each variant",
-		Long: `Run fixtures in a sandbox, and record a run for each variant.
+		Use:   "run [NAME...]",
+		Short: "Run suites and fixtures in a sandbox, and record them",
+		Long: `Run the suites that asrun.yaml declares, and fixtures, in a sandbox. Record a run
+for each suite and each variant.
 
-A FIXTURE is a name, a file or a folder; the default is all under fixtures/.
-The exit code is 0 when every variant did what its fixture expects of it.`,
-		Example: "  asrun run\n  asrun run user-id --variant candidate --repeat 20",
+A NAME is a suite, or a fixture's name, file or folder. The default is every suite,
+and all under fixtures/. The exit code is 0 when every suite passed, and every
+variant did what its fixture expects of it.`,
+		Example: "  asrun run\n  asrun run unit lint\n  asrun run user-id --variant candidate --repeat 20",
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
 			if opts.Shard, err = parseShard(shard); err != nil {
 				return usageError(cmd, err)
@@ -37,21 +39,23 @@ The exit code is 0 when every variant did what its fixture expects of it.`,
 			if !a.json {
 				opts.Each = a.printJudged
 			}
-			runs, err := execute.Run(cmd.Context(), p, args, opts)
-			if a.json && (err == nil || len(runs) > 0) {
-				err = errors.Join(err, a.printJSON(runList[execute.Judged]{runs}))
+			var finish func() error
+			opts.Suite, finish = a.watch(opts.Suite)
+			ran, err := execute.Run(cmd.Context(), p, args, opts)
+			if err = errors.Join(err, finish()); a.json && (err == nil || ran.Len() > 0) {
+				err = errors.Join(err, a.printJSON(runList[execute.Judged]{ran.All()}))
 			}
 			if err != nil {
 				return err
 			}
-			return a.concludeRun(runs)
+			return a.concludeRun(ran.All())
 		}),
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Variants, "variant", nil, "run only the variant with this `NAME`; may be repeated")
 	flags.StringVar(&opts.At, "at", "", "take the code from `REV`, and the fixtures from the working tree")
 	flags.IntVar(&opts.Repeat, "repeat", 1, "record `N` runs of each variant, to provoke flaky assertions")
-	flags.StringVar(&shard, "shard", "", "run only part `I/N` of the fixtures, counted from 1")
+	flags.StringVar(&shard, "shard", "", "run only part `I/N` of the suites and fixtures, counted from 1")
 	flags.IntVarP(&opts.Parallel, "jobs", "j", 0, "run `N` assertions at once (default: one for each processor)")
 	sandboxFlag(cmd, &opts.Sandbox)
 	recordFlags(cmd, &opts.Label, &opts.Private)
@@ -101,7 +105,7 @@ func (a *app) printJudged(run execute.Judged) {
 	_ = a.flush() // a failed write shows again at the end
 }
 
-// concludeRun says which variants did not do what was expected of them.
+// concludeRun says which variants and suites did not do what was expected of them.
 func (a *app) concludeRun(runs []execute.Judged) error {
 	unexpected := execute.Unexpected(runs)
 	for _, run := range unexpected {

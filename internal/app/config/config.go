@@ -16,6 +16,7 @@ const File = "asrun.yaml"
 
 // Config is asrun.yaml. docs/configuration.md describes each key.
 type Config struct {
+	Suites  Suites   `yaml:"suites"`
 	Signers []Signer `yaml:"signers"`
 	Sandbox Sandbox  `yaml:"sandbox"`
 	Limits  Limits   `yaml:"limits"`

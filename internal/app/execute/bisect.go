@@ -12,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
@@ -97,7 +98,7 @@ func Bisect(ctx context.Context, p *project.Project, fixture string, opts Bisect
 		return nil, err
 	}
 	if err := b.runner.Check(ctx, b.fixture); err != nil {
-		return nil, SandboxError(err)
+		return nil, sandboxes.Error(err)
 	}
 	if err := b.checkEnds(ctx, good, commits[0].ID); err != nil {
 		return nil, err

@@ -49,9 +49,6 @@ func Tasks(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, 
 			tasks = append(tasks, task)
 		}
 	}
-	if len(tasks) == 0 {
-		p.Warnf("shard %d/%d has no fixture to run", opts.Shard.Index, opts.Shard.Count)
-	}
 	return tasks, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
@@ -29,6 +30,9 @@ func Fixtures(p *project.Project, names []string) ([]*runner.Fixture, error) {
 			return nil, err
 		}
 		for _, f := range found {
+			if p.Config.Suites.Named(f.Name) != nil {
+				return nil, namedAsSuite(f)
+			}
 			i := slices.IndexFunc(all, func(other *runner.Fixture) bool { return other.Name == f.Name })
 			if i < 0 {
 				all = append(all, f)
@@ -67,37 +71,46 @@ func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
 		return FixturesIn(p, name)
 	case err == nil:
 		return nil, fmt.Errorf("%s is no fixture: those end in .yaml, .yml or .json", name)
+	case len(p.Config.Suites) > 0 && !runner.HasFixtureExtension(name) && (broken == nil || errors.Is(broken, errNoFixtures)):
+		return nil, fmt.Errorf("no suite or fixture is named %q; %s", name, yamlfile.Suggest(name, append(known, p.Config.Suites.Names()...)))
 	case len(known) == 0 && broken == nil || runner.HasFixtureExtension(name):
 		return nil, fmt.Errorf("there is no fixture %s: give its name, or its path from the working folder", name)
 	}
 	return nil, cmp.Or(broken, fmt.Errorf("no fixture is named %q; %s", name, yamlfile.Suggest(name, known)))
 }
 
+var errNoFixtures = errors.New("there is no fixture")
+
 // FixturesIn returns the fixtures under a folder that can be read, and the errors of the others.
 func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
 	var fixtures []*runner.Fixture
 	var faults []error
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+	err := walkFixtures(dir, func(file string) {
+		f, err := readFixture(p, file)
+		if err == nil {
+			fixtures = append(fixtures, f)
+		} else if data, readErr := os.ReadFile(file); readErr != nil || mustBeFixture(p, file) || runner.IsFixture(file, data) {
+			faults = append(faults, err)
+		}
+	})
+	if len(fixtures)+len(faults) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		err = fmt.Errorf("%w in %s: `asrun init --detect` declares the project's suites, and `asrun init` writes a starter", errNoFixtures, dir)
+	}
+	return fixtures, errors.Join(append(faults, err)...)
+}
+
+// walkFixtures visits the files under a folder that are named as fixtures are.
+func walkFixtures(dir string, visit func(file string)) error {
+	return fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
 		hidden := err == nil && name != "." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules")
 		if hidden && d.IsDir() {
 			return fs.SkipDir
 		}
-		if err != nil || hidden || d.IsDir() || !runner.HasFixtureExtension(name) {
-			return err
+		if err == nil && !hidden && !d.IsDir() && runner.HasFixtureExtension(name) {
+			visit(filepath.Join(dir, name))
 		}
-		file := filepath.Join(dir, name)
-		f, err := readFixture(p, file)
-		if err == nil {
-			fixtures = append(fixtures, f)
-		} else if data, readErr := os.ReadFile(file); readErr != nil || mustBeFixture(p, file) || runner.IsFixture(name, data) {
-			faults = append(faults, err)
-		}
-		return nil
+		return err
 	})
-	if len(fixtures)+len(faults) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-		err = fmt.Errorf("there is no fixture in %s: `asrun init` writes a starter; or record a test suite with `asrun exec`", dir)
-	}
-	return fixtures, errors.Join(append(faults, err)...)
 }
 
 // mustBeFixture reports whether a file lies directly in fixtures/. Elsewhere,
@@ -139,4 +152,15 @@ func (s Shard) take(fixtures []*runner.Fixture, variants func(*runner.Fixture) i
 		ours[f] = least == s.Index-1
 	}
 	return slices.DeleteFunc(slices.Clone(fixtures), func(f *runner.Fixture) bool { return !ours[f] })
+}
+
+// takeSuites deals the suites out in the order of asrun.yaml. It starts at the
+// last shard, since the first has the largest fixture.
+func (s Shard) takeSuites(suites []*suite.Suite) (ours []*suite.Suite) {
+	for i, one := range suites {
+		if s.Count == 0 || s.Count-i%s.Count == s.Index {
+			ours = append(ours, one)
+		}
+	}
+	return ours
 }

@@ -4,17 +4,18 @@ import (
 	"context"
 
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/sandbox/docker"
 )
 
 // PinImage builds or finds the docker sandbox's image, and writes the lock file.
 func PinImage(ctx context.Context, p *project.Project, opts docker.PinOptions) (docker.Lock, error) {
-	lock, err := docker.PinImage(ctx, SandboxConfig(p, docker.Kind).Docker, opts)
-	return lock, SandboxError(err)
+	lock, err := docker.PinImage(ctx, sandboxes.Config(p, docker.Kind).Docker, opts)
+	return lock, sandboxes.Error(err)
 }
 
 // CheckImage returns the pin of the docker sandbox's image, if it is current.
 func CheckImage(p *project.Project) (docker.Lock, error) {
-	lock, err := docker.CheckImage(SandboxConfig(p, docker.Kind).Docker)
-	return lock, SandboxError(err)
+	lock, err := docker.CheckImage(sandboxes.Config(p, docker.Kind).Docker)
+	return lock, sandboxes.Error(err)
 }

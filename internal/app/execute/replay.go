@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/app/verify"
 	"github.com/asrun-dev/asrun/internal/memfs"
 	"github.com/asrun-dev/asrun/internal/runner"
@@ -93,7 +94,7 @@ func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind s
 		p.Warnf("the recorded code runs with no sandbox")
 	}
 	out, err := r.Run(ctx, job)
-	return out, SandboxError(err)
+	return out, sandboxes.Error(err)
 }
 
 // recordedJob rebuilds a run's job from its evidence, by the same rules as from

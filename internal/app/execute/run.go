@@ -1,10 +1,11 @@
-// Package execute runs fixtures and test commands in a sandbox: run, exec,
+// Package execute runs fixtures and declared suites in a sandbox: run,
 // bisect and replay.
 package execute
 
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 
@@ -14,6 +15,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/source"
@@ -38,6 +41,8 @@ type RunOptions struct {
 	Fill func(*evidence.Draft) error
 	// Each, if set, is given each run as soon as it is on disk.
 	Each func(Judged)
+	// Suite says where the output and the runs of suites go. Its label, privacy and sandbox are those above.
+	Suite suite.Options
 }
 
 // Judged is the recorded run of a variant.
@@ -61,14 +66,75 @@ type Task struct {
 	Source *source.Source
 }
 
-// Run runs fixtures, which are named as for [Fixtures], and records a run
-// for each variant. It checks every fixture, the key and the sandbox first. After
-// an error it still returns the runs that it had recorded.
-func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) ([]Judged, error) {
-	fixtures, err := Fixtures(p, names)
-	if err != nil {
-		return nil, err
+// Ran is what [Run] recorded. The fixtures ran first.
+type Ran struct {
+	Judged   []Judged
+	Observed []suite.Recorded
+}
+
+// All returns the runs of both kinds alike. What is expected of a suite is that it passes.
+func (r Ran) All() []Judged {
+	all := append([]Judged{}, r.Judged...)
+	for _, run := range r.Observed {
+		expect := evidence.Expect{Verdict: evidence.VerdictPassed, Met: run.Verdict == evidence.VerdictPassed}
+		if !expect.Met {
+			expect.Unmet = "its verdict is " + string(run.Verdict)
+		}
+		all = append(all, Judged{Recorded: run.Recorded, Expect: expect})
 	}
+	return all
+}
+
+// Len returns the number of runs.
+func (r Ran) Len() int { return len(r.Judged) + len(r.Observed) }
+
+// Run runs the fixtures and declared suites that [Choose] finds, and records a
+// run for each variant and suite. It checks all of them, the key and the sandbox
+// first. After an error it still returns the runs that it had recorded.
+func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) (ran Ran, err error) {
+	fixtures, suites, err := Choose(p, names, opts.Variants)
+	if err != nil {
+		return ran, err
+	}
+	suites = opts.Shard.takeSuites(suites)
+	opts.Suite.Label, opts.Suite.Private, opts.Suite.Sandbox = opts.Label, opts.Private, opts.Sandbox
+	for _, s := range suites {
+		if opts.At != "" {
+			return ran, fmt.Errorf("--at does not apply to the suite %s: name the fixtures to run", s.Name)
+		}
+		if err := suite.Check(ctx, p, s, opts.Suite); err != nil {
+			return ran, err
+		}
+	}
+	if len(fixtures) > 0 {
+		ran.Judged, err = runFixtures(ctx, p, fixtures, opts)
+	}
+	if err == nil {
+		ran.Observed, err = runSuites(ctx, p, suites, opts)
+	}
+	switch {
+	case err != nil && ran.Len() > 0:
+		err = fault.Unfinished.Mark(err) // too late for a refusal
+	case err == nil && ran.Len() == 0:
+		p.Warnf("shard %d/%d has no fixture or suite to run", opts.Shard.Index, opts.Shard.Count)
+	}
+	return ran, err
+}
+
+func runSuites(ctx context.Context, p *project.Project, suites []*suite.Suite, opts RunOptions) (runs []suite.Recorded, _ error) {
+	for _, s := range suites {
+		for range max(opts.Repeat, 1) {
+			observed, err := suite.Run(ctx, p, s, opts.Suite)
+			if err != nil {
+				return runs, err
+			}
+			runs = append(runs, observed.Runs...)
+		}
+	}
+	return runs, nil
+}
+
+func runFixtures(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, opts RunOptions) (runs []Judged, _ error) {
 	tasks, err := Tasks(ctx, p, fixtures, opts)
 	if err != nil {
 		return nil, err
@@ -79,16 +145,12 @@ func Run(ctx context.Context, p *project.Project, names []string, opts RunOption
 	}
 	for _, t := range tasks {
 		if err := r.Check(ctx, t.Job.Fixture); err != nil {
-			return nil, SandboxError(err)
+			return nil, sandboxes.Error(err)
 		}
 	}
-	runs := []Judged{}
 	for _, t := range tasks {
 		for range max(opts.Repeat, 1) {
 			run, err := RunTask(ctx, p, r, t, opts)
-			if err != nil && len(runs) > 0 {
-				err = fault.Unfinished.Mark(err) // too late for a refusal
-			}
 			if err != nil {
 				return runs, err
 			}
@@ -101,7 +163,7 @@ func Run(ctx context.Context, p *project.Project, names []string, opts RunOption
 // ReadyRunner returns a runner, once it is sure that its runs can be recorded.
 func ReadyRunner(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, opts RunOptions) (*runner.Runner, error) {
 	for _, f := range fixtures {
-		if err := checkSeries(p, f.Name, opts.Label); err != nil {
+		if err := record.CheckSeries(p, f.Name, opts.Label); err != nil {
 			return nil, err
 		}
 	}
@@ -111,20 +173,14 @@ func ReadyRunner(ctx context.Context, p *project.Project, fixtures []*runner.Fix
 	return NewRunner(ctx, p, opts.Sandbox, opts.Parallel)
 }
 
-// checkSeries refuses names that could not be recorded, before any test takes its time.
-func checkSeries(p *project.Project, suite, label string) error {
-	series, _ := record.RedactSeries(p, evidence.Series{Suite: suite, Label: label})
-	return series.Validate()
-}
-
 // NewRunner returns a runner with the project's sandbox and limits.
 func NewRunner(ctx context.Context, p *project.Project, kind sandbox.Kind, parallel int) (*runner.Runner, error) {
-	backend, err := Backend(ctx, p, kind)
+	backend, err := sandboxes.Backend(ctx, p, kind)
 	if err != nil {
 		return nil, err
 	}
 	r := &runner.Runner{
-		Backend: backend, Limits: Limits(p, p.Config.Limits.Fixture, sandbox.DefaultLimits()),
+		Backend: backend, Limits: sandboxes.Limits(p, p.Config.Limits.Fixture, sandbox.DefaultLimits()),
 		Parallel: cmp.Or(parallel, runtime.GOMAXPROCS(0)), Dir: p.Dir, Hide: p.OwnPaths(project.OwnSecrets),
 	}
 	if p.Progress != nil {
@@ -139,7 +195,7 @@ func NewRunner(ctx context.Context, p *project.Project, kind sandbox.Kind, paral
 func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, opts RunOptions) (Judged, error) {
 	out, err := r.Run(ctx, t.Job)
 	if err != nil {
-		return Judged{}, SandboxError(err)
+		return Judged{}, sandboxes.Error(err)
 	}
 	f := t.Job.Fixture
 	recorded, err := record.Record(ctx, p, record.Recording{
@@ -160,7 +216,7 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 	if err != nil {
 		return Judged{}, err
 	}
-	assertions, err := assertionsOf(ctx, p, recorded[0].ID)
+	_, assertions, err := record.ReadBack(ctx, p, recorded[0].ID, nil)
 	if err != nil {
 		return Judged{}, fault.Unfinished.Mark(err)
 	}
@@ -170,18 +226,4 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 		opts.Each(run)
 	}
 	return run, nil
-}
-
-// assertionsOf reads a run's assertions back from the ledger, where they are redacted.
-func assertionsOf(ctx context.Context, p *project.Project, id string) ([]*evidence.Assertion, error) {
-	view, err := p.View(ctx)
-	if err != nil {
-		return nil, err
-	}
-	defer view.Close()
-	run, err := evidence.ReadRun(view, id)
-	if err != nil {
-		return nil, err
-	}
-	return evidence.Collect(evidence.Assertions(view, run))
 }

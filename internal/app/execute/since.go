@@ -3,19 +3,20 @@ package execute
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/source"
 )
@@ -24,7 +25,7 @@ import (
 type WorkingTree struct {
 	project *project.Project
 	codes   codes
-	// surveys are the sources that a command would have, by its test patterns.
+	// surveys are the sources that a command would have, by its test patterns and mounts.
 	surveys map[string]*source.Source
 }
 
@@ -131,16 +132,24 @@ func (w *WorkingTree) differing(recorded []evidence.File, now []runner.File) (na
 	return slices.AppendSeq(names, maps.Keys(then))
 }
 
-func (w *WorkingTree) survey(ctx context.Context, patterns []string) (*source.Source, error) {
-	p, key := w.project, strings.Join(patterns, "\x00")
-	if w.surveys[key] != nil {
-		return w.surveys[key], nil
+// survey returns the source that a run's command would have now. A declared suite has today's settings.
+func (w *WorkingTree) survey(ctx context.Context, run *evidence.Run) (*source.Source, error) {
+	p, patterns := w.project, run.Source.Patterns
+	s := suite.Declared(p, run.Suite)
+	if s == nil || run.Declared != evidence.DeclaredCommand {
+		s = suite.Typed(p, run.Command, suite.Flags{})
+	} else if len(s.Tests) > 0 {
+		patterns = s.Tests
 	}
-	mounted, err := HostPaths(p, "exec", slices.Concat(p.Config.Exec.Read, p.Config.Exec.Write))
+	read, write, err := s.Mounted(p)
 	if err != nil {
 		return nil, err
 	}
-	checkout, err := p.Checkout(ctx, mounted...)
+	key := fmt.Sprintf("%q", [][]string{patterns, read, write})
+	if w.surveys[key] != nil {
+		return w.surveys[key], nil
+	}
+	checkout, err := p.Checkout(ctx, slices.Concat(read, write)...)
 	if err == nil {
 		w.surveys[key], err = checkout.Survey(ctx, patterns)
 	}
@@ -148,7 +157,7 @@ func (w *WorkingTree) survey(ctx context.Context, patterns []string) (*source.So
 }
 
 func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run *evidence.Run) ([]string, error) {
-	now, err := w.survey(ctx, run.Source.Patterns)
+	now, err := w.survey(ctx, run)
 	if err != nil {
 		return nil, err
 	}

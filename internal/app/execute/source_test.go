@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/gittest"
 	"github.com/asrun-dev/asrun/internal/dev/projecttest"
@@ -42,13 +43,13 @@ func openProject(dir string) *project.Project {
 func frozenCopy(t *testing.T, dir string, between func(), args ...string) *source.Copy {
 	t.Helper()
 	p := openProject(dir)
-	command, checkout, _, err := testCommand(t.Context(), p, append(args, "true"), ExecOptions{})
+	prepared, err := suite.Typed(p, append(args, "true"), suite.Flags{}).Prepare(t.Context(), p)
 	evidencetest.Must(0, err)
 	if between != nil {
 		between()
 	}
-	frozen := Freeze(t.Context(), p, checkout, command)
-	evidencetest.Must(testcmd.Spec(t.Context(), sandbox.Traits{Mounts: true, WorkAt: true, HostPrograms: true}, command))
+	frozen := suite.Freeze(t.Context(), p, prepared.Checkout, prepared.Command, nil)
+	evidencetest.Must(testcmd.Spec(t.Context(), sandbox.Traits{Mounts: true, WorkAt: true, HostPrograms: true}, prepared.Command))
 	return frozen
 }
 

@@ -13,9 +13,10 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/agent/explore"
 	"github.com/asrun-dev/asrun/internal/app/config"
-	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
@@ -71,7 +72,7 @@ func PlanBugBash(ctx context.Context, p *project.Project, opts ExploreOptions) (
 		return nil, err
 	}
 	b.Jobs, b.Sandbox, b.Estimate = len(b.bash.Jobs), b.bash.Backend.Kind(), b.bash.Estimate()
-	return b, execute.SandboxError(b.bash.Check(ctx))
+	return b, sandboxes.Error(b.bash.Check(ctx))
 }
 
 func (b *BugBash) planJobs() error {
@@ -149,7 +150,7 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 		return err
 	}
 	env, variables, errEnv := settings.Env.Resolve("explore.env")
-	read, errRead := execute.HostPaths(p, "explore.read", settings.Read)
+	read, errRead := sandboxes.HostPaths(p, "explore.read", settings.Read)
 	checkout, errFiles := p.Checkout(ctx, read...)
 	if err := cmp.Or(errEnv, errRead, errFiles); err != nil {
 		return err
@@ -159,9 +160,9 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 	command := &testcmd.Command{
 		Args: settings.Command, Root: disk.RealPath(p.Dir), Files: checkout.Files(), Dir: ".",
 		Env: env, Read: read, Hide: p.OwnPaths(project.OwnSecrets),
-		Limits: execute.Limits(p, settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.Warnf("%s", text) },
+		Limits: sandboxes.Limits(p, settings.Limits, testcmd.DefaultLimits()), Warn: func(text string) { p.Warnf("%s", text) },
 	}
-	b.frozen = execute.Freeze(ctx, p, checkout, command)
+	b.frozen = suite.Freeze(ctx, p, checkout, command, nil)
 	b.bash.Spec, err = testcmd.Spec(ctx, b.bash.Backend.Traits(), command)
 	b.bash.Spec.Programs = append(b.bash.Spec.Programs, settings.Programs...)
 	if app := settings.App.Command; len(app) > 0 && (filepath.IsAbs(app[0]) || !strings.Contains(app[0], "/")) {
@@ -170,16 +171,16 @@ func (b *BugBash) planBox(ctx context.Context) (err error) {
 			b.bash.Spec.Programs = append(b.bash.Spec.Programs, app[0])
 		}
 	}
-	return execute.SandboxError(err)
+	return sandboxes.Error(err)
 }
 
 func exploreBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
-	if asked := execute.SandboxConfig(p, kind).Kind; asked != sandbox.Auto {
+	if asked := sandboxes.Config(p, kind).Kind; asked != sandbox.Auto {
 		if err := cmp.Or(config.CheckSandbox(asked), explore.CheckSandbox(asked, backends.Traits(asked))); err != nil {
 			return nil, err
 		}
 	}
-	backend, err := execute.PinnedBackend(ctx, p, kind)
+	backend, err := sandboxes.PinnedBackend(ctx, p, kind)
 	if err != nil {
 		return nil, err
 	}
@@ -194,7 +195,7 @@ type Trial = explore.Trial
 func (b *BugBash) DryRun(ctx context.Context) ([]Trial, error) {
 	trials, err := b.bash.DryRun(ctx)
 	if err != nil {
-		return nil, execute.SandboxError(err)
+		return nil, sandboxes.Error(err)
 	}
 	if i := slices.IndexFunc(trials, func(t Trial) bool { return !t.Held }); i >= 0 {
 		err = fault.Refuted.Mark(fmt.Errorf("%s: %s got through, so do not explore here; `asrun doctor` says more", trials[i].Part, trials[i].Name))

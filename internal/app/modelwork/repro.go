@@ -13,6 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/source"
@@ -126,7 +127,7 @@ func (x *reproduction) chooseRunner(ctx context.Context, file string) error {
 	if err != nil {
 		return fmt.Errorf("%s is not JavaScript or Python: name a .js, .cjs, .mjs or .py file", file)
 	}
-	backend, err := execute.PinnedBackend(ctx, p, x.opts.Sandbox)
+	backend, err := sandboxes.PinnedBackend(ctx, p, x.opts.Sandbox)
 	if err != nil {
 		return err
 	}
@@ -140,7 +141,7 @@ func (x *reproduction) chooseRunner(ctx context.Context, file string) error {
 	if err == nil {
 		err = errors.Join(box.Close(), x.runner.Check(ctx, probe))
 	}
-	return execute.SandboxError(err)
+	return sandboxes.Error(err)
 }
 
 // judge records a run with the calls that led to it. So the log shows that the

@@ -95,6 +95,9 @@ func load(dir string, settings []byte, host Host) (p *Project, err error) {
 		return nil, err
 	}
 	env := slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given())
+	for _, s := range p.Config.Suites {
+		env = append(env, s.Env.Given()...)
+	}
 	if p.Redactor, err = redact.New(env, p.Config.Redact.Patterns.Texts(), p.Config.Redact.Allow...); err != nil {
 		return nil, fmt.Errorf("%s: %w", config.File, err)
 	}

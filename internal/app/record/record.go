@@ -134,8 +134,17 @@ func Seal(p *project.Project, d *evidence.Draft, r Recording) (*evidence.Sealed,
 			return nil, err
 		}
 	}
+	if run.Declared == "" && p.Config.Suites.Named(run.Suite) != nil {
+		run.Declared = evidence.OtherCommand
+	}
 	redactHeader(p, run)
 	return d.Seal(p.Now())
+}
+
+// CheckSeries refuses names that could not be recorded, before any test takes its time.
+func CheckSeries(p *project.Project, suite, label string) error {
+	series, _ := RedactSeries(p, evidence.Series{Suite: suite, Label: label})
+	return series.Validate()
 }
 
 // RedactSeries returns a series as it is recorded, and how many secrets were in its names.

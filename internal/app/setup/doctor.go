@@ -9,9 +9,9 @@ import (
 	"sync"
 
 	"github.com/asrun-dev/asrun/internal/app/config"
-	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 	"github.com/asrun-dev/asrun/internal/sandbox/conformance"
@@ -55,7 +55,7 @@ type ProbeResult struct {
 // The Diagnosis stands even with an error, which says that a promised guard did
 // not hold, that the wanted sandbox cannot be had, or that the set-up is broken.
 func Doctor(ctx context.Context, p *project.Project, kind sandbox.Kind) (Diagnosis, error) {
-	wanted := execute.SandboxConfig(p, kind).Kind
+	wanted := sandboxes.Config(p, kind).Kind
 	if err := config.CheckSandbox(wanted); err != nil {
 		return Diagnosis{}, err
 	}
@@ -80,7 +80,7 @@ func Doctor(ctx context.Context, p *project.Project, kind sandbox.Kind) (Diagnos
 
 func examine(ctx context.Context, p *project.Project, kind sandbox.Kind, wanted bool) SandboxReport {
 	r := SandboxReport{Name: kind, Checks: []ProbeResult{}}
-	backend, err := execute.Backend(ctx, p, kind)
+	backend, err := sandboxes.Backend(ctx, p, kind)
 	if err == nil && backend.Traits().Billed != "" && !wanted {
 		r.Reason = fmt.Sprintf("it was not tried, since %s costs money", backend.Traits().Billed)
 		r.Fix = fmt.Sprintf("Run `asrun doctor --sandbox %s`.", kind)
@@ -92,7 +92,7 @@ func examine(ctx context.Context, p *project.Project, kind sandbox.Kind, wanted 
 		g, checks, err = conformance.Prove(ctx, backend)
 	}
 	if err != nil {
-		r.err = execute.SandboxError(err)
+		r.err = sandboxes.Error(err)
 		r.Reason, r.Fix = explainUnavailable(err)
 		return r
 	}
@@ -117,7 +117,7 @@ func explainUnavailable(err error) (reason, fix string) {
 	return err.Error(), "Mend that, or use another sandbox."
 }
 
-// choose returns the sandbox that [execute.Backend] would, going by the reports.
+// choose returns the sandbox that [sandboxes.Backend] would, going by the reports.
 func (d Diagnosis) choose(wanted sandbox.Kind) (sandbox.Kind, error) {
 	for _, r := range d.Sandboxes {
 		if r.Name != wanted && (wanted != sandbox.Auto || !backends.AutoMayPick(r.Name)) {

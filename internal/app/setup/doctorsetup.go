@@ -8,10 +8,10 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/config"
-	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/git"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
@@ -61,7 +61,7 @@ func checkSetup(ctx context.Context, p *project.Project, chosen sandbox.Kind) []
 
 // checkRuntimes starts each runtime inside the sandbox, where it has to work.
 func checkRuntimes(ctx context.Context, p *project.Project, kind sandbox.Kind) []Check {
-	backend, err := backends.Choose(ctx, execute.SandboxConfig(p, kind))
+	backend, err := backends.Choose(ctx, sandboxes.Config(p, kind))
 	var checks []Check
 	// These run code, because --version does not start the interpreter.
 	for _, args := range [][]string{{"node", "-p", "process.version"}, {"python3", "-c", "import sys; print(sys.version.split()[0])"}} {

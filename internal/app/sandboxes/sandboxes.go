@@ -1,4 +1,5 @@
-package execute
+// Package sandboxes chooses a project's sandbox, and reads its limits and paths from asrun.yaml.
+package sandboxes
 
 import (
 	"cmp"
@@ -23,9 +24,9 @@ import (
 // localImageVariable is the one switch that allows an image that is not pinned.
 const localImageVariable = "ASRUN_LOCAL_IMAGE"
 
-// SandboxConfig returns the project's settings for that kind, or for its own if
+// Config returns the project's settings for that kind, or for its own if
 // that is "". If p is nil it returns the defaults.
-func SandboxConfig(p *project.Project, kind sandbox.Kind) backends.Config {
+func Config(p *project.Project, kind sandbox.Kind) backends.Config {
 	if p == nil {
 		return backends.Config{Kind: cmp.Or(kind, sandbox.Auto)}
 	}
@@ -48,13 +49,13 @@ func SandboxConfig(p *project.Project, kind sandbox.Kind) backends.Config {
 
 // Backend returns the sandbox of the given kind, or the one that asrun.yaml names if that is "".
 func Backend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
-	return chooseBackend(ctx, p, SandboxConfig(p, kind))
+	return chooseBackend(ctx, p, Config(p, kind))
 }
 
 // PinnedBackend is Backend for work that a model drives, which never accepts an
 // image that is not pinned.
 func PinnedBackend(ctx context.Context, p *project.Project, kind sandbox.Kind) (sandbox.Backend, error) {
-	cfg := SandboxConfig(p, kind)
+	cfg := Config(p, kind)
 	asked := cfg.Docker.LocalBuild
 	cfg.Docker.LocalBuild = false
 	backend, err := chooseBackend(ctx, p, cfg)
@@ -72,11 +73,11 @@ func chooseBackend(ctx context.Context, p *project.Project, cfg backends.Config)
 	if err == nil && backend.Traits().LocalBuild {
 		p.Warnf("%s is set, so the sandbox uses a local image that is not pinned; its runs are marked so", localImageVariable)
 	}
-	return backend, SandboxError(err)
+	return backend, Error(err)
 }
 
-// SandboxError marks an error from package sandbox: a sandbox that fails is never a failed test.
-func SandboxError(err error) error {
+// Error marks an error from package sandbox: a sandbox that fails is never a failed test.
+func Error(err error) error {
 	if sandbox.IsRefusal(err) {
 		return fault.Refused.Mark(err)
 	}

@@ -1,0 +1,65 @@
+package execute
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/runner"
+)
+
+// Choose returns the declared suites among the names, and the fixtures that the
+// others stand for; see [Fixtures]. No name means all of both, or only the
+// fixtures where variants are asked for, since a suite has none.
+func Choose(p *project.Project, names, variants []string) (fixtures []*runner.Fixture, suites []*suite.Suite, err error) {
+	declared := p.Config.Suites.Names()
+	if len(declared) == 0 || len(names) == 0 && len(variants) > 0 {
+		fixtures, err = Fixtures(p, names)
+		return fixtures, nil, err
+	}
+	for _, name := range declared {
+		if len(names) == 0 || slices.Contains(names, name) {
+			suites = append(suites, suite.Declared(p, name))
+		}
+	}
+	if len(names) == 0 {
+		fixtures, err = ownFixtures(p)
+		return fixtures, suites, err
+	}
+	if len(suites) > 0 && len(variants) > 0 {
+		return nil, nil, fmt.Errorf("%s is a suite, and only fixtures have variants: run it without --variant", suites[0].Name)
+	}
+	all, _ := FixturesIn(p, p.Path(project.FixturesDir)) // one that is broken matters only if it is named
+	for _, f := range all {
+		if slices.Contains(names, f.Name) && slices.Contains(declared, f.Name) {
+			return nil, nil, namedAsSuite(f)
+		}
+	}
+	if rest := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(declared, name) }); len(rest) > 0 {
+		fixtures, err = Fixtures(p, rest)
+	}
+	return fixtures, suites, err
+}
+
+// ownFixtures returns the fixtures of a project that has suites. Its fixtures/
+// may be missing, or hold nothing but the data of its tests.
+func ownFixtures(p *project.Project) ([]*runner.Fixture, error) {
+	dir, found := p.Path(project.FixturesDir), false
+	err := walkFixtures(dir, func(file string) {
+		data, err := os.ReadFile(file)
+		found = found || err != nil || runner.IsFixture(file, data)
+	})
+	if !found && (err == nil || errors.Is(err, fs.ErrNotExist)) {
+		return nil, nil
+	}
+	return Fixtures(p, nil)
+}
+
+func namedAsSuite(f *runner.Fixture) error {
+	return fmt.Errorf("%s and a suite in %s are both named %q, so their runs would be mixed: rename one", f.Path, config.File, f.Name)
+}

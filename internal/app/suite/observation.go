@@ -1,0 +1,91 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/runner"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+)
+
+// An observation is a test command's outcome on its way into the ledger.
+type observation struct {
+	project   *project.Project
+	out       *testcmd.Outcome
+	suite     *Suite
+	variables []string
+	duration  time.Duration
+	// unreadable is why the reports were refused, if they were.
+	unreadable error
+}
+
+// record records the reports, or, where they cannot be read, that fact.
+func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Recorded, error) {
+	for _, report := range o.out.Reports {
+		input := ingest.Input{Name: report.Name, Open: report.Open}
+		if report.Incidental && !ingest.HoldsReport(input) {
+			continue
+		}
+		if report.Data == nil {
+			// Any test can print without end, and a reader holds that several times over.
+			input.HeldBytes = max(24<<20, int64(o.project.Config.Limits.Report)/16)
+			input.PackedBytes = input.HeldBytes
+		}
+		input.Attachment = func(name string) (io.ReadCloser, error) { return o.out.Attachment(report.Name, name) }
+		r.Inputs = append(r.Inputs, input)
+	}
+	wasRead := false
+	r.Fill = func(d *evidence.Draft) error {
+		wasRead = true
+		return o.fill(d)
+	}
+	runs, err := record.Record(ctx, o.project, r)
+	if err != nil && !wasRead && ctx.Err() == nil {
+		r.Inputs, o.unreadable = nil, err
+		runs, err = record.Record(ctx, o.project, r)
+	}
+	return runs, fault.Unfinished.Mark(err)
+}
+
+func (o *observation) fill(d *evidence.Draft) error {
+	p, s, out, run := o.project, o.suite, o.out, &d.Run
+	run.Command, run.StartedAt, run.DurationMs = s.Command, out.Started.UTC().Format(time.RFC3339), new(float64(o.duration.Milliseconds()))
+	// A wrapper that hides the tool's exit code does not undo what its report admits.
+	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
+		run.ExitCode = &code
+	}
+	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
+	box := run.Environment.Sandbox
+	box.Env, box.Read, box.Write = o.variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)
+	if s.IsDeclaredAs(p, run.Suite) {
+		run.Declared = evidence.DeclaredCommand
+	}
+	for _, problem := range out.Problems {
+		d.Problem(problem)
+	}
+	printed := runner.Output(out.Result)
+	switch {
+	case o.unreadable != nil:
+		reason, _, _ := strings.Cut(o.unreadable.Error(), "\n")
+		d.Problem("the command's report cannot be read: " + reason)
+		for _, report := range out.Reports {
+			if report.Data != nil {
+				record.Attach(p, d, report.Name, report.Data)
+			}
+		}
+	case out.ReportOnStdout():
+		printed.Stdout = nil // it is kept whole, as the raw report
+		delete(printed.Altered, "stdout")
+	}
+	return ingest.AddOutput(d, printed, record.ReadOptions(p, evidence.OriginObserved))
+}

@@ -1,0 +1,140 @@
+package suite
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// Options say how a suite is run and filed.
+type Options struct {
+	Label   string
+	Private bool
+	Sandbox sandbox.Kind
+	// Stdout and Stderr get the command's output as it comes, redacted but with its control characters.
+	Stdout, Stderr io.Writer
+	// Start, if set, is called just before the command starts, and Each once its runs are on disk.
+	Start func(*Suite, sandbox.Kind)
+	Each  func(*Observed)
+}
+
+// Observed is what came of a test command.
+type Observed struct {
+	// Runs has one run, unless a report held several.
+	Runs []Recorded
+	// Hints guess at what a command that did not pass was lacking.
+	Hints []string
+}
+
+// Recorded is a run of a suite.
+type Recorded struct {
+	keys.Recorded
+	// Problems and Failures are as they were recorded, without their secrets.
+	Problems []string              `json:"-"`
+	Failures []*evidence.Assertion `json:"-"`
+}
+
+// Passed reports whether every run has the verdict passed.
+func (o *Observed) Passed() bool {
+	return !slices.ContainsFunc(o.Runs, func(r Recorded) bool { return r.Verdict != evidence.VerdictPassed })
+}
+
+// Check returns the error that [Run] would give before it starts a sandbox.
+func Check(ctx context.Context, p *project.Project, s *Suite, opts Options) error {
+	_, err := ready(ctx, p, s, opts)
+	return err
+}
+
+func ready(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Prepared, error) {
+	if err := record.CheckSeries(p, cmp.Or(s.Name, record.DefaultSuite), opts.Label); err != nil {
+		return nil, err
+	}
+	prepared, err := s.Prepare(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	return prepared, keys.Ready(ctx, p)
+}
+
+// Run runs a suite on a copy of the git-listed files, and records it however it ends.
+func Run(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Observed, error) {
+	prepared, err := ready(ctx, p, s, opts)
+	if err != nil {
+		return nil, err
+	}
+	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	command := prepared.Command
+	command.Stdout, command.Stderr = opts.Stdout, opts.Stderr
+	frozen := Freeze(ctx, p, prepared.Checkout, command, s.Tests)
+	if opts.Start != nil {
+		opts.Start(s, backend.Kind())
+	}
+	out, err := runRedacted(ctx, p, backend, command)
+	if err != nil {
+		return nil, sandboxes.Error(err)
+	}
+	defer out.Close()
+	o := observation{project: p, suite: s, out: out, variables: prepared.Variables, duration: time.Since(out.Started)}
+	if err := frozen.Recheck(ctx, command.Write); err != nil {
+		return nil, fault.Unfinished.Mark(err)
+	}
+	runs, err := o.record(ctx, record.Recording{
+		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: s.Name, Label: opts.Label}, Private: opts.Private,
+		Retries: s.Retries, Source: frozen.Source, DefaultSuite: cmp.Or(out.Suite, record.DefaultSuite),
+	})
+	if err != nil {
+		return nil, err
+	}
+	observed, err := o.explain(ctx, runs)
+	if err == nil && opts.Each != nil {
+		opts.Each(observed)
+	}
+	return observed, err
+}
+
+// explain adds to the runs what went wrong in them.
+func (o *observation) explain(ctx context.Context, runs []keys.Recorded) (*Observed, error) {
+	observed := new(Observed)
+	for _, run := range runs {
+		recorded := Recorded{Recorded: run}
+		if run.Verdict != evidence.VerdictPassed {
+			header, failures, err := record.ReadBack(ctx, o.project, run.ID, func(a *evidence.Assertion) bool { return a.Status == evidence.StatusFailed })
+			if err != nil {
+				return nil, fault.Unfinished.Mark(err)
+			}
+			recorded.Problems, recorded.Failures = header.Problems, failures
+		}
+		observed.Runs = append(observed.Runs, recorded)
+	}
+	if !observed.Passed() {
+		observed.Hints = o.out.Hints(len(o.out.Reports) > 0 && o.unreadable == nil)
+		for i, hint := range observed.Hints { // they quote the output
+			observed.Hints[i], _ = o.project.Redactor.Text(hint)
+		}
+	}
+	return observed, nil
+}
+
+// runRedacted runs a command and keeps its secrets out of the live output, which a CI log keeps.
+func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backend, c *testcmd.Command) (*testcmd.Outcome, error) {
+	stdout, stderr := p.Redactor.Live(cmp.Or(c.Stdout, io.Discard)), p.Redactor.Live(cmp.Or(c.Stderr, io.Discard))
+	// A last line that cannot be shown is no reason to lose the run.
+	defer stderr.Close()
+	defer stdout.Close()
+	c.Stdout, c.Stderr = stdout, stderr
+	return testcmd.Run(ctx, backend, c)
+}
