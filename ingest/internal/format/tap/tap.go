@@ -25,6 +25,8 @@ type tap struct {
 	yaml *tapYAML
 	// script is the file that prove -v says it is running.
 	script string
+	// named is set once asrun's own hook has named a script, which is then surely a file.
+	named bool
 	// other is the text that belongs to no point.
 	other strings.Builder
 	// failure is why the run as a whole failed; bailed, that nothing more counts.
@@ -44,6 +46,9 @@ type tapLevel struct {
 	// orphans are the points of subtests that never got a parent.
 	orphans []*tapPoint
 }
+
+// scriptMark begins the line with which asrun's hook into prove names a script.
+const scriptMark = "# asrun script: "
 
 // Sniffer recognises a TAP stream.
 var Sniffer = format.Sniffer{
@@ -136,6 +141,8 @@ func (t *tap) prose(line, text string, indent int) {
 		t.Merged().Problem("a report in another format follows the TAP, and was not read: give each report a file of its own or, if a test printed the TAP, name the format with --format")
 	case text == "{" && t.last != nil && indent == t.last.indent:
 		t.last.opens = true
+	case strings.HasPrefix(line, scriptMark):
+		t.script, t.named, t.last = line[len(scriptMark):], true, nil
 	case isScript:
 		t.script, t.last = name, nil
 	case t.last != nil && t.last.diagnose(line, text, indent):
@@ -277,7 +284,9 @@ func (t *tap) record(p *tapPoint, path []string) error {
 		if isSuite && a.Status == evidence.StatusPassed {
 			return nil // an empty suite has checked nothing
 		}
-		a.Path = path
+		if a.Path = path; t.named {
+			a.File = cmp.Or(a.File, p.script)
+		}
 		return t.Add(a)
 	}
 	before, path := t.Failed, format.ExtendPath(path, p.Name)
