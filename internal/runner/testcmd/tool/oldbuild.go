@@ -1,0 +1,70 @@
+package tool
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
+)
+
+// oldBuild returns a file under dir that matches pattern and was there before the
+// command began, or "". All files of the copy have one time, so a build program
+// that goes by times takes an old build for current.
+func oldBuild(call *shim.Call, dir, pattern string) string {
+	began, err := os.Stat(call.Dir) // the shims are written last
+	if err != nil {
+		return ""
+	}
+	var found string
+	eachFile(dir, pattern, func(name string, info fs.FileInfo) {
+		if found == "" && info.ModTime().Before(began.ModTime()) {
+			found = name
+		}
+	})
+	return found
+}
+
+// eachFile visits the regular files whose names below dir match pattern.
+func eachFile(dir, pattern string, visit func(name string, info fs.FileInfo)) {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil: // what cannot be read, the runner cannot have used
+		case entry.IsDir() && entry.Name() == "node_modules":
+			return fs.SkipDir
+		case entry.Type().IsRegular() && plan.Matches(pattern, name):
+			if info, err := entry.Info(); err == nil {
+				visit(filepath.Join(dir, name), info)
+			}
+		}
+		return nil
+	})
+}
+
+// saveFault writes, beside a report, one that makes the verdict an error and says why.
+func saveFault(report *os.File, why string) error {
+	data, err := json.Marshal(struct {
+		Version    int      `json:"asrunHarness"`
+		Errors     []string `json:"errors"`
+		Assertions []string `json:"assertions"`
+	}{Version: 1, Errors: []string{strings.ToValidUTF8(why, "\uFFFD")}})
+	if err != nil {
+		return err
+	}
+	return os.WriteFile(strings.TrimSuffix(report.Name(), filepath.Ext(report.Name()))+".json", data, 0o644)
+}
+
+// refuse puts a fault in the place of a report, and returns an error that says the same.
+func refuse(report *os.File, why string) error {
+	if err := saveFault(report, why); err != nil {
+		return err
+	}
+	_, err := report.WriteString("<testsuites/>")
+	return cmp.Or(err, errors.New(why))
+}
