@@ -151,7 +151,8 @@ const (
 	// Write lets a case change the host's files. docker refuses it.
 	Write
 	// Cache is a warm folder, such as GOCACHE, that a case may write. What it
-	// writes is thrown away, and counts as scratch space.
+	// writes is thrown away, and counts as scratch space. Several with the same
+	// At are merged, and of two files with one name the earlier mount's is seen.
 	Cache
 	// Dependencies is a folder such as node_modules: a case can count on
 	// adding entries at its top, which are thrown away, and on no more.

@@ -16,6 +16,7 @@ func (b *bench) exec() {
 	run(".", "git", "clone", "-q", ".", own)
 	run(own, b.asrun, "init", "--bare")
 	b.beside("`go test` of asrun's `evidence` and `ingest`", own, "go", "test", "-count=1", "./evidence/...", "./ingest/...")
+	b.neverBuiltOutside(own, "go", "test", "-count=1", "./evidence/...", "./ingest/...")
 
 	python := b.suite("exec-pytest", ".venv\n__pycache__\n.pytest_cache\n")
 	for n := range 20 {
@@ -50,4 +51,18 @@ func (b *bench) beside(suite, dir string, command ...string) {
 	})
 	row("`exec` of "+suite, c[1].String(), "outside: "+c[0].String(), fmt.Sprintf("%.2f× the time", c[1].time.Seconds()/c[0].time.Seconds()),
 		"≤ 1.5× + 0.5 s", c[1].time <= c[0].time*3/2+500*time.Millisecond)
+}
+
+// neverBuiltOutside compares later runs of `asrun exec`, where Go's own cache is empty,
+// with the warm command outside.
+func (b *bench) neverBuiltOutside(dir string, command ...string) {
+	caches := filepath.Join(b.work, "exec-caches")
+	check(os.RemoveAll(caches))
+	inside := func() cost {
+		return run(dir, "env", append([]string{"XDG_CACHE_HOME=" + caches, "GOCACHE=" + caches + "/empty", b.asrun, "exec", "--sandbox", "namespaces", "--"}, command...)...)
+	}
+	first := inside()
+	c := medians(3, func() cost { return run(dir, command[0], command[1:]...) }, inside)
+	row("A second `exec` of the same, never built outside", c[1].String(), fmt.Sprintf("outside, warm: %s; the first `exec`: %s", c[0], first),
+		fmt.Sprintf("%.2f× the time", c[1].time.Seconds()/c[0].time.Seconds()), "≤ 1.2× + 0.2 s", c[1].time <= c[0].time*6/5+200*time.Millisecond)
 }

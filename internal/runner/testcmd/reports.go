@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/gocache"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/tool"
@@ -45,6 +46,8 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 			o.attachable[f.Path] = f.Data
 		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, shim.Exit) {
 			o.noteExit(f.Path, f.Data)
+		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, gocache.NoteSuffix) {
+			o.builds.Learn(f.Data, r.WorkPath)
 		} else if len(f.Data) > 0 {
 			o.Reports = append(o.Reports, File{Name: f.Path, Data: scrubReport(r, f.Data)})
 		} else if len(c.Reports) == 0 {

@@ -13,8 +13,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/gocache"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/tool"
@@ -50,11 +52,18 @@ type Outcome struct {
 	command *Command
 	stdout  spool
 	// attachable holds the other files that were collected, by name.
-	attachable map[string][]byte
+	attachable  map[string][]byte
+	builds      *gocache.Cache
+	closeBuilds func()
 }
 
-// Close frees the copy of stdout.
-func (o *Outcome) Close() { o.stdout.close() }
+// Close frees the copy of stdout. It may first compile for the next run, so record this one before.
+func (o *Outcome) Close() {
+	if o.closeBuilds != nil {
+		o.closeBuilds()
+	}
+	o.stdout.close()
+}
 
 // ReportOnStdout reports whether stdout is the one report.
 func (o *Outcome) ReportOnStdout() bool { return len(o.Reports) == 1 && o.Reports[0].stdout != nil }
@@ -67,11 +76,14 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	if err != nil {
 		return nil, err
 	}
+	out := &Outcome{command: c, builds: gocache.Open(ctx, backend, p)}
+	out.closeBuilds = sync.OnceFunc(func() { out.builds.Close(ctx) })
 	box, err := backend.Open(ctx, p.Spec)
 	if err != nil {
+		out.Close()
 		return nil, err
 	}
-	out := &Outcome{Started: time.Now(), command: c}
+	out.Started = time.Now()
 	defer func() {
 		if err = cmp.Or(err, box.Close()); err != nil {
 			out.Close()
@@ -115,6 +127,9 @@ func Spec(ctx context.Context, traits sandbox.Traits, c *Command) (sandbox.Spec,
 // tests run a command. In a process that was started as a shim, it never returns.
 func Init() {
 	if args := os.Args[1:]; len(args) >= 3 && args[0] == sandbox.ShimCommand {
+		if args[2] == gocache.Compiler {
+			os.Exit(gocache.Compile(args[3:]))
+		}
 		os.Exit(tool.Intercept(&shim.Call{Dir: args[1], Name: args[2], Args: args[3:]}))
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
@@ -43,15 +44,22 @@ func prepareFolder(sc *scratch, parent string, files []wire.File, mounts []wire.
 	if err := sc.fill(base, files); err != nil {
 		return err
 	}
+	caches := map[string]bool{}
 	for _, m := range mounts {
 		target := sc.expand(m.Target)
 		if target == m.Target || m.Kind == wire.Mask || sc.rehearsal {
 			continue
 		}
 		sc.noteMount(target)
-		if err := linkMount(sc, m, target); err != nil {
+		if m.Kind == wire.Cache && caches[target] {
+			err = mirror(m.Source, target)
+		} else {
+			err = linkMount(sc, m, target)
+		}
+		if err != nil {
 			return err
 		}
+		caches[target] = m.Kind == wire.Cache
 	}
 	return nil
 }
@@ -82,7 +90,8 @@ func linkMount(sc *scratch, m wire.Mount, target string) error {
 
 // mirror gives target the folders of source and a link to each file. Files at
 // the top are copied, since that is where caches keep the books that they
-// rewrite. What cannot be read is left out: a cache may be cold.
+// rewrite. What cannot be read is left out: a cache may be cold. What target
+// has already stays.
 func mirror(source, target string) error {
 	const largestCopy = 1 << 20
 	return filepath.WalkDir(source, func(name string, d fs.DirEntry, err error) error {
@@ -93,7 +102,12 @@ func mirror(source, target string) error {
 		case d.IsDir():
 			return os.MkdirAll(to, 0o755)
 		case filepath.Dir(name) != source:
-			return os.Symlink(name, to)
+			if err := os.Symlink(name, to); !errors.Is(err, fs.ErrExist) {
+				return err
+			}
+			return nil
+		case disk.Exists(to):
+			return nil
 		}
 		if info, err := d.Info(); err == nil && info.Mode().IsRegular() && info.Size() <= largestCopy {
 			if data, err := os.ReadFile(name); err == nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
-// step is a mount of one case, with its source in the stage.
+// step is a mount of one case, with its source in the stage. A cache may have several, parted by colons.
 type step struct {
 	kind           wire.MountKind
 	source, target string
@@ -75,6 +75,10 @@ func (j *jail) steps(sc *scratch) []step {
 		}
 		if s.target != sc.work {
 			sc.noteMount(s.target)
+		}
+		if at := slices.IndexFunc(steps, func(o step) bool { return o.kind == wire.Cache && o.target == s.target }); at >= 0 && s.kind == wire.Cache {
+			steps[at].source += ":" + s.source
+			continue
 		}
 		steps = append(steps, s)
 	}
@@ -139,9 +143,10 @@ func (j *jail) overlay(s step, sc *scratch) error {
 			return err
 		}
 	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work,userxattr", s.source, layer)
 	// Files of a user that the namespace does not map cannot be copied up.
-	if mapped(s.source) && mount("overlay", s.target, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options) == nil {
+	lower := slices.DeleteFunc(strings.Split(s.source, ":"), func(source string) bool { return !mapped(source) })
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work,userxattr", strings.Join(lower, ":"), layer)
+	if len(lower) > 0 && mount("overlay", s.target, "overlay", unix.MS_NOSUID|unix.MS_NODEV, options) == nil {
 		return nil
 	}
 	if s.kind == wire.Cache {

@@ -163,7 +163,9 @@ func (p *Plan) addMounts(mounts []sandbox.Mount, hidden []string) error {
 
 // addMount adds m, unless something is already planned at its target.
 func (p *Plan) addMount(m wire.Mount) {
-	taken := func(o wire.Mount) bool { return o.Target == m.Target && (o.Kind == m.Kind || m.Kind == wire.Read) }
+	taken := func(o wire.Mount) bool {
+		return o.Target == m.Target && (o.Kind == m.Kind || m.Kind == wire.Read) && (m.Kind != wire.Cache || o.Source == m.Source)
+	}
 	if !slices.ContainsFunc(p.Setup.Mounts, taken) {
 		p.Setup.Mounts = append(p.Setup.Mounts, m)
 	}

@@ -23,7 +23,9 @@ type Plan struct {
 	Mounted []string
 	// SitePackages lists the host's folders that Python imports installed packages from.
 	SitePackages []string
-	support      memfs.FS
+	// GoEnv holds what the host's `go env` says, where its Go runs the tests.
+	GoEnv   map[string]string
+	support memfs.FS
 }
 
 // New returns the plan of a command that is given nothing.

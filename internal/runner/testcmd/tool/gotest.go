@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/gocache"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/toolchain"
@@ -53,6 +54,7 @@ func interceptGo(call *shim.Call) int {
 	if at == 0 || count(call.Args, "-c", "-list", "-n", "-h", "-help") > 0 {
 		return call.Pass()
 	}
+	gocache.Note(call.Args)
 	if count(call.Args, "-json", "--json") > 0 {
 		return call.Record("go-test"+shim.Printed+".jsonl", func(report *os.File, cmd *exec.Cmd) error {
 			cmd.Stdout = io.MultiWriter(report, os.Stdout)

@@ -19,6 +19,9 @@ import (
 // Go is Go's toolchain.
 var Go = register(&Toolchain{Name: "go", Programs: []string{"go"}, Files: []string{"go.mod", "go.work"}, add: addGo})
 
+// GoCache is where Go's build cache is in a sandbox.
+const GoCache = sandbox.Tmp + "/go-build"
+
 // addGo mounts the toolchain that the project's go.mod selects, the module cache
 // and the build cache. It returns Go's version.
 func addGo(ctx context.Context, p *plan.Plan) (string, error) {
@@ -59,9 +62,10 @@ func addGo(ctx context.Context, p *plan.Plan) (string, error) {
 			p.Setenv(name, env[name])
 		}
 	}
-	p.Setenv("GOCACHE", sandbox.Tmp+"/go-build")
+	p.GoEnv = env
+	p.Setenv("GOCACHE", GoCache)
 	if cache := env["GOCACHE"]; disk.Exists(cache) {
-		p.Spec.Mounts = append(p.Spec.Mounts, sandbox.Mount{Host: cache, At: p.Getenv("GOCACHE"), Access: sandbox.Cache})
+		p.Spec.Mounts = append(p.Spec.Mounts, sandbox.Mount{Host: cache, At: GoCache, Access: sandbox.Cache})
 	}
 	return "go " + strings.TrimPrefix(env["GOVERSION"], "go"), nil
 }
