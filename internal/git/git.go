@@ -42,6 +42,9 @@ type Repo struct {
 	top     string // the working tree's top
 	prefix  string // dir from top, with slashes; "" when they are the same
 	index   string // a temporary index to use in place of the repository's, or ""
+	store   string // git's own folder, where it is not to be found from dir, or ""
+	// settings are options for every command that uses the temporary index.
+	settings []string
 }
 
 // Open finds the repository around a project's folder. Where there is no
@@ -109,7 +112,7 @@ func records(out []byte) []string {
 
 func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	if r.index != "" {
-		args = slices.Concat(ownIndexSettings, args)
+		args = slices.Concat(ownIndexSettings, r.settings, args)
 	}
 	cmd := exec.CommandContext(ctx, r.program, append([]string{"-c", "core.fsmonitor=false"}, args...)...)
 	cmd.Dir = r.dir
@@ -121,6 +124,9 @@ func (r *Repo) command(ctx context.Context, args ...string) *exec.Cmd {
 	cmd.Env = append(cmd.Env, "LC_ALL=C", "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1", "GIT_NO_REPLACE_OBJECTS=1")
 	if r.index != "" {
 		cmd.Env = append(cmd.Env, "GIT_INDEX_FILE="+r.index)
+	}
+	if r.store != "" {
+		cmd.Env = append(cmd.Env, "GIT_DIR="+r.store, "GIT_WORK_TREE="+r.dir)
 	}
 	return cmd
 }

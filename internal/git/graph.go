@@ -36,6 +36,18 @@ func (r *Repo) Between(ctx context.Context, from, to string) ([]*evidence.Commit
 	return r.revList(ctx, to, "^"+from)
 }
 
+// Recent returns the ids of the newest commits of all branches, tags and stashes.
+// If after is a commit that this clone has, they are those that it lacks, the oldest first.
+func (r *Repo) Recent(ctx context.Context, after string, most int) ([]string, error) {
+	args := []string{"rev-list", "--date-order", "--all", "--max-count=" + strconv.Itoa(most)}
+	if id := r.RevParse(after); id != "" {
+		args = []string{"rev-list", "--date-order", "--all", "--reverse", "^" + id}
+	}
+	out, err := r.output(ctx, "", append(args, "--")...)
+	ids := strings.Fields(string(out))
+	return ids[:min(most, len(ids))], err
+}
+
 func (r *Repo) revList(ctx context.Context, ids ...string) ([]*evidence.Commit, error) {
 	if i := slices.IndexFunc(ids, func(id string) bool { return fullID(strings.TrimPrefix(id, "^")) == "" }); i >= 0 {
 		return nil, fmt.Errorf("%q %w", ids[i], ErrUnknownRev)

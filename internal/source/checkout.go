@@ -42,11 +42,15 @@ type Checkout struct {
 	// Warn is told when git cannot say how it would store a file.
 	Warn func(text string)
 
-	dir       string
+	dir string
+	// folders are those that were listed: the project's, and any beside it.
+	folders   []string
 	listed    []string
 	committed map[string]git.Entry
 	// modules are the repository and then its submodules, each after the one that holds it.
 	modules []*module
+	// submodules are all that an index has, checked out or not.
+	submodules []string
 }
 
 // A module is the repository or one of its submodules.
@@ -76,6 +80,7 @@ func Open(ctx context.Context, repo *git.Repo, dir string, beside ...string) (*C
 			folders = append(folders, name)
 		}
 	}
+	c.folders = folders
 	var listing git.Listing
 	var g errgroup.Group
 	g.Go(func() (err error) { listing, err = repo.List(ctx, folders...); return err })
@@ -102,6 +107,7 @@ func (c *Checkout) add(ctx context.Context, m *module, listing git.Listing) erro
 		}
 	}
 	for _, name := range slices.Compact(listing.Submodules) {
+		c.submodules = append(c.submodules, m.prefix+name)
 		if err := c.addSubmodule(ctx, m.prefix+name); err != nil {
 			return err
 		}
@@ -142,8 +148,10 @@ func (c *Checkout) addSubmodule(ctx context.Context, name string) error {
 
 func (c *Checkout) host(name string) string { return filepath.Join(c.dir, filepath.FromSlash(name)) }
 
-func (c *Checkout) moduleOf(name string) *module {
-	for _, m := range slices.Backward(c.modules) {
+func (c *Checkout) moduleOf(name string) *module { return moduleOf(c.modules, name) }
+
+func moduleOf(modules []*module, name string) *module {
+	for _, m := range slices.Backward(modules) {
 		if strings.HasPrefix(name, m.prefix) {
 			return m
 		}

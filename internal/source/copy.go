@@ -224,6 +224,8 @@ func (cp *Copy) Recheck(ctx context.Context, writable []string) error {
 			cp.Source.Changed = append(cp.Source.Changed, f.name)
 		}
 	}
-	cp.Source.settle(c.Commit)
+	if s := cp.Source.settle(cp.Source.Commit); s.Any() && s.Overlay != nil {
+		s.Overlay.Code = ""
+	}
 	return nil
 }

@@ -37,8 +37,6 @@ type file struct {
 	isPointer bool
 }
 
-const pointerStart = "version https://git-lfs.github.com/spec/"
-
 // newHash starts the id of an object in the repository that has this commit.
 func newHash(commit string, size int64) hash.Hash {
 	h := sha1.New()
@@ -80,7 +78,7 @@ func modeOf(mode fs.FileMode) git.Mode {
 // fileOf describes bytes that were read.
 func (c *Checkout) fileOf(name string, mode git.Mode, data []byte) *file {
 	raw := git.Entry{Object: objectID(c.commitOf(name), data), Mode: mode}
-	return &file{name, raw, raw, bytes.HasPrefix(data, []byte(pointerStart))}
+	return &file{name, raw, raw, bytes.HasPrefix(data, []byte(git.PointerStart))}
 }
 
 // isGone reports whether an error means that there is no such file.
@@ -109,11 +107,11 @@ func (c *Checkout) hash(name string) (*file, error) {
 	defer in.Close()
 	h := newHash(c.commitOf(name), info.Size())
 	var start bytes.Buffer
-	if _, err = io.Copy(io.MultiWriter(h, &start), io.LimitReader(in, int64(len(pointerStart)))); err == nil {
+	if _, err = io.Copy(io.MultiWriter(h, &start), io.LimitReader(in, int64(len(git.PointerStart)))); err == nil {
 		_, err = io.Copy(h, in)
 	}
 	raw := git.Entry{Object: hex.EncodeToString(h.Sum(nil)), Mode: modeOf(info.Mode())}
-	return &file{name, raw, raw, start.String() == pointerStart}, err
+	return &file{name, raw, raw, start.String() == git.PointerStart}, err
 }
 
 func (c *Checkout) hashAll(ctx context.Context, names []string) ([]*file, error) {

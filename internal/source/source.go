@@ -3,6 +3,7 @@
 //
 // A [Checkout] is a working tree beside its commit. Its files are read once, and
 // the bytes that were read are both what a sandbox gets and what is judged.
+// A [Tree] is the code of one [Side] with the test files of another.
 // Nothing here runs a test, so a source can be had without one.
 package source
 
@@ -27,6 +28,8 @@ type Source struct {
 	Patterns []string
 	// Installed names the project's packages that a test could import from elsewhere.
 	Installed []string
+	// OtherLocks names the lock files that differ from the working tree's, whose dependencies a command gets.
+	OtherLocks []string
 }
 
 // Changes are how files differ from a commit. Each list is sorted.

@@ -143,9 +143,15 @@ func (p *Project) ownNames(kinds Own) names {
 	return all
 }
 
+// A revision knows the files of its commit.
+type revision interface {
+	Tracks(name string) bool
+	Committed(ctx context.Context, name string) ([]byte, error)
+}
+
 // roles says how each file of a checkout enters a sandbox. A tracked file in a
 // site's folder is code, unless it belongs to a site that the commit has.
-func (p *Project) roles(ctx context.Context, c *source.Checkout) func(string) source.Role {
+func (p *Project) roles(ctx context.Context, c revision) func(string) source.Role {
 	secrets, sites, settings := p.ownNames(OwnSecrets), p.ownNames(OwnSites), p.ownNames(ownSettings)
 	published := p.committedSites(ctx, c)
 	return func(name string) source.Role {
@@ -171,7 +177,7 @@ func HideNotes(c *source.Checkout) {
 }
 
 // committedSites returns the files of the sites that a commit has in [Project.SitePlaces].
-func (p *Project) committedSites(ctx context.Context, c *source.Checkout) map[string]bool {
+func (p *Project) committedSites(ctx context.Context, c revision) map[string]bool {
 	files := map[string]bool{}
 	for _, place := range p.SitePlaces() {
 		dir, _ := p.NameOf(place)

@@ -1,0 +1,240 @@
+package source
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/git"
+)
+
+// ErrCannotBuild is wrapped by every error that says why some revision's files cannot be had whole.
+var ErrCannotBuild = errors.New("cannot be built")
+
+// A Side is a project's files at one revision: a commit, or the working tree as it
+// was when the side was made. It reads their content when a [Tree] first needs it,
+// and keeps it. It is not safe for concurrent use.
+type Side struct {
+	// Commit is the side's own, or the one that is checked out. It is never dirty, and nil where there is none.
+	Commit *evidence.Commit
+	// Role gives each file's role. At first it is the checkout's.
+	Role func(name string) Role
+
+	checkout *Checkout
+	// entries are the side's files as git would store them, and committed those of its commit.
+	entries, committed map[string]git.Entry
+	modules            []*module
+	// onDisk is nil for a commit. For the working tree it describes the bytes that were hashed.
+	onDisk map[string]*file
+	// unfetched are files that the working tree should have, and that git has not put there.
+	unfetched []string
+	content   map[string][]byte
+}
+
+// Now returns the working tree as a side. It hashes every file.
+func (c *Checkout) Now(ctx context.Context) (*Side, error) {
+	s := &Side{
+		Commit: c.Commit, Role: c.Role, checkout: c, committed: c.committed, modules: c.modules,
+		entries: map[string]git.Entry{}, onDisk: map[string]*file{}, content: map[string][]byte{},
+	}
+	files, err := c.hashAll(ctx, slices.DeleteFunc(slices.Clone(c.listed), func(name string) bool { return c.Role(name) == Hidden }))
+	if err != nil {
+		return nil, err
+	}
+	c.store(ctx, files)
+	if err := c.dropUnfetched(ctx, files); err != nil {
+		return nil, err
+	}
+	overlooked := map[string]bool{}
+	for _, m := range c.modules {
+		for _, name := range m.unwatched {
+			overlooked[m.prefix+name] = true
+		}
+	}
+	for _, f := range files {
+		s.onDisk[f.name] = f
+		switch {
+		case c.Role(f.name) != Counted:
+		case f.stored.Object != "":
+			s.entries[f.name] = f.stored
+		case f.isPointer || overlooked[f.name]:
+			s.unfetched = append(s.unfetched, f.name)
+		}
+	}
+	for name, e := range c.committed {
+		if c.Role(name) == AsCommitted && e.Mode != git.Submodule {
+			s.entries[name] = e
+		}
+	}
+	for _, name := range c.submodules {
+		if m := c.moduleOf(name + "/"); m.prefix != name+"/" && c.Role(name) == Counted {
+			return nil, fmt.Errorf("%s %w: the submodule %s is not checked out; run `git submodule update --init --recursive`", s, ErrCannotBuild, name)
+		}
+	}
+	return s, ctx.Err()
+}
+
+// At returns a revision as a side, with the files of its submodules. It reads no
+// file. The checkout must have a commit.
+func (c *Checkout) At(ctx context.Context, rev string) (*Side, error) {
+	repo := c.modules[0].repo
+	commit, err := repo.Commit(ctx, rev)
+	if err != nil {
+		return nil, err
+	}
+	s := &Side{Commit: commit, Role: c.Role, checkout: c, entries: map[string]git.Entry{}, content: map[string][]byte{}}
+	s.committed = s.entries
+	return s, s.add(ctx, &module{repo: repo, commit: commit.ID}, c.folders...)
+}
+
+func (s *Side) add(ctx context.Context, m *module, folders ...string) error {
+	entries, err := m.repo.Entries(ctx, m.commit, folders...)
+	if err != nil {
+		return err
+	}
+	s.modules = append(s.modules, m)
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		e := entries[name]
+		if e.Mode != git.Submodule {
+			s.entries[m.prefix+name] = e
+			continue
+		}
+		repo, err := m.repo.Submodule(ctx, m.commit, name, e)
+		if err != nil {
+			return err
+		}
+		if repo == nil {
+			return fmt.Errorf("%s %w: this clone lacks commit %s of the submodule %s; run `git submodule update --init --recursive`, and `git fetch` in it",
+				s, ErrCannotBuild, evidence.Short(e.Object), m.prefix+name)
+		}
+		if err := s.add(ctx, &module{repo: repo, prefix: m.prefix + name + "/", commit: e.Object}, "."); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// IsWorkingTree reports whether the side is not a commit.
+func (s *Side) IsWorkingTree() bool { return s.onDisk != nil }
+
+// String names the side, for a message.
+func (s *Side) String() string {
+	if s.IsWorkingTree() {
+		return "the working tree"
+	}
+	return "commit " + evidence.Short(s.Commit.ID)
+}
+
+// Tracks reports whether the side's commit has a file of this name.
+func (s *Side) Tracks(name string) bool {
+	_, ok := s.committed[name]
+	return ok
+}
+
+// Committed returns a file's bytes as the side's commit has them, with no filter applied.
+func (s *Side) Committed(ctx context.Context, name string) ([]byte, error) {
+	if !s.Tracks(name) {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return moduleOf(s.modules, name).repo.Content(ctx, s.committed[name])
+}
+
+// counted returns those of some files that are source, and that keep accepts.
+func (s *Side) counted(files map[string]git.Entry, keep func(name string) bool) map[string]git.Entry {
+	kept := map[string]git.Entry{}
+	for name, e := range files {
+		if keep(name) && s.Role(name) == Counted {
+			kept[name] = e
+		}
+	}
+	return kept
+}
+
+// Differing returns, sorted, the files of the source that only one side has, or
+// whose content or mode differs.
+func Differing(a, b *Side) []string {
+	all := func(string) bool { return true }
+	return differing(a.counted(a.entries, all), b.counted(b.entries, all))
+}
+
+func differing(a, b map[string]git.Entry) (names []string) {
+	for name, e := range a {
+		if b[name] != e {
+			names = append(names, name)
+		}
+	}
+	for name := range b {
+		if _, both := a[name]; !both {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// load reads those of the files that it has not read yet.
+func (s *Side) load(ctx context.Context, names []string) error {
+	ofGit := map[*module][]string{}
+	for _, name := range names {
+		var err error
+		switch _, loaded := s.content[name]; {
+		case loaded:
+		case s.onDisk[name] != nil && s.onDisk[name].stored == s.entries[name]:
+			err = s.loadFromDisk(name)
+		case s.entries[name].Mode == git.Link:
+			s.content[name], err = s.Committed(ctx, name)
+		default:
+			m := moduleOf(s.modules, name)
+			ofGit[m] = append(ofGit[m], strings.TrimPrefix(name, m.prefix))
+		}
+		if err != nil {
+			delete(s.content, name)
+			return err
+		}
+	}
+	for m, names := range ofGit {
+		if err := s.loadFromGit(ctx, m, names); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Side) loadFromDisk(name string) error {
+	c, hashed := s.checkout, s.onDisk[name].raw
+	n := node{mode: hashed.Mode.FileMode() & fs.ModeSymlink}
+	err := n.read(os.DirFS(c.dir), name, func(int64) bool { return true })
+	if err == nil && objectID(c.commitOf(name), n.data) != hashed.Object || isGone(err) {
+		return fmt.Errorf("%s changed while asrun was using the working tree: run the command again", name)
+	}
+	s.content[name] = n.data
+	return err
+}
+
+func (s *Side) loadFromGit(ctx context.Context, m *module, names []string) error {
+	files, unfetched, err := m.repo.CheckOut(ctx, m.commit, names)
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if err != nil {
+		return fmt.Errorf("%s %w: %w", s, ErrCannotBuild, err)
+	}
+	for name, data := range files {
+		s.content[m.prefix+name] = data
+	}
+	if len(unfetched) == 0 {
+		return nil
+	}
+	where := ""
+	if m.prefix != "" {
+		where = " in " + m.prefix
+	}
+	slices.Sort(unfetched)
+	return fmt.Errorf("%s %w: Git LFS has not fetched %s; run `git lfs fetch origin %s`%s", s, ErrCannotBuild, Name(unfetched), m.commit, where)
+}
