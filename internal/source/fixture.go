@@ -1,6 +1,7 @@
 package source
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"io/fs"
@@ -24,14 +25,17 @@ type File struct {
 // with no modes, so the executable bit plays no part.
 type Variant struct {
 	Fixture File
-	Code    []File
+	// FixtureFrom is the id of the commit that the fixture was read from, or "" for the working tree.
+	FixtureFrom string
+	Code        []File
 	// Omitted are the files that the inputs match and that were kept out, since they hold answers.
 	Omitted map[string]bool
 	// Wants reports whether the fixture's inputs match a file, or anything in a folder.
 	Wants func(name string, isFolder bool) bool
 }
 
-// OfVariant returns the source of a variant that was read from the working tree.
+// OfVariant returns the source of a variant whose code was read from the working tree.
+// With a commit's fixture it is an overlay, unless the checked-out commit has the same.
 func (c *Checkout) OfVariant(ctx context.Context, v Variant) (*Source, error) {
 	s := new(Source)
 	files, links, err := c.behind(ctx, append([]File{v.Fixture}, v.Code...))
@@ -53,8 +57,17 @@ func (c *Checkout) OfVariant(ctx context.Context, v Variant) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if v.FixtureFrom != "" {
+		s.Tests[0].Object, files = objectID(v.FixtureFrom, v.Fixture.Data), files[1:]
+	}
 	for _, f := range slices.Concat(files, left) {
 		c.compare(s, f)
+	}
+	if name, _ := c.resolve(v.Fixture.Name); v.FixtureFrom != "" && s.Tests[0].Object != c.committed[name].Object {
+		s.Overlay = &evidence.Overlay{Tests: v.FixtureFrom}
+		if !s.Any() {
+			s.Overlay.Code = c.Commit.ID
+		}
 	}
 	return s.settle(c.Commit), ctx.Err()
 }
@@ -69,9 +82,15 @@ func (c *Checkout) OfUncommitted(v Variant) *Source {
 }
 
 // OfVariantAt returns the source of a variant whose code was read from a commit's
-// tree, and whose fixture from the working tree. It is clean, and it is an
-// overlay unless that commit has the same fixture.
+// tree. It is clean, and it is an overlay unless that commit has the same fixture.
 func (c *Checkout) OfVariantAt(ctx context.Context, commit *evidence.Commit, tree fs.FS, v Variant) (*Source, error) {
+	if v.FixtureFrom != "" {
+		s := ofBytes(commit.ID, v)
+		if then, err := fs.ReadFile(tree, v.Fixture.Name); err != nil || !bytes.Equal(then, v.Fixture.Data) {
+			s.Overlay = &evidence.Overlay{Code: commit.ID, Tests: v.FixtureFrom}
+		}
+		return s.settle(commit), nil
+	}
 	files, _, err := c.behind(ctx, []File{v.Fixture})
 	if err != nil {
 		return nil, err

@@ -202,13 +202,13 @@ func (b *bisector) checkEnds(ctx context.Context, good, bad string) error {
 
 // try runs the fixture on a commit's code. The step has no result yet.
 func (b *bisector) try(ctx context.Context, id string) (BisectStep, error) {
-	code, err := b.working.at(ctx, id)
+	code, err := b.working.At(ctx, id)
 	if err != nil {
 		return BisectStep{}, err
 	}
 	defer code.Close()
 	step := BisectStep{Commit: id, Subject: code.Commit.Subject}
-	task, err := code.task(ctx, b.fixture, b.variant)
+	task, err := code.Task(ctx, b.fixture, b.variant)
 	if errors.Is(err, fs.ErrNotExist) {
 		step.Why = "it has no " + b.variant.File
 		return step, nil

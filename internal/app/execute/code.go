@@ -25,6 +25,8 @@ type Code struct {
 	io.Closer
 
 	project *project.Project
+	// fixturesFrom is the id of the commit that the fixtures were read from, or "" for the working tree.
+	fixturesFrom string
 }
 
 // Tasks reads the code of every variant that is to be run.
@@ -39,6 +41,7 @@ func Tasks(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, 
 		return nil, err
 	}
 	defer codes.close()
+	codes[""].fixturesFrom = opts.TestsAt
 	var tasks []Task
 	for _, f := range fixtures {
 		for _, v := range chosen[f] {
@@ -90,7 +93,7 @@ func (all codes) close() {
 func (all codes) task(ctx context.Context, f *runner.Fixture, v runner.Variant, at string) (Task, error) {
 	rev := cmp.Or(v.Rev, at)
 	if all[rev] == nil {
-		code, err := all[""].at(ctx, rev)
+		code, err := all[""].At(ctx, rev)
 		if err != nil && v.Rev != "" {
 			err = fmt.Errorf("%s:%d: %w", f.Path, v.Line, err)
 		}
@@ -99,7 +102,7 @@ func (all codes) task(ctx context.Context, f *runner.Fixture, v runner.Variant, 
 		}
 		all[rev] = code
 	}
-	task, err := all[rev].task(ctx, f, v)
+	task, err := all[rev].Task(ctx, f, v)
 	if err != nil && rev != "" {
 		err = fmt.Errorf("at %s: %w", rev, err)
 	}
@@ -128,8 +131,8 @@ func WorkingCode(ctx context.Context, p *project.Project, list bool) (*Code, err
 	return code, nil
 }
 
-// at returns the project's folder at a revision.
-func (c *Code) at(ctx context.Context, rev string) (*Code, error) {
+// At returns the project's folder at a revision.
+func (c *Code) At(ctx context.Context, rev string) (*Code, error) {
 	repo, err := c.project.Repo()
 	if err != nil {
 		return nil, fmt.Errorf("cannot take code from %s: %w", rev, err)
@@ -147,13 +150,14 @@ func (c *Code) at(ctx context.Context, rev string) (*Code, error) {
 	return &past, nil
 }
 
-// task reads a variant's code, and works out its source from the bytes that were read.
-func (c *Code) task(ctx context.Context, f *runner.Fixture, v runner.Variant) (Task, error) {
+// Task reads a variant's code, and works out its source from the bytes that were read.
+func (c *Code) Task(ctx context.Context, f *runner.Fixture, v runner.Variant) (Task, error) {
 	job, err := f.Job(v, c.Tree)
 	if err != nil {
 		return Task{}, err
 	}
 	variant := VariantOf(job)
+	variant.FixtureFrom = c.fixturesFrom
 	variant.Wants = func(name string, isFolder bool) bool { return f.Wants(c.Tree, name, isFolder) }
 	// Inputs that are asrun's own are no part of the source. The variant's file always is.
 	inputs := job.Code[1:]

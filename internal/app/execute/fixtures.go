@@ -2,6 +2,7 @@ package execute
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,12 +21,71 @@ import (
 // working folder, or else the name of a fixture under fixtures/. No name means
 // all of those.
 func Fixtures(p *project.Project, names []string) ([]*runner.Fixture, error) {
+	return fixtureFiles{Project: p}.all(names)
+}
+
+// fixturesAt is [Fixtures] as a commit has them. It also returns that commit's id.
+func fixturesAt(ctx context.Context, p *project.Project, rev string, names []string) ([]*runner.Fixture, string, error) {
+	repo, err := p.Repo()
+	if err != nil {
+		return nil, "", fmt.Errorf("cannot take fixtures from %s: %w", rev, err)
+	}
+	commit, err := repo.Commit(ctx, rev)
+	if err != nil {
+		return nil, "", err
+	}
+	tree, err := repo.Tree(ctx, commit.ID)
+	if err != nil {
+		return nil, "", err
+	}
+	defer tree.Close()
+	fixtures, err := fixtureFiles{p, tree}.all(names)
+	if err != nil {
+		err = fmt.Errorf("at %s: %w", rev, err)
+	}
+	return fixtures, commit.ID, err
+}
+
+// fixtureFiles reads fixtures by their paths on the host: from a commit's tree, or with none from the disk.
+type fixtureFiles struct {
+	*project.Project
+	tree fs.FS
+}
+
+// name returns a path's name in the tree, which is not valid for one outside the project.
+func (p fixtureFiles) name(file string) string {
+	name, _ := p.NameOf(file)
+	return name
+}
+
+func (p fixtureFiles) stat(file string) (fs.FileInfo, error) {
+	if p.tree == nil {
+		return os.Stat(file)
+	}
+	return fs.Stat(p.tree, p.name(file))
+}
+
+func (p fixtureFiles) readFile(file string) ([]byte, error) {
+	if p.tree == nil {
+		return os.ReadFile(file)
+	}
+	return fs.ReadFile(p.tree, p.name(file))
+}
+
+func (p fixtureFiles) folder(dir string) (fs.FS, error) {
+	if p.tree == nil {
+		return os.DirFS(dir), nil
+	}
+	return fs.Sub(p.tree, p.name(dir))
+}
+
+func (p fixtureFiles) all(names []string) ([]*runner.Fixture, error) {
 	var all []*runner.Fixture
 	if len(names) == 0 {
 		names = []string{p.Path(project.FixturesDir)}
 	}
 	for _, name := range names {
-		found, err := fixturesNamed(p, name)
+		found, err := p.named(name)
 		if err != nil {
 			return nil, err
 		}
@@ -44,10 +104,10 @@ func Fixtures(p *project.Project, names []string) ([]*runner.Fixture, error) {
 	return all, nil
 }
 
-func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
-	info, err := os.Stat(name)
+func (p fixtureFiles) named(name string) ([]*runner.Fixture, error) {
+	info, err := p.stat(name)
 	if err == nil && !info.IsDir() && runner.HasFixtureExtension(name) {
-		f, err := readFixture(p, name)
+		f, err := p.read(name)
 		return []*runner.Fixture{f}, err
 	}
 	// A name goes before a folder, which may well hold the fixture's code.
@@ -56,7 +116,7 @@ func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
 	var broken error
 	if !strings.ContainsAny(name, `/\`) {
 		var all []*runner.Fixture
-		all, broken = FixturesIn(p, p.Path(project.FixturesDir))
+		all, broken = p.in(p.Path(project.FixturesDir))
 		for _, f := range all {
 			known = append(known, f.Name)
 			if f.Name == name {
@@ -68,7 +128,7 @@ func fixturesNamed(p *project.Project, name string) ([]*runner.Fixture, error) {
 	case len(named) > 0:
 		return named, nil
 	case err == nil && info.IsDir() || name == p.Path(project.FixturesDir):
-		return FixturesIn(p, name)
+		return p.in(name)
 	case err == nil:
 		return nil, fmt.Errorf("%s is no fixture: those end in .yaml, .yml or .json", name)
 	case len(p.Config.Suites) > 0 && !runner.HasFixtureExtension(name) && (broken == nil || errors.Is(broken, errNoFixtures)):
@@ -83,13 +143,17 @@ var errNoFixtures = errors.New("there is no fixture")
 
 // FixturesIn returns the fixtures under a folder that can be read, and the errors of the others.
 func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
+	return fixtureFiles{Project: p}.in(dir)
+}
+
+func (p fixtureFiles) in(dir string) ([]*runner.Fixture, error) {
 	var fixtures []*runner.Fixture
 	var faults []error
-	err := walkFixtures(dir, func(file string) {
-		f, err := readFixture(p, file)
+	err := p.walk(dir, func(file string) {
+		f, err := p.read(file)
 		if err == nil {
 			fixtures = append(fixtures, f)
-		} else if data, readErr := os.ReadFile(file); readErr != nil || mustBeFixture(p, file) || runner.IsFixture(file, data) {
+		} else if data, readErr := p.readFile(file); readErr != nil || mustBeFixture(p.Project, file) || runner.IsFixture(file, data) {
 			faults = append(faults, err)
 		}
 	})
@@ -99,9 +163,13 @@ func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
 	return fixtures, errors.Join(append(faults, err)...)
 }
 
-// walkFixtures visits the files under a folder that are named as fixtures are.
-func walkFixtures(dir string, visit func(file string)) error {
-	return fs.WalkDir(os.DirFS(dir), ".", func(name string, d fs.DirEntry, err error) error {
+// walk visits the files under a folder that are named as fixtures are.
+func (p fixtureFiles) walk(dir string, visit func(file string)) error {
+	folder, err := p.folder(dir)
+	if err != nil {
+		return err
+	}
+	return fs.WalkDir(folder, ".", func(name string, d fs.DirEntry, err error) error {
 		hidden := err == nil && name != "." && (strings.HasPrefix(d.Name(), ".") || d.Name() == "node_modules")
 		if hidden && d.IsDir() {
 			return fs.SkipDir
@@ -120,8 +188,8 @@ func mustBeFixture(p *project.Project, file string) bool {
 	return dir == project.FixturesDir
 }
 
-func readFixture(p *project.Project, file string) (*runner.Fixture, error) {
-	data, err := os.ReadFile(file)
+func (p fixtureFiles) read(file string) (*runner.Fixture, error) {
+	data, err := p.readFile(file)
 	if err != nil {
 		return nil, err
 	}

@@ -76,7 +76,7 @@ func (w *WorkingTree) hasDigests(run *evidence.Run, s *source.Source) bool {
 
 func (w *WorkingTree) sinceFixture(ctx context.Context, run *evidence.Run) ([]string, error) {
 	name := run.Fixture.Name
-	f, err := readFixture(w.project, w.project.Path(name))
+	f, err := fixtureFiles{Project: w.project}.read(w.project.Path(name))
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "." && !w.codes[""].Checkout.Tracks(name):
 		return w.differing(run.Code, w.read(run.Code)), nil // it may lie outside the project
