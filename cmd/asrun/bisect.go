@@ -7,12 +7,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/bisect"
 	"github.com/asrun-dev/asrun/internal/app/project"
 )
 
 func (a *app) bisectCommand() *cobra.Command {
-	var opts execute.BisectOptions
+	var opts bisect.Options
 	cmd := &cobra.Command{
 		Use:   "bisect FIXTURE --good REV [--bad REV]",
 		Short: "Find the commit that broke a fixture",
@@ -33,7 +33,7 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 			if !a.json {
 				opts.Each = a.printBisectStep
 			}
-			found, err := execute.Bisect(cmd.Context(), p, args[0], opts)
+			found, err := bisect.Named(cmd.Context(), p, args[0], opts)
 			if err != nil {
 				return err
 			}
@@ -58,24 +58,24 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 	return cmd
 }
 
-func (a *app) printBisectStep(s execute.BisectStep) {
-	look := map[execute.BisectResult]style{execute.BisectGood: green, execute.BisectBad: red, execute.BisectSkipped: yellow}[s.Result]
+func (a *app) printBisectStep(s bisect.Step) {
+	look := map[bisect.Result]style{bisect.Good: green, bisect.Bad: red, bisect.Skipped: yellow}[s.Result]
 	note := s.Why
 	if note == "" {
 		note = "run " + evidence.Short(s.Run.ID)
 	}
-	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(execute.BisectSkipped)-len(s.Result), "",
+	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(bisect.Skipped)-len(s.Result), "",
 		shortCommit(s.Commit), oneLine(s.Subject), a.out.paint(dim, "("+oneLine(note)+")"))
 	_ = a.flush() // a failed write shows again at the end
 }
 
-func (a *app) printBisected(found *execute.Bisected) {
+func (a *app) printBisected(found *bisect.Bisected) {
 	if !found.Found() {
 		a.printf("\nSome commits could not be tried, so the first bad one is one of these:")
 	} else {
 		a.printf("\nThe first bad commit is")
 	}
-	steps := map[string]execute.BisectStep{}
+	steps := map[string]bisect.Step{}
 	for _, s := range found.Steps {
 		steps[s.Commit] = s
 	}

@@ -8,12 +8,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/replay"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) replayCommand() *cobra.Command {
-	var opts execute.ReplayOptions
+	var opts replay.Options
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
 		Short: "Run a judged run again from its evidence",
@@ -29,7 +29,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 			if err != nil {
 				return err
 			}
-			replayed, err := execute.Replay(cmd.Context(), p, args[0], opts, a.host())
+			replayed, err := replay.Run(cmd.Context(), p, args[0], opts, a.host())
 			if err != nil {
 				return err
 			}
@@ -50,7 +50,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 	return cmd
 }
 
-func (a *app) printReplayed(r *execute.Replayed) {
+func (a *app) printReplayed(r *replay.Replayed) {
 	a.printf("%s\n", strings.Join(a.out.summaryRow(r.Run), "  "))
 	different := 0
 	for _, t := range r.Assertions {
@@ -77,7 +77,7 @@ func (a *app) printReplayed(r *execute.Replayed) {
 	}
 }
 
-func (a *app) printDifferences(indent string, differences []execute.Difference) {
+func (a *app) printDifferences(indent string, differences []replay.Difference) {
 	side := func(text string) string {
 		if short := fmt.Sprintf("%.*s", longestLine, text); short != text {
 			text = short + "…"

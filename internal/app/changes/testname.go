@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/selector"
 )
 
 // A TestName is an assertion's identity.
@@ -72,24 +73,8 @@ func findTest(src evidence.Source, runs []evidence.OutlinedRun, linked []linkedS
 	return names.one(text, linked)
 }
 
-// match returns the tests whose title is text, or else whose name is, or else
-// whose title holds it. In a title, > may stand for the separator.
 func (names testNames) match(text string) (found []TestName, whole bool) {
-	typed := strings.NewReplacer(" > ", " › ").Replace
-	title := typed(text)
-	for i, matches := range []func(TestName) bool{
-		func(n TestName) bool { return n.Title == text || n.Title == title },
-		func(n TestName) bool { return n.Name == text },
-		func(n TestName) bool {
-			return strings.Contains(strings.ToLower(typed(n.Title)), strings.ToLower(title))
-		},
-	} {
-		found = slices.DeleteFunc(slices.Collect(maps.Values(names)), func(n TestName) bool { return !matches(n) })
-		if len(found) > 0 {
-			return found, i < 2
-		}
-	}
-	return nil, false
+	return selector.Tests(text, slices.Collect(maps.Values(names)), func(n TestName) (string, string) { return n.Title, n.Name })
 }
 
 // withoutOldNames leaves one name for each test: its newest, if that is among them.

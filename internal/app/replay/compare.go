@@ -1,4 +1,4 @@
-package execute
+package replay
 
 import (
 	"fmt"
@@ -14,8 +14,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/runner"
 )
 
-// A ReplayedAssertion compares one assertion of a record with its replay.
-type ReplayedAssertion struct {
+// A Assertion compares one assertion of a record with its replay.
+type Assertion struct {
 	Name string `json:"name"`
 	// Status is the replay's.
 	Status evidence.Status `json:"status"`
@@ -70,8 +70,8 @@ func compareReplay(run evidence.Summary, environment evidence.Environment, recor
 	return r
 }
 
-func compareAssertions(before, after *evidence.Assertion) ReplayedAssertion {
-	a := ReplayedAssertion{Name: after.Name, Status: after.Status}
+func compareAssertions(before, after *evidence.Assertion) Assertion {
+	a := Assertion{Name: after.Name, Status: after.Status}
 	a.Differences = differences(Difference{"status", statusText(before), statusText(after)})
 	unaltered := func(field string) bool {
 		_, altered := before.Altered[field]

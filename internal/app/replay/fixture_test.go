@@ -1,4 +1,4 @@
-package execute
+package replay
 
 import (
 	"bytes"

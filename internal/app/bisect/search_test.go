@@ -1,4 +1,4 @@
-package execute
+package bisect
 
 import (
 	"fmt"
@@ -11,7 +11,7 @@ import (
 )
 
 // searchAll runs a search to its end, and returns the candidates and the number of steps.
-func searchAll(commits []*evidence.Commit, try func(id string) BisectResult) (candidates []string, steps int) {
+func searchAll(commits []*evidence.Commit, try func(id string) Result) (candidates []string, steps int) {
 	search := &bisection{commits: commits, skipped: map[string]bool{}}
 	for id := search.next(); id != ""; id = search.next() {
 		search.answer(id, try(id))
@@ -41,11 +41,11 @@ func TestBisectionFindsTheCulpritInAnyGraph(t *testing.T) {
 		for _, c := range slices.Backward(commits) {
 			bad[c.ID] = c.ID == culprit || slices.ContainsFunc(c.Parents, func(id string) bool { return bad[id] })
 		}
-		candidates, _ := searchAll(commits, func(id string) BisectResult {
+		candidates, _ := searchAll(commits, func(id string) Result {
 			if slices.Contains(broken, id) {
-				return BisectSkipped
+				return Skipped
 			}
-			return map[bool]BisectResult{true: BisectBad, false: BisectGood}[bad[id]]
+			return map[bool]Result{true: Bad, false: Good}[bad[id]]
 		})
 		if !slices.Contains(candidates, culprit) || slices.ContainsFunc(candidates[1:], func(id string) bool { return !slices.Contains(broken, id) }) {
 			t.Fatalf("the candidates are %q", candidates)
@@ -58,14 +58,14 @@ func TestBisectionLeapsOverALongBrokenStretch(t *testing.T) {
 	for i := range commits {
 		commits[i] = &evidence.Commit{ID: fmt.Sprintf("%03d", i), Parents: []string{fmt.Sprintf("%03d", i+1)}}
 	}
-	candidates, steps := searchAll(commits, func(id string) BisectResult {
+	candidates, steps := searchAll(commits, func(id string) Result {
 		switch {
 		case id <= "100":
-			return BisectBad
+			return Bad
 		case id > "300" && id < "700":
-			return BisectSkipped
+			return Skipped
 		default:
-			return BisectGood
+			return Good
 		}
 	})
 	if !slices.Equal(candidates, []string{"100"}) || steps > 40 {

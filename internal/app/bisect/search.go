@@ -1,4 +1,4 @@
-package execute
+package bisect
 
 import (
 	"cmp"
@@ -42,8 +42,8 @@ func (b *bisection) next() string {
 }
 
 // answer keeps a bad commit and its ancestors, or drops a good one and its own.
-func (b *bisection) answer(id string, result BisectResult) {
-	if result == BisectSkipped {
+func (b *bisection) answer(id string, result Result) {
+	if result == Skipped {
 		b.skipped[id] = true
 		b.streak++
 		return
@@ -51,7 +51,7 @@ func (b *bisection) answer(id string, result BisectResult) {
 	behind, _ := ancestorsOf(b.parents(), slices.IndexFunc(b.commits, func(c *evidence.Commit) bool { return c.ID == id }))
 	var kept []*evidence.Commit
 	for i, c := range b.commits {
-		if behind[i] == (result == BisectBad) {
+		if behind[i] == (result == Bad) {
 			kept = append(kept, c)
 		}
 	}
