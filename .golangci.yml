@@ -236,6 +236,30 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/record
             - github.com/asrun-dev/asrun/internal/app/sandboxes
             - github.com/asrun-dev/asrun/internal/app/suite
+        bisect:
+          list-mode: lax
+          files: ["${config-path}/internal/app/bisect/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
+            - github.com/asrun-dev/asrun/internal/app/execute
+        replay:
+          list-mode: lax
+          files: ["${config-path}/internal/app/replay/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/config
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/verify
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
+            - github.com/asrun-dev/asrun/internal/app/execute
         publish:
           list-mode: lax
           files: ["${config-path}/internal/app/publish/**", "!$test"]

@@ -8,32 +8,49 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/bisect"
+	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 )
 
 func (a *app) bisectCommand() *cobra.Command {
 	var opts bisect.Options
+	var given suite.Flags
 	cmd := &cobra.Command{
-		Use:   "bisect FIXTURE --good REV [--bad REV]",
-		Short: "Find the commit that broke a fixture",
-		Long: `Run today's fixture on the code of past commits, to find the first at which an
-assertion fails that passes at the good one. Every run is recorded. Commits whose
-code cannot be loaded are passed over. The working tree is not touched.
+		Use:   "bisect NAME --good REV [--bad REV]",
+		Short: "Find the commit that broke a suite or a fixture",
+		Long: `Run today's tests on the code of past commits, to find the first at which a test
+fails that passes at the good one. Every run is recorded. Commits whose code cannot
+be built or loaded are passed over. The working tree is not touched.
 
+NAME is a declared suite or a fixture. In its place, a command may follow --.
 The exit code is 0 when one commit is found, and 1 when none or several are.`,
-		Example: "  asrun bisect user-id --good v1.2.0\n  asrun bisect user-id --good main~50 --bad main --repeat 10",
-		Args:    takes(1, 1),
+		Example: "  asrun bisect unit --good v1.2.0 --test TestTotal\n  asrun bisect user-id --good main~50 --bad main --repeat 10\n  asrun bisect --good v1.2.0 -- go test ./cart",
+		Args:    takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			typed, flagged := cmd.ArgsLenAtDash() == 0, len(given.Reports) > 0 || given.Name != ""
+			if typed && len(args) == 1 && !flagged { // a name may follow -- too
+				_, _, err := execute.Choose(p, args, nil)
+				typed = err != nil
+			}
 			switch {
+			case !typed && (len(args) > 1 || flagged):
+				return usageError(cmd, errors.New("give one NAME, or a command after --; only a command takes --suite and --report"))
 			case opts.Good == "":
-				return usageError(cmd, errors.New("--good is missing: name a commit at which the fixture passes"))
+				return usageError(cmd, errors.New("--good is missing: name a commit at which the tests pass"))
 			case opts.Run.Repeat < 1:
 				return usageError(cmd, errors.New("--repeat must be 1 or more"))
 			}
 			if !a.json {
 				opts.Each = a.printBisectStep
 			}
-			found, err := bisect.Named(cmd.Context(), p, args[0], opts)
+			var found *bisect.Bisected
+			var err error
+			if typed {
+				found, err = bisect.Suite(cmd.Context(), p, suite.Typed(p, args, given), opts)
+			} else {
+				found, err = bisect.Named(cmd.Context(), p, args[0], opts)
+			}
 			if err != nil {
 				return err
 			}
@@ -52,6 +69,9 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 	flags.StringVar(&opts.Good, "good", "", "a `REV` from before the failure")
 	flags.StringVar(&opts.Bad, "bad", "HEAD", "a `REV` that has the failure")
 	flags.StringVar(&opts.Variant, "variant", "", "bisect the variant with this `NAME`")
+	flags.StringArrayVar(&opts.Tests, "test", nil, "watch only the tests with this `NAME`, or with it in their titles; may be repeated")
+	flags.StringVar(&given.Name, "suite", "", "for a command, the `NAME` to file the runs under (default: the tool's)")
+	flags.StringArrayVar(&given.Reports, "report", nil, "for a command, read the files that it writes and that match `GLOB`; may be repeated")
 	flags.IntVar(&opts.Run.Repeat, "repeat", 1, "call a commit good only after `N` runs, for a failure that comes and goes")
 	sandboxFlag(cmd, &opts.Run.Sandbox)
 	recordFlags(cmd, &opts.Run.Label, &opts.Run.Private)

@@ -12,6 +12,8 @@ import (
 func (a *app) execCommand() *cobra.Command {
 	var opts suite.Options
 	var given suite.Flags
+	var at, testsAt string
+	var repeat int
 	cmd := &cobra.Command{
 		Use:   "exec [flags] -- COMMAND...",
 		Short: "Run a test command in a sandbox, and record its report",
@@ -23,11 +25,18 @@ must print a report, or write one that --report names. The exit code is 0 only
 for the verdict passed.`,
 		Example: "  asrun exec -- go test ./...\n  asrun exec --suite web -- npm test\n  asrun exec --report 'build/**/*.xml' -- make test",
 		Args:    takes(1, unlimited),
-		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
+			if repeat < 1 {
+				return usageError(cmd, errors.New("--repeat must be 1 or more"))
+			}
+			s := suite.Typed(p, args, given)
+			if opts.Tree, err = s.TreeAt(cmd.Context(), p, at, testsAt); err != nil {
+				return err
+			}
 			opts, finish := a.watch(opts)
-			observed, err := suite.Run(cmd.Context(), p, suite.Typed(p, args, given), opts)
-			if err = errors.Join(err, finish()); err == nil && a.json {
-				err = a.printJSON(runList[suite.Recorded]{observed.Runs})
+			observed, err := suite.Repeat(cmd.Context(), p, s, repeat, opts)
+			if err = errors.Join(err, finish()); a.json && len(observed.Runs) > 0 {
+				err = errors.Join(err, a.printJSON(runList[suite.Recorded]{observed.Runs}))
 			}
 			if err == nil && !observed.Passed() {
 				return errRefuted
@@ -39,6 +48,7 @@ for the verdict passed.`,
 	flags.SetInterspersed(false) // what follows the command's name is the command's
 	flags.StringVar(&given.Name, "suite", "", "the `NAME` to file the run under (default: the tool's)")
 	flags.StringArrayVar(&given.Reports, "report", nil, "read the files that the command writes and that match `GLOB`; may be repeated")
+	revisionFlags(cmd, &at, &testsAt, &repeat)
 	sandboxFlag(cmd, &opts.Sandbox)
 	retriesFlag(cmd, &given.Retries)
 	recordFlags(cmd, &opts.Label, &opts.Private)

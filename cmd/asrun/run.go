@@ -53,13 +53,19 @@ variant did what its fixture expects of it.`,
 	}
 	flags := cmd.Flags()
 	flags.StringArrayVar(&opts.Variants, "variant", nil, "run only the variant with this `NAME`; may be repeated")
-	flags.StringVar(&opts.At, "at", "", "take the code from `REV`, and the fixtures from the working tree")
-	flags.IntVar(&opts.Repeat, "repeat", 1, "record `N` runs of each variant, to provoke flaky assertions")
+	revisionFlags(cmd, &opts.At, &opts.TestsAt, &opts.Repeat)
 	flags.StringVar(&shard, "shard", "", "run only part `I/N` of the suites and fixtures, counted from 1")
 	flags.IntVarP(&opts.Parallel, "jobs", "j", 0, "run `N` assertions at once (default: one for each processor)")
 	sandboxFlag(cmd, &opts.Sandbox)
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
+}
+
+func revisionFlags(cmd *cobra.Command, at, testsAt *string, repeat *int) {
+	flags := cmd.Flags()
+	flags.StringVar(at, "at", "", "take the code from `REV`, not from the working tree")
+	flags.StringVar(testsAt, "tests-at", "", "take the tests from `REV`, not from the working tree")
+	flags.IntVar(repeat, "repeat", 1, "record `N` runs of each, to provoke flaky tests")
 }
 
 func sandboxFlag(cmd *cobra.Command, kind *sandbox.Kind) {

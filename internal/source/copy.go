@@ -45,6 +45,11 @@ type Copy struct {
 	mounted  []*file
 }
 
+// A Copier is a [Checkout] or a [Tree].
+type Copier interface {
+	Copy(context.Context, Selection) (*Copy, error)
+}
+
 // Copy reads the files for a test command, and judges the bytes that it read.
 func (c *Checkout) Copy(ctx context.Context, sel Selection) (*Copy, error) {
 	shot, copied, err := c.capture(ctx, sel)

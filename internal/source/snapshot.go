@@ -76,3 +76,30 @@ func (s snapshot) ReadLink(name string) (string, error) {
 	}
 	return "", &fs.PathError{Op: "readlink", Path: name, Err: fs.ErrInvalid}
 }
+
+// A lazySnapshot calls fill before it reads a file or a link.
+type lazySnapshot struct {
+	snapshot
+	fill func(name string) error
+}
+
+func (l lazySnapshot) Open(name string) (fs.File, error) {
+	if err := l.fill(name); err != nil {
+		return nil, err
+	}
+	return l.snapshot.Open(name)
+}
+
+func (l lazySnapshot) ReadFile(name string) ([]byte, error) {
+	if err := l.fill(name); err != nil {
+		return nil, err
+	}
+	return l.snapshot.ReadFile(name)
+}
+
+func (l lazySnapshot) ReadLink(name string) (string, error) {
+	if err := l.fill(name); err != nil {
+		return "", err
+	}
+	return l.snapshot.ReadLink(name)
+}

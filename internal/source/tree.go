@@ -40,16 +40,21 @@ func (t *Tree) Files() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(t.sides())), isBeside)
 }
 
-// ReadFile returns one of the files as a checkout would have it.
-func (t *Tree) ReadFile(ctx context.Context, name string) ([]byte, error) {
-	side := t.sides()[name]
-	if side == nil {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+// Lazy shows the files, and reads each only when it is asked for. It is for looking at a few.
+func (t *Tree) Lazy(ctx context.Context) fs.ReadLinkFS {
+	from, shot := t.sides(), newSnapshot()
+	for name, side := range from {
+		if !isBeside(name) {
+			shot.put(name, side.entries[name].Mode.FileMode(), nil)
+		}
 	}
-	if err := side.load(ctx, []string{name}); err != nil {
-		return nil, err
-	}
-	return side.content[name], nil
+	return lazySnapshot{shot, func(name string) (err error) {
+		if side := from[name]; side != nil && shot[name] != nil {
+			err = side.load(ctx, []string{name})
+			shot[name].data = side.content[name]
+		}
+		return err
+	}}
 }
 
 // Source returns the source that a command would have on the tree. It reads no file.

@@ -88,7 +88,16 @@ type bisector struct {
 // Named finds the commit that broke a declared suite or a fixture, by running
 // today's tests on the code of past commits. It records every run.
 func Named(ctx context.Context, p *project.Project, name string, opts Options) (*Bisected, error) {
-	f, err := chooseFixture(p, name, opts)
+	fixtures, suites, err := execute.Choose(p, []string{name}, nil)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(suites) > 0:
+		return Suite(ctx, p, suites[0], opts)
+	case len(fixtures) != 1:
+		return nil, fmt.Errorf("%s holds %d fixtures: name one", name, len(fixtures))
+	}
+	f, err := chooseVariant(p, fixtures[0], opts)
 	if err != nil {
 		return nil, err
 	}
@@ -195,6 +204,9 @@ func (b *bisector) tryEnd(ctx context.Context, id, end string) (trials []trial, 
 		t, err := b.subject.try(ctx, id)
 		if err != nil {
 			return nil, err
+		}
+		if t.refusal != nil {
+			return nil, fmt.Errorf("cannot start from the %s commit %s: %w", end, evidence.Short(id), t.refusal)
 		}
 		if t.void != "" {
 			return nil, cannotStart(id, end, t.void)

@@ -25,15 +25,7 @@ type fixtureSubject struct {
 	working *execute.Code
 }
 
-func chooseFixture(p *project.Project, name string, opts Options) (*fixtureSubject, error) {
-	fixtures, err := execute.Fixtures(p, []string{name})
-	if err != nil {
-		return nil, err
-	}
-	if len(fixtures) != 1 {
-		return nil, fmt.Errorf("%s holds %d fixtures: name one", name, len(fixtures))
-	}
-	f := fixtures[0]
+func chooseVariant(p *project.Project, f *runner.Fixture, opts Options) (*fixtureSubject, error) {
 	var names []string
 	var chosen []runner.Variant
 	for _, v := range f.Variants {

@@ -16,6 +16,8 @@ type trial struct {
 	tests   []*evidence.Assertion
 	// void says why the whole run shows nothing, if that is so.
 	void string
+	// refusal is the error behind void, where nothing could be run.
+	refusal error
 }
 
 // of returns the trial's results for some tests of another run, or nil for each that it lacks.

@@ -2,7 +2,6 @@ package execute
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -22,28 +21,6 @@ import (
 // all of those.
 func Fixtures(p *project.Project, names []string) ([]*runner.Fixture, error) {
 	return fixtureFiles{Project: p}.all(names)
-}
-
-// fixturesAt is [Fixtures] as a commit has them. It also returns that commit's id.
-func fixturesAt(ctx context.Context, p *project.Project, rev string, names []string) ([]*runner.Fixture, string, error) {
-	repo, err := p.Repo()
-	if err != nil {
-		return nil, "", fmt.Errorf("cannot take fixtures from %s: %w", rev, err)
-	}
-	commit, err := repo.Commit(ctx, rev)
-	if err != nil {
-		return nil, "", err
-	}
-	tree, err := repo.Tree(ctx, commit.ID)
-	if err != nil {
-		return nil, "", err
-	}
-	defer tree.Close()
-	fixtures, err := fixtureFiles{p, tree}.all(names)
-	if err != nil {
-		err = fmt.Errorf("at %s: %w", rev, err)
-	}
-	return fixtures, commit.ID, err
 }
 
 // fixtureFiles reads fixtures by their paths on the host: from a commit's tree, or with none from the disk.

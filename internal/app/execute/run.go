@@ -1,11 +1,9 @@
-// Package execute runs fixtures and declared suites in a sandbox: run,
-// bisect and replay.
+// Package execute runs fixtures and declared suites in a sandbox.
 package execute
 
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"runtime"
 	"slices"
 
@@ -29,7 +27,9 @@ type RunOptions struct {
 	Shard    Shard
 	// At is the revision to take the code from, in place of the working tree.
 	// A variant's own `rev` comes first.
-	At      string
+	At string
+	// TestsAt is the revision to take the fixtures and the suites' test files from. [Tasks] needs a full id.
+	TestsAt string
 	Sandbox sandbox.Kind
 	// Parallel is how many assertions run at once; zero means one for each processor.
 	Parallel int
@@ -92,25 +92,29 @@ func (r Ran) Len() int { return len(r.Judged) + len(r.Observed) }
 // run for each variant and suite. It checks all of them, the key and the sandbox
 // first. After an error it still returns the runs that it had recorded.
 func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) (ran Ran, err error) {
-	fixtures, suites, err := Choose(p, names, opts.Variants)
+	fixtures, suites, err := chooseAt(ctx, p, names, &opts)
 	if err != nil {
 		return ran, err
 	}
 	suites = opts.Shard.takeSuites(suites)
 	opts.Suite.Label, opts.Suite.Private, opts.Suite.Sandbox = opts.Label, opts.Private, opts.Sandbox
-	for _, s := range suites {
-		if opts.At != "" {
-			return ran, fmt.Errorf("--at does not apply to the suite %s: name the fixtures to run", s.Name)
+	each := make([]suite.Options, len(suites))
+	for i, s := range suites {
+		each[i] = opts.Suite
+		if each[i].Tree, err = s.TreeAt(ctx, p, opts.At, opts.TestsAt); err == nil {
+			err = suite.Check(ctx, p, s, each[i])
 		}
-		if err := suite.Check(ctx, p, s, opts.Suite); err != nil {
+		if err != nil {
 			return ran, err
 		}
 	}
 	if len(fixtures) > 0 {
 		ran.Judged, err = runFixtures(ctx, p, fixtures, opts)
 	}
-	if err == nil {
-		ran.Observed, err = runSuites(ctx, p, suites, opts)
+	for i := 0; i < len(suites) && err == nil; i++ {
+		var observed *suite.Observed
+		observed, err = suite.Repeat(ctx, p, suites[i], opts.Repeat, each[i])
+		ran.Observed = append(ran.Observed, observed.Runs...)
 	}
 	switch {
 	case err != nil && ran.Len() > 0:
@@ -119,19 +123,6 @@ func Run(ctx context.Context, p *project.Project, names []string, opts RunOption
 		p.Warnf("shard %d/%d has no fixture or suite to run", opts.Shard.Index, opts.Shard.Count)
 	}
 	return ran, err
-}
-
-func runSuites(ctx context.Context, p *project.Project, suites []*suite.Suite, opts RunOptions) (runs []suite.Recorded, _ error) {
-	for _, s := range suites {
-		for range max(opts.Repeat, 1) {
-			observed, err := suite.Run(ctx, p, s, opts.Suite)
-			if err != nil {
-				return runs, err
-			}
-			runs = append(runs, observed.Runs...)
-		}
-	}
-	return runs, nil
 }
 
 func runFixtures(ctx context.Context, p *project.Project, fixtures []*runner.Fixture, opts RunOptions) (runs []Judged, _ error) {

@@ -43,12 +43,12 @@ func openProject(dir string) *project.Project {
 func frozenCopy(t *testing.T, dir string, between func(), args ...string) *source.Copy {
 	t.Helper()
 	p := openProject(dir)
-	prepared, err := suite.Typed(p, append(args, "true"), suite.Flags{}).Prepare(t.Context(), p)
+	prepared, err := suite.Typed(p, append(args, "true"), suite.Flags{}).Prepare(t.Context(), p, nil)
 	evidencetest.Must(0, err)
 	if between != nil {
 		between()
 	}
-	frozen := suite.Freeze(t.Context(), p, prepared.Checkout, prepared.Command, nil)
+	frozen := suite.Freeze(t.Context(), p, prepared.Files, prepared.Command, nil)
 	evidencetest.Must(testcmd.Spec(t.Context(), sandbox.Traits{Mounts: true, WorkAt: true, HostPrograms: true}, prepared.Command))
 	return frozen
 }

@@ -13,8 +13,6 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/disk"
@@ -25,20 +23,21 @@ import (
 // Prepared is a suite that is ready for a sandbox.
 type Prepared struct {
 	Command *testcmd.Command
-	// Checkout is the tree that it runs on.
-	Checkout *source.Checkout
+	// Files are what it runs on.
+	Files source.Copier
 	// Variables names those that the settings let in.
 	Variables []string
 }
 
-// Prepare checks the suite's settings against this machine, and lists the working tree.
-func (s *Suite) Prepare(ctx context.Context, p *project.Project) (*Prepared, error) {
+// Prepare checks the suite's settings against this machine, and lists the files
+// of a tree, or of the working tree if that is nil.
+func (s *Suite) Prepare(ctx context.Context, p *project.Project, tree *source.Tree) (*Prepared, error) {
 	env, variables, errEnv := s.env()
 	read, write, errPaths := s.Mounted(p)
 	if err := cmp.Or(errEnv, errPaths); err != nil {
 		return nil, err
 	}
-	if info, err := os.Stat(p.Path(s.Dir)); err != nil || !info.IsDir() {
+	if info, err := os.Stat(p.Path(s.Dir)); tree == nil && (err != nil || !info.IsDir()) {
 		return nil, fmt.Errorf("%s: %s names %s, which is no folder: correct it, or take it out", config.File, s.setting("dir"), s.Dir)
 	}
 	for _, pattern := range s.Reports {
@@ -46,30 +45,34 @@ func (s *Suite) Prepare(ctx context.Context, p *project.Project) (*Prepared, err
 			return nil, err
 		}
 	}
+	c := &testcmd.Command{
+		Args: s.Command, Root: disk.RealPath(p.Dir), Dir: s.Dir, Reports: s.Reports, Values: s.Values,
+		Env: env, Read: read, Write: write, Network: s.Access.Network || s.Own.Network, Hide: p.OwnPaths(project.OwnSecrets),
+		Limits: s.Limits, Warn: func(text string) { p.Warnf("%s", text) },
+	}
+	if tree != nil {
+		return &Prepared{c, tree, variables}, putOn(ctx, c, tree)
+	}
 	checkout, err := p.Checkout(ctx, slices.Concat(read, write)...)
 	if err != nil {
 		return nil, err
 	}
-	c := &testcmd.Command{
-		Args: s.Command, Root: disk.RealPath(p.Dir), Files: checkout.Files(), Dir: s.Dir, Reports: s.Reports, Values: s.Values,
-		Env: env, Read: read, Write: write, Network: s.Access.Network || s.Own.Network, Hide: p.OwnPaths(project.OwnSecrets),
-		Limits: s.Limits, Warn: func(text string) { p.Warnf("%s", text) },
-	}
-	c.Stale = oldReports(p, c.Reports, c.Files)
+	c.Files = checkout.Files()
+	c.Stale = oldReports(os.DirFS(p.Dir), c.Reports, c.Files)
 	return &Prepared{c, checkout, variables}, nil
 }
 
 // Freeze makes a command take its files from a copy in memory, and returns that
 // copy. It is filled when the command's sandbox is planned. tests match the test
 // files; with none, the runner's patterns do, and the files that the command names.
-func Freeze(ctx context.Context, p *project.Project, checkout *source.Checkout, c *testcmd.Command, tests []string) *source.Copy {
+func Freeze(ctx context.Context, p *project.Project, files source.Copier, c *testcmd.Command, tests []string) *source.Copy {
 	frozen := new(source.Copy)
 	c.Freeze = func(in testcmd.Inputs) (fs.FS, error) {
 		patterns := tests
 		if len(patterns) == 0 {
 			patterns = source.AlsoMatching(in.TestPatterns, namedFiles(p, c, in.Words))
 		}
-		made, err := checkout.Copy(ctx, source.Selection{
+		made, err := files.Copy(ctx, source.Selection{
 			Copied: in.Copied, Room: c.Limits.OrDefault().Scratch, Mounted: in.Mounted, Links: in.Links, Outputs: c.Stale,
 			Patterns: patterns,
 		})
@@ -101,17 +104,4 @@ func namedFiles(p *project.Project, c *testcmd.Command, args []string) (names []
 		}
 	}
 	return names
-}
-
-// oldReports returns the files that a pattern names outright, and the reports
-// that one matches. A wide pattern must not excuse a change to a pom.xml.
-func oldReports(p *project.Project, patterns, files []string) []string {
-	var old []string
-	for _, name := range files {
-		matches := func(pattern string) bool { return doublestar.MatchUnvalidated(pattern, name) }
-		if slices.Contains(patterns, name) || slices.ContainsFunc(patterns, matches) && project.IsReport(p.Path(name)) {
-			old = append(old, name)
-		}
-	}
-	return old
 }

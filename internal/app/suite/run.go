@@ -15,6 +15,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/source"
 )
 
 // Options say how a suite is run and filed.
@@ -22,6 +23,8 @@ type Options struct {
 	Label   string
 	Private bool
 	Sandbox sandbox.Kind
+	// Tree, if set, is run in place of the working tree.
+	Tree *source.Tree
 	// Stdout and Stderr get the command's output as it comes, redacted but with its control characters.
 	Stdout, Stderr io.Writer
 	// Start, if set, is called just before the command starts, and Each once its runs are on disk.
@@ -60,11 +63,27 @@ func ready(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Pr
 	if err := record.CheckSeries(p, cmp.Or(s.Name, record.DefaultSuite), opts.Label); err != nil {
 		return nil, err
 	}
-	prepared, err := s.Prepare(ctx, p)
+	prepared, err := s.Prepare(ctx, p, opts.Tree)
 	if err != nil {
 		return nil, err
 	}
 	return prepared, keys.Ready(ctx, p)
+}
+
+// Repeat is [Run] so many times, or once for zero. After an error it still returns the runs that it had recorded.
+func Repeat(ctx context.Context, p *project.Project, s *Suite, times int, opts Options) (*Observed, error) {
+	all := new(Observed)
+	for range max(times, 1) {
+		observed, err := Run(ctx, p, s, opts)
+		if err != nil && len(all.Runs) > 0 {
+			err = fault.Unfinished.Mark(err) // too late for a refusal
+		}
+		if err != nil {
+			return all, err
+		}
+		all.Runs, all.Hints = append(all.Runs, observed.Runs...), observed.Hints
+	}
+	return all, nil
 }
 
 // Run runs a suite on a copy of the git-listed files, and records it however it ends.
@@ -79,7 +98,7 @@ func Run(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Obse
 	}
 	command := prepared.Command
 	command.Stdout, command.Stderr = opts.Stdout, opts.Stderr
-	frozen := Freeze(ctx, p, prepared.Checkout, command, s.Tests)
+	frozen := Freeze(ctx, p, prepared.Files, command, s.Tests)
 	if opts.Start != nil {
 		opts.Start(s, backend.Kind())
 	}
