@@ -41,6 +41,7 @@ func (f File) Open() (io.ReadCloser, error) {
 func (o *Outcome) gather(patterns []string, found tool.Match) {
 	r, c, stdout := o.Result, o.command, &o.stdout
 	o.attachable = map[string][]byte{}
+	var echoes [][]byte
 	for _, f := range r.Files {
 		if !slices.ContainsFunc(patterns, func(pattern string) bool { return plan.Matches(pattern, f.Path) }) {
 			o.attachable[f.Path] = f.Data
@@ -48,6 +49,8 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 			o.noteExit(f.Path, f.Data)
 		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, gocache.NoteSuffix) {
 			o.builds.Learn(f.Data, r.WorkPath)
+		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, shim.Echo) {
+			echoes = append(echoes, r.Scrub(f.Data))
 		} else if len(f.Data) > 0 {
 			o.Reports = append(o.Reports, File{Name: f.Path, Data: scrubReport(r, f.Data)})
 		} else if len(c.Reports) == 0 {
@@ -63,7 +66,7 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 		}
 	}
 	if len(c.Reports) == 0 {
-		o.gatherAsked(found)
+		o.gatherAsked(found, echoes)
 	}
 	switch {
 	case r.TimedOut():
@@ -118,9 +121,9 @@ func scrubReport(r sandbox.Result, report []byte) []byte {
 
 // gatherAsked names the tools' reports, in the order in which they began, and adds
 // stdout unless a tool was all that ran.
-func (o *Outcome) gatherAsked(found tool.Match) {
+func (o *Outcome) gatherAsked(found tool.Match, echoes [][]byte) {
 	slices.SortStableFunc(o.Reports, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	stdout := File{Name: "stdout", stdout: &o.stdout, Incidental: len(o.Reports) > 0}
+	stdout := File{Name: "stdout", stdout: &o.stdout, printed: echoes, Incidental: len(o.Reports) > 0}
 	seen := map[string]int{}
 	for i, f := range o.Reports {
 		if raw, _ := o.Result.File(f.Name); strings.Contains(f.Name, shim.Printed) {

@@ -9,7 +9,8 @@
 //   - It takes the variable out of the tests' environment. A runner that a test starts
 //     is that test's business.
 //   - Stdout is read as a report too. A hook whose runner was told to print one either
-//     stays out, or saves the very lines under a name that has [Printed] in it.
+//     stays out, or saves the very lines under a name that has [Printed] in it, or
+//     in a file of their own; see [Echo].
 package shim
 
 import (
@@ -32,6 +33,10 @@ const ReportsVariable = "ASRUN_REPORTS"
 
 // Printed marks a report whose lines were also printed.
 const Printed = ".printed"
+
+// Echo ends the name of a file beside a report. It holds what the runner printed,
+// which is not read as a report.
+const Echo = ".echo"
 
 // Exit ends the name of a file beside a report. It is empty until the runner has come
 // to its own end, and then holds the exit code, which no wrapper can hide.
@@ -61,6 +66,15 @@ func (c *Call) Wanted() bool { return os.Getenv(ReportsVariable) != "" }
 func (c *Call) Pass() int {
 	code, _ := c.run((*exec.Cmd).Run)
 	return code
+}
+
+// Become is [Call.Pass] in the shim's own process, where the system can do that. The
+// program then has the process id and the open files that its caller gave it.
+func (c *Call) Become() int {
+	if program, err := c.Program(); err == nil {
+		_ = syscall.Exec(program, append([]string{program}, c.Args...), os.Environ()) // it only returns if it failed
+	}
+	return c.Pass()
 }
 
 // Record makes an empty report, and gives it to run with the real program, which

@@ -103,5 +103,5 @@ func Intercept(call *shim.Call) int {
 			return intercept(call)
 		}
 	}
-	return call.Pass()
+	return call.Become()
 }

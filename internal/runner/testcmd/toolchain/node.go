@@ -15,7 +15,7 @@ import (
 )
 
 // Node is the toolchain of Node.js.
-var Node = register(&Toolchain{Name: "node", Programs: []string{"node", "npm", "npx"}, Files: []string{"package.json"}, add: addNode})
+var Node = register(&Toolchain{Name: "node", Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "corepack"}, Files: []string{"package.json"}, add: addNode})
 
 // addNode mounts every node_modules that the project's files can reach. It
 // returns Node's version, where the host's is used.
@@ -44,6 +44,7 @@ func addNode(ctx context.Context, p *plan.Plan) (string, error) {
 	if !p.Traits.HostPrograms {
 		return "", nil
 	}
+	addPackageManagers(ctx, p)
 	// A workspace hoists packages above the project.
 	for dir := filepath.Dir(p.Root); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if modules := filepath.Join(dir, "node_modules"); disk.Exists(modules) {

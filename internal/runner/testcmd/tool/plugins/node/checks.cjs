@@ -2,6 +2,7 @@
 'use strict';
 
 const { fileURLToPath } = require('node:url');
+const { fromRoot } = require('./paths.cjs');
 const { copySides } = require('./values.cjs');
 
 const KEPT = 20;
@@ -70,7 +71,7 @@ class Checks {
    * @param {string} [testFile] the absolute path of the test's own file, which a check need not name
    */
   fields(testFile) {
-    return { checkCount: this.count, checks: this.kept.map((check) => (check.file === testFile ? { ...check, file: undefined } : check)) };
+    return { checkCount: this.count, checks: this.kept.map((check) => ({ ...check, file: check.file === testFile ? undefined : check.file && fromRoot(check.file) })) };
   }
 }
 

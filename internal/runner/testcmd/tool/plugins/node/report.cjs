@@ -2,10 +2,13 @@
 'use strict';
 
 // Taken now, since a test may put mocks in their place.
-const { renameSync, writeFileSync } = require('node:fs');
-const { join } = require('node:path');
+const { renameSync, unlinkSync, writeFileSync } = require('node:fs');
+const { delimiter, join } = require('node:path');
 const { stringify } = JSON;
 const { now } = Date;
+
+/** The folder that has asrun's stand-in for node. */
+const SHIMS = join(__dirname, '..', 'shims');
 
 /**
  * Returns JSON in which half a surrogate pair, which readers refuse, is U+FFFD.
@@ -18,7 +21,7 @@ function encode(value) {
 class Report {
   /**
    * Makes the file, empty, which stands for a runner that did not finish, and
-   * takes the folder's name out of the environment that tests will have.
+   * takes the folder's name and asrun's stand-ins out of the environment that tests will have.
    * @param {string} name such as "jest.json"
    */
   constructor(name) {
@@ -29,6 +32,12 @@ class Report {
     this.part = join(folder, `.part${process.pid}`); // with no hyphen, it is no report
     writeFileSync(this.path, '');
     delete process.env.ASRUN_REPORTS;
+    if (process.env.PATH) process.env.PATH = process.env.PATH.split(delimiter).filter((dir) => dir !== SHIMS).join(delimiter);
+  }
+
+  /** Removes the file, where the runner gives its report in another way or runs no tests. */
+  discard() {
+    unlinkSync(this.path);
   }
 
   /**
@@ -50,4 +59,4 @@ class Report {
   }
 }
 
-module.exports = { Report, encode };
+module.exports = { Report, SHIMS, encode };
