@@ -23,7 +23,7 @@ var _ = register(&Tool{
 var hookNodeTest = nodeHook("node-test.cjs", "")
 
 func matchNodeTest(program string, args []string) bool {
-	return (program == "node" || program == "tsx") && slices.Contains(args, "--test")
+	return program == "borp" || (program == "node" || program == "tsx") && slices.Contains(args, "--test")
 }
 
 // detectNodeTest also knows a project by its test files, since it needs no package.

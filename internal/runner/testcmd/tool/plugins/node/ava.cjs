@@ -2,7 +2,6 @@
 'use strict';
 
 const { existsSync } = require('node:fs');
-const { join } = require('node:path');
 const { pathToFileURL } = require('node:url');
 const { stripVTControlCharacters } = require('node:util');
 const { fromRoot } = require('./paths.cjs');
@@ -65,7 +64,7 @@ function recorder(results) {
 
 /** @param {string} script */
 function start(script) {
-  const status = join(script, '../../lib/run-status.js');
+  const status = script.replace(/(entrypoints\/)?cli\.m?js$/, 'lib/run-status.js');
   if (process.argv.slice(2).some((word) => RUNS_NO_TESTS.test(word)) || !existsSync(status)) return;
   const results = new Results('AVA', 'ava.json');
   // Its TAP is read from stdout, under its own names.
