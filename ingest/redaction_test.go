@@ -62,10 +62,11 @@ func TestSecretsThatAReportBreaksUp(t *testing.T) {
 		"<testsuite><testcase><failure><![CDATA[plum-7]]><![CDATA[-orchard]]></failure></testcase></testsuite>",
 		`{"results":{"tests":[{"message":"plum-\u001b[7m7\u001b[27m-orchard"}]}}`,
 		ingesttest.Playwright(`{"status":"expected","results":[{"status":"passed","stdout":[{"buffer": "`+hidden+`"}]}]}`, ""),
+		`[{"uri":"f","elements":[{"steps":[{"embeddings":[{"data": "` + hidden + `"},{"data" : "` + strings.ReplaceAll(hidden, "=", `\u003d`) + `"}]}]}]}]`,
 	} {
 		r := ingesttest.ReadAll(t, secretOptions(t), ingesttest.Input("r", report))[0]
 		r.MustNotHold(t, "plum")
-		r.MustNotHold(t, hidden)
+		r.MustNotHold(t, strings.TrimRight(hidden, "="))
 	}
 }
 

@@ -60,8 +60,9 @@ func newFinder(environ, patterns, allow []string) (*finder, error) {
 	for _, r := range shapes() {
 		f.add(r)
 	}
-	f.add(rule{`"body":`, f.matchBase64})
-	f.add(rule{`"buffer":`, f.matchBase64})
+	for _, key := range [...]string{`"body":`, `"buffer":`, `"data":`, `"data" :`} {
+		f.add(rule{key, f.matchBase64})
+	}
 	secrets := credentials(environ)
 	for _, secret := range spellings(secrets) {
 		f.addText(secret, certain)

@@ -166,7 +166,7 @@ func matchPrivateKey(found []span, text string, at int) []span {
 }
 
 // matchBase64 takes a whole JSON string of base64 if a secret is inside.
-// Playwright holds attachments and some output that way.
+// Playwright and Cucumber hold attachments and some output that way.
 func (f *finder) matchBase64(found []span, text string, at int) []span {
 	rest, ok := strings.CutPrefix(strings.TrimPrefix(text[at+strings.IndexByte(text[at:], ':')+1:], " "), `"`)
 	from := len(text) - len(rest)
