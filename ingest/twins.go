@@ -33,6 +33,7 @@ var firstFormats = []string{"junit", "gotest", "tap", "ctrf", "trx", "nunit", "x
 // A group is the files of one report: one file, or a folder of Allure results.
 type group struct {
 	inputs []Input
+	rank   int
 	// cases are those that a trial found, and overlap what they have in common with earlier ranks.
 	cases []trace
 	overlap
@@ -77,7 +78,7 @@ func byRank(ctx context.Context, inputs []Input, opts sink.Options) (ranks map[i
 		rank, name := rankOf(ctx, input, opts)
 		g := folders[filepath.Dir(input.Name)]
 		if g == nil || name != "allure" {
-			g = new(group)
+			g = &group{rank: rank}
 			ranks[rank] = append(ranks[rank], g)
 		}
 		if g.inputs = append(g.inputs, input); name == "allure" {
@@ -111,7 +112,7 @@ func readOnce(ctx context.Context, inputs []Input, all *sink.Runs, opts sink.Opt
 		// The files of one rank are compared only with earlier ranks.
 		for _, g := range ranks[rank] {
 			if len(known.traces) > 0 {
-				if err := g.compare(ctx, known, rank < rankOthers, opts); err != nil {
+				if err := g.compare(ctx, known, opts); err != nil {
 					return nil, err
 				}
 			}
@@ -134,12 +135,21 @@ func readOnce(ctx context.Context, inputs []Input, all *sink.Runs, opts sink.Opt
 	return warnings, nil
 }
 
+// traceOf allows for TestNG's file of a <test>, which names the class that a method is inherited from.
+func (g *group) traceOf(from *sink.File, a *evidence.Assertion) trace {
+	t := traceOf(from, a)
+	if g.rank == rankTestNGTest {
+		t.class = noClass
+	}
+	return t
+}
+
 // compare reads the report on trial, to learn which of its cases already count.
-func (g *group) compare(ctx context.Context, known *index, sameNames bool, opts sink.Options) error {
+func (g *group) compare(ctx context.Context, known *index, opts sink.Options) error {
 	trial := newTrial(opts)
 	var cases []trace
 	trial.Sift(func(from *sink.File, a *evidence.Assertion) bool {
-		cases = append(cases, traceOf(from, a))
+		cases = append(cases, g.traceOf(from, a))
 		return true
 	}, false)
 	var err error
@@ -151,7 +161,7 @@ func (g *group) compare(ctx context.Context, known *index, sameNames bool, opts 
 	}
 	// Reading a bad report in earnest gives the error, with its secrets out.
 	if errors.Join(err, trial.Settle()) == nil {
-		g.cases, g.overlap = cases, known.overlapOf(cases, sameNames)
+		g.cases, g.overlap = cases, known.overlapOf(cases, g.rank == rankTestNGClass)
 		g.unread = g.twin && !slices.Contains(g.repeats, false) && !trial.HasProblem()
 	}
 	return ctx.Err()
@@ -168,7 +178,7 @@ func (g *group) read(all *sink.Runs, known *index, read func(Input) error) error
 		// A reader may leave out cases that its trial had, as JUnit's does beside an aggregate file.
 		counts := seen > len(g.repeats) || !g.repeats[seen-1] || a.Status == evidence.StatusFailed && !g.cases[seen-1].isFailureOf(traceOf(from, a))
 		if counts && known != nil {
-			known.add(traceOf(from, a))
+			known.add(g.traceOf(from, a))
 		}
 		return counts
 	}, g.twin)
