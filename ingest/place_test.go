@@ -20,6 +20,9 @@ func TestPlaces(t *testing.T) {
 	if err := os.WriteFile(filepath.Join(dir, "svc", "go.mod"), []byte("module example.com/m/v2\n"), 0o644); err != nil {
 		t.Fatal(err)
 	}
+	if err := os.WriteFile(filepath.Join(dir, "h.cy.js"), nil, 0o644); err != nil {
+		t.Fatal(err)
+	}
 	files := strings.Fields(`app/src/test/java/p/ATest.java one/p/BTest.java two/p/BTest.java cs/CTests.cs py/tests/test_d.py
 		svc/go.mod svc/e/e_test.go e_test.go e2e/f.spec.js f.spec.js web/g.spec.js cypress/h.cy.js index.js ../lib/index.js`)
 	junit := func(class, trace string) string {
@@ -53,6 +56,7 @@ func TestPlaces(t *testing.T) {
 		{playwright("/ci/shop/e2e"), "e2e/f.spec.js:3"},
 		{`<testsuites id=""><testsuite name="g.spec.js" hostname="a"><testcase name="t"/></testsuite></testsuites>`, "web/g.spec.js:0"},
 		{`<testsuites><testsuite name="Root Suite" file="cypress/h.cy.js"/><testsuite name="s"><testcase name="t"/></testsuite></testsuites>`, "cypress/h.cy.js:0"},
+		{stated("h.cy.js"), "h.cy.js:2 not found"},
 		{stated("/ci/lib/index.js"), "../lib/index.js:2"},
 		{stated("/ci/node_modules/x/index.js"), "/ci/node_modules/x/index.js:2 not found"},
 		{stated("/ci/elsewhere/g.spec.js"), "/ci/elsewhere/g.spec.js:2 not found"},

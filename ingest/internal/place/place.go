@@ -84,7 +84,14 @@ func (x *Index) Find(name string) string {
 	case IsAbsolute(name):
 		return x.inCheckout(name)
 	}
-	return x.endings[name]
+	file := x.endings[name]
+	if file != "" && x.dir != "" {
+		// A file that git does not have, such as a generated one, is not its namesake in another folder.
+		if _, err := os.Lstat(filepath.Join(x.dir, filepath.FromSlash(name))); err == nil {
+			return ""
+		}
+	}
+	return file
 }
 
 // Ending returns the one file whose name ends so, or "".
