@@ -127,7 +127,9 @@ var (
 	// These are the JVM's Type@hash and its hidden classes, Python's and Ruby's objects, and Go's heap.
 	address = regexp.MustCompile(`((?:\b|\$)[A-Z][\w$]*;?(?:/\d+)?@)[0-9a-f]{5,8}\b|(Lambda)(?:\$\d+)?/0x[0-9a-f]+(?:@[0-9a-f]+)?|( at |#<[\w:]+:)0x[0-9a-fA-F]{6,16}\b|\b0x(?:c0|140|40)00[0-9a-f]{6}\b`)
 	moment  = regexp.MustCompile(`20\d\d[-/.]?[01]\d[-/.]?[0-3]\d[T _-]?[0-2]\d[-:._]?[0-5]\d(?:[-:._]?[0-5]\d(?:[.,]\d+)?)?(?:Z|[+-]\d\d:?\d\d)?|\b1[5-9]\d{11}\b`)
-	leg     = regexp.MustCompile(`^\[.+\]$`)
+	// A short number, as in the argument Admin@12345, is hardly ever a hash.
+	shortNumber = regexp.MustCompile(`^[^/]*@\d{5,6}$`)
+	leg         = regexp.MustCompile(`^\[.+\]$`)
 )
 
 // steadyParts returns a test's path and name without what differs from run to
@@ -139,7 +141,7 @@ func steadyParts(a *evidence.Assertion, root string) []string {
 			part = strings.TrimPrefix(withSlashes(part), root)
 		}
 		if strings.Contains(part, "@") || strings.Contains(part, "0x") {
-			part = address.ReplaceAllString(part, "$1$2$3\x01")
+			part = withoutAddresses(part)
 		}
 		if i < len(a.Path) && strings.ContainsAny(part, "12") {
 			part = moment.ReplaceAllString(part, "\x02")
@@ -147,6 +149,15 @@ func steadyParts(a *evidence.Assertion, root string) []string {
 		parts[i] = part
 	}
 	return parts
+}
+
+func withoutAddresses(text string) string {
+	return address.ReplaceAllStringFunc(text, func(found string) string {
+		if shortNumber.MatchString(found) {
+			return found
+		}
+		return address.ReplaceAllString(found, "$1$2$3\x01")
+	})
 }
 
 // asPytestsJUnit spells a node id, which starts with a file, as pytest's JUnit

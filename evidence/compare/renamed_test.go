@@ -36,6 +36,7 @@ func TestATestKeepsItsIdentity(t *testing.T) {
 		{"!is #<A::B:0x000055d0c0a1>", "!is #<A::B:0x000055d0ffff>", same},
 		{"!T/0xc000012345", "!T/0xc0000abcde", same},
 		{"!t(0xdeadbeef)", "!t(0xfeedbeef)", apart},
+		{"!login(Admin@12345)", "!login(Admin@123456)", apart},
 		{"!bob@abcdef", "!bob@fedcba", apart},
 		{"!A@1b6d3586", "!B@74a14482", apart},
 		{"Rule@1b6d3586; !Rule@2b6d3586", "!Rule@3b6d3586; Rule@4b6d3586", "regressed fixed"},
