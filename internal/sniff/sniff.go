@@ -30,11 +30,12 @@ type Content struct {
 // Unpack returns the content of r, which may be gzipped. Damage to the gzip is
 // an error, here or when the content is read.
 func Unpack(r io.Reader) (Content, error) {
-	buffered := bufio.NewReaderSize(r, 32<<10)
+	// A call may open each of many small files several times. Large reads go past this buffer.
+	buffered := bufio.NewReaderSize(r, 2*headBytes)
 	magic, _ := buffered.Peek(2) // the Peek below reports the error
 	gzipped := IsGzip(magic)
 	if gzipped {
-		plain, err := gzip.NewReader(buffered)
+		plain, err := gzip.NewReader(bufio.NewReaderSize(buffered, 32<<10))
 		if err != nil {
 			return Content{}, fmt.Errorf("its gzip is damaged: %w", err)
 		}
