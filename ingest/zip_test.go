@@ -9,12 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
 	"github.com/asrun-dev/asrun/internal/dev/ingesttest"
 )
 
 // zipped takes names and contents in turn.
-func zipped(t *testing.T, files ...string) string {
+func zipped(t testing.TB, files ...string) string {
 	t.Helper()
 	var out strings.Builder
 	archive := zip.NewWriter(&out)
@@ -77,6 +78,32 @@ func TestABadZipIsRefused(t *testing.T) {
 	if got := ingesttest.Refusal(t, ingest.Options{Limits: ingest.Limits{ReportBytes: 1000}}, input); !strings.Contains(got, "it unpacks to more than") {
 		t.Error(got)
 	}
+}
+
+// FuzzZip gives each input as a zip's bytes, and as the files of a sound zip, since few changes get past a checksum.
+func FuzzZip(f *testing.F) {
+	f.Add(zipped(f, "a.xml", junitOf("a!"), "in.zip", zipped(f, "b.tap", "1..1\nok\n")), "d/r.xml", testNGOf("a", "b!"))
+	f.Add(junitOf("a"), ingesttest.Secret+".xml", junitOf("b"))
+	f.Add(junitOf("a"), ingesttest.Secret+".txt", "text")
+	f.Add(`<testsuite><testcase name="a"><system-out>[[ATTACHMENT|../s.txt]]</system-out></testcase></testsuite>`, "s.txt", ingesttest.Secret)
+	opts := ingest.Options{Origin: evidence.OriginImported, Redactor: ingesttest.Redactor(f, "A_TOKEN="+ingesttest.Secret), Limits: ingest.Limits{ReportBytes: 1 << 20}}
+	f.Fuzz(func(t *testing.T, first, name, second string) {
+		if name = name[:min(len(name), 300)]; strings.HasSuffix(name, "/") {
+			second = ""
+		}
+		for _, content := range []string{first, zipped(t, "d/a.xml", first, name, second)} {
+			input := ingesttest.Input("r.zip", content)
+			input.Attachment = func(string) (io.ReadCloser, error) { return nil, fs.ErrNotExist }
+			drafts, err := ingest.Read(t.Context(), []ingest.Input{input}, opts)
+			if err != nil && (!strings.HasPrefix(err.Error(), "r.zip") || strings.Contains(err.Error(), ingesttest.Secret)) || err == nil && len(drafts) == 0 {
+				t.Fatalf("%d runs, and the error %v", len(drafts), err)
+			}
+			for _, d := range drafts {
+				d.Run.Variant = ""
+				ingesttest.Seal(t, d).MustNotHold(t, ingesttest.Secret)
+			}
+		}
+	})
 }
 
 type seekable struct{ *io.SectionReader }
