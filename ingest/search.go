@@ -62,9 +62,10 @@ func newSearch(name string, findings *sink.File, text *scan.Text) *search {
 // startsOther is the StartsReport of a [format.Report].
 func (s *search) startsOther(line string) bool {
 	line = strings.TrimLeft(line, "\uFEFF")
+	following := func() []byte { return s.Text.Peek(sniffBytes) }
 	if f := findFormat(func(f *sniffed) bool {
 		begins := func(start string) bool { return strings.HasPrefix(line, start) }
-		return f.name != s.found && (slices.ContainsFunc(f.sniffer.Starts, begins) || f.sniffer.Line != nil && f.sniffer.Line([]byte(line)))
+		return f.name != s.found && (slices.ContainsFunc(f.sniffer.Starts, begins) || f.sniffer.AcceptsLine([]byte(line), following))
 	}); f != nil || line == "" || !strings.Contains("<[{", line[:1]) {
 		return f != nil
 	}
@@ -180,8 +181,9 @@ func (s *search) beginUnread(kind *unreadKind) error {
 // formatOfLine returns the format of lines that begins with line, or nil. Tests
 // can print what looks like TAP, so finding or naming another format rules these
 // out, and the search only notes that they were there.
-func (s *search) formatOfLine(line []byte) *sniffed {
-	f := findFormat(func(f *sniffed) bool { return f.sniffer.Line != nil && f.sniffer.Line(line) })
+func (s *search) formatOfLine(line, following []byte) *sniffed {
+	ahead := func() []byte { return following }
+	f := findFormat(func(f *sniffed) bool { return f.sniffer.AcceptsLine(line, ahead) })
 	switch {
 	case f == nil:
 		s.hinted = cmp.Or(s.hinted, findFormat(func(f *sniffed) bool { return f.sniffer.Hint != nil && f.sniffer.Hint(line) }))
@@ -209,7 +211,8 @@ func (s *search) noteUnread() {
 
 // step reads a report, or passes by some of what is none.
 func (s *search) step() error {
-	line := s.Text.Peek(sniffBytes)
+	peeked := s.Text.Peek(sniffBytes)
+	line := peeked
 	end := bytes.IndexByte(line, '\n')
 	if end >= 0 {
 		line = line[:end+1]
@@ -218,7 +221,7 @@ func (s *search) step() error {
 	first := !s.begun && len(content) > 0
 	s.begun = s.begun || first
 	at, size := len(line)-len(content), len(line)
-	if f := s.formatOfLine(content); f != nil {
+	if f := s.formatOfLine(content, peeked[size:]); f != nil {
 		return s.readLines(f)
 	}
 	if !first || !slices.Contains([]byte("<[{"), content[0]) {

@@ -41,12 +41,20 @@ type Sniffer struct {
 
 	// Line accepts the first line of a report in neither XML nor JSON.
 	Line func(line []byte) bool
+	// Opens is Line for a line that anything might print, and so needs what follows
+	// it. ahead returns some of that, and ends the life of the line's bytes.
+	Opens func(line []byte, ahead func() []byte) bool
 	// Hint accepts a line that makes a file such a report only if it holds no other.
 	Hint func(line []byte) bool
 
 	// Starts are beginnings of a line that show such a report in the middle of
 	// a report of lines, where it would otherwise pass for a test's output.
 	Starts []string
+}
+
+// AcceptsLine reports whether Line or Opens does.
+func (s *Sniffer) AcceptsLine(line []byte, ahead func() []byte) bool {
+	return s.Line != nil && s.Line(line) || s.Opens != nil && s.Opens(line, ahead)
 }
 
 // A Reader reads a format's reports. It sets one field.

@@ -18,9 +18,13 @@ import (
 
 // Sniffer recognises libtest's output, and cargo's where that shows a failure.
 var Sniffer = format.Sniffer{
-	Keys: func(has func(...string) bool) bool { return has("event") && has("test_count") },
-	Line: func(line []byte) bool { return framesBinary(plain(string(line))) },
-	Hint: func(line []byte) bool { return cargoFailed(plain(string(line))) },
+	Keys:  func(has func(...string) bool) bool { return has("event") && has("test_count") },
+	Opens: func(line []byte, ahead func() []byte) bool { return framesBinary(plain(string(line)), ahead) },
+	Hint: func(raw []byte) bool {
+		line := plain(string(raw))
+		_, isPlan := planOf(line)
+		return isPlan || cargoFailed(line)
+	},
 	// Events that were gathered into a list are not read, but must not be passed over.
 	InList: true,
 }
@@ -28,8 +32,9 @@ var Sniffer = format.Sniffer{
 // InLog reports whether some line of a log is one that Sniffer accepts. One
 // that is indented is another tool's quotation.
 func InLog(log *scan.Text) bool {
+	ahead := func() []byte { return log.Peek(4 << 10) }
 	for raw := log.ReadLine(); len(raw) > 0; raw = log.ReadLine() {
-		if line := plain(string(raw)); framesBinary(line) || cargoFailed(line) || strings.HasPrefix(line, `{ "type": "suite"`) {
+		if line := plain(string(raw)); framesBinary(line, ahead) || cargoFailed(line) || strings.HasPrefix(line, `{ "type": "suite"`) {
 			return true
 		}
 	}
@@ -43,6 +48,7 @@ func lazy(pattern string) func() *regexp.Regexp {
 var (
 	timestamp   = lazy(`^\d{4}-\d\d-\d\dT[\d:.]+Z ?`)
 	cargoTarget = lazy("(?:^ *|     )Running (?:unittests )?(?:(.+\\.rs) \\()?`?(?:.*[/\\\\])?(([\\w-]+)-[0-9a-f]{16})(?:\\.\\w+)?(?:\\)|`| .*`)?$")
+	cargoTally  = lazy(`^error: \d+ targets? failed:$`)
 	cargoDocs   = lazy(`^ +(Doc-tests [\w-]+)$`)
 )
 
@@ -57,9 +63,18 @@ func plain(line string) string {
 	return strings.TrimRight(line, "\r\n")
 }
 
-func framesBinary(line string) bool {
-	_, begins := planOf(line)
-	return begins || summaryOf(line) != nil
+// framesBinary accepts a summary, and a plan that a result follows. Other tools also print "running 3 tests".
+func framesBinary(line string, ahead func() []byte) bool {
+	if _, begins := planOf(line); !begins {
+		return summaryOf(line) != nil
+	}
+	for raw := range strings.Lines(string(ahead())) {
+		line := plain(raw)
+		if strings.HasPrefix(line, "test ") && strings.Contains(line, " ...") || strings.HasSuffix(line, " --- FAILED") || summaryOf(line) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func cargoFailed(line string) bool { return buildFailed(line) || targetFailed(line) }
@@ -85,8 +100,10 @@ type reader struct {
 	awaited bool
 	// explained is set once the target has shown a failure.
 	explained bool
-	open      *binary
-	binaries  int
+	// gaveUp is set from a target's failure until the tally with which --no-fail-fast ends.
+	gaveUp   bool
+	open     *binary
+	binaries int
 	// examples counts the target's doc tests so far, by file and item.
 	examples map[string]int
 	// other is what was printed outside the binaries.
@@ -107,6 +124,11 @@ func Read(rep *format.Report) error {
 	}
 	if r.awaited || r.binaries == 0 && !r.explained {
 		if err := r.StoppedEarly(r.path, `the output ends before a line "running N tests"`, ""); err != nil {
+			return err
+		}
+	}
+	if r.gaveUp {
+		if err := r.StoppedEarly(nil, "cargo stopped at a target that failed, so later ones did not run: give it --no-fail-fast", ""); err != nil {
 			return err
 		}
 	}
@@ -184,6 +206,10 @@ func (r *reader) otherLine(line string) error {
 		return r.StoppedEarly(r.path, "cargo says that a target failed, but none of its tests did", line)
 	case targetFailed(line):
 		r.explained = r.binaries == 0 // it answers for one target only
+		// The versions of cargo that print no tally put the target in other quotes.
+		r.gaveUp = strings.HasSuffix(line, "`")
+	case r.gaveUp && cargoTally().MatchString(line):
+		r.gaveUp = false
 	case r.StartsReport(line):
 		r.Merged().Problem("a report in another format is among cargo's output, and was not read: give each report a file of its own")
 	}

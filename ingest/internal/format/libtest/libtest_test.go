@@ -35,6 +35,7 @@ const (
 	unequal = "\nthread 'm::b' (7) panicked at src/lib.rs:9:5:\nassertion `left == right` failed\n  left: 1\n right: 2\nnote: run with `RUST_BACKTRACE=1` to display a backtrace\n"
 	listed  = "\nfailures:\n    m::b"
 	rerun   = "error: test failed, to rerun pass `--lib`\n"
+	tally   = "error: 1 target failed:\n    `--lib`\n"
 	unbuilt = "   Compiling p v0.1.0\nerror: expected `;`\nerror: could not compile `p` (lib test) due to 1 previous error\n"
 )
 
@@ -47,7 +48,10 @@ var (
 var cases = []ingesttest.Case{
 	{"every status", binary(4, "test z - should panic ... ok\ntest i ... ignored, slow\ntest a ... ok <0.1s>\ntest b  ... bench: 1 ns/iter", 3, 0, 1),
 		"passed: passed a; passed b; skipped i; passed z", []string{`"skipReason":"slow"`, `"durationMs": 250`}},
-	{"a failure", fails + rerun, "failed: failed/reported m › b", append(values, `right: 2","stdout":"hi\n"`)},
+	{"cargo gave up", fails + rerun, "error: failed/reported m › b", []string{"--no-fail-fast"}},
+	{"an old cargo", fails + strings.ReplaceAll(rerun, "`", "'"), "failed: failed/reported m › b", nil},
+	{"a plan alone", "running 1 test\n", "error: ", nil},
+	{"a failure", fails + rerun + tally, "failed: failed/reported m › b", append(values, `right: 2","stdout":"hi\n"`)},
 	{"targets", target("x", "0") + passes + target("y", "1") + passes, "passed: passed x › tests/x.rs › a; passed y › tests/y.rs › a", nil},
 	{"Windows, colours and GitHub", "2027-01-02T03:04:05.6Z \x1b[1m     Running\x1b[0m unittests src\\lib.rs (target\\debug\\deps\\p-0123456789abcdef.exe)\r\n" + binary(1, "test a ... \x1b[32mok\x1b(B\x1b[m\r", 1, 0, 0),
 		"passed: passed p › src/lib.rs › a", nil},
@@ -67,7 +71,7 @@ var cases = []ingesttest.Case{
 	{"a plan that is not met", binary(2, "test a ... ok", 1, 0, 0), "error: passed a", nil},
 	{"a failure with no name", binary(2, "test a ... ok", 1, 1, 0), "error: passed a", nil},
 	{"more tests than text", binary(999, "", 999, 0, 0), "error: ", nil},
-	{"a target with its own harness", fails + rerun + target("x", "0") + "boom\n" + rerun, "error: failed/reported m › b", nil},
+	{"a target with its own harness", fails + rerun + target("x", "0") + "boom\n" + rerun + tally, "error: failed/reported m › b", nil},
 	{"a crash at exit", passes + rerun, "error: passed a", nil},
 	{"stderr alone", rerun, "error: ", nil},
 	{"a compile error", unbuilt, "error: failed/reported p", []string{`"notLoaded":true,"error":"error: expected`}},
@@ -116,6 +120,23 @@ func TestALogIsAReport(t *testing.T) {
 func TestCargosLinesLeaveJUnitAlone(t *testing.T) {
 	if r := ingesttest.Read(t, `<testsuite><testcase name="a"><failure/></testcase></testsuite>`+"\n"+rerun); r.Outline() != "failed: failed/reported a" {
 		t.Error(r.Outline())
+	}
+}
+
+func TestAPlanWithNoResultIsChatter(t *testing.T) {
+	const plan = "running 2 tests\n"
+	for _, report := range []string{"1..1\nok 1 - a\n", ingesttest.GoEvents("run p a", "pass p a", "pass p -"), `<testsuite><testcase name="a"/></testsuite>` + "\n"} {
+		for text, want := range map[string]evidence.Verdict{
+			plan + report: evidence.VerdictPassed, report + plan: evidence.VerdictPassed,
+			report + plan + "test a ... ": evidence.VerdictError, report + plan + "a --- FAILED\n": evidence.VerdictError, report + fails: evidence.VerdictError,
+		} {
+			if r := ingesttest.Read(t, text); r.Verdict != want {
+				t.Errorf("%s\ngives %s", text, r.Outline())
+			}
+		}
+	}
+	if ingest.IsReport(ingesttest.Input("output.txt", plan+"done\n")) {
+		t.Error("a log is a report")
 	}
 }
 

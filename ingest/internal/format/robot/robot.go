@@ -27,6 +27,8 @@ type reader struct {
 	tests []*evidence.Assertion
 	// settled is set in Rebot's output, whose statuses already allow for those teardowns.
 	settled bool
+	// stop is the one of stops that a test has.
+	stop string
 }
 
 // Read reads Robot Framework's output.
@@ -55,6 +57,9 @@ func (r *reader) topSuite(e *format.Element) error {
 		return err
 	}
 	r.Merged().Learn(sink.Facts{StartedAt: startOf(status), DurationMs: duration(status)})
+	if r.stop != "" {
+		return r.StoppedEarly(nil, "the test run ended before all its tests had run", r.stop)
+	}
 	if s := status.Attr("status"); s == "PASS" || s == "SKIP" {
 		return nil
 	}
@@ -140,10 +145,17 @@ func (r *reader) test(e *format.Element, path []string, file string) error {
 		a.Status, a.SkipReason = evidence.StatusSkipped, status.Text
 	default:
 		format.Fail(a, status.TextOf())
+		if slices.Contains(stops, a.Error) {
+			r.stop = a.Error
+		}
 	}
 	r.tests = append(r.tests, a)
 	return r.CheckHeld(len(r.tests))
 }
+
+// stops are the messages of the tests that a signal or a fatal error cut off.
+// Those of --exitonfailure are not among them, since that stop was asked for.
+var stops = []string{"Execution terminated by signal", "Test execution stopped due to a fatal error."}
 
 // body logs the messages at any depth below e, and returns e's own status element.
 func (r *reader) body(e *format.Element, log *strings.Builder) (status *format.Element, err error) {

@@ -26,6 +26,7 @@ var cases = []ingesttest.Case{
 	{"a teardown fails only its own tests", output(`<suite name="In">`+passes+skips+down+`</suite>`+passes+pass, ""), "failed: failed/reported S › In › a; skipped S › In › b; passed S › a", nil},
 	{"a teardown with no test to fail", output(`<suite name="In">`+skips+down+`</suite>`+passes+pass, ""), "error: skipped S › In › b; passed S › a", nil},
 	{"a teardown that skips", output(passes+`<kw type="TEARDOWN"><status status="SKIP"/></kw>`+pass, ""), "unverified: skipped S › a", nil},
+	{"a fatal error", output(`<test name="a"><status status="FAIL">Test execution stopped due to a fatal error.</status></test>`+pass, ""), "error: failed/reported S › a", nil},
 	{"a suite with no status", output(passes, ""), "error: passed S › a", nil},
 	{"failures only in the statistics", output(passes+pass, `<statistics><total><stat fail="1"/></total></statistics>`), "error: passed S › a", nil},
 	{"logged errors", output(passes+pass, `<errors><msg level="ERROR">no library</msg></errors>`), "passed: passed S › a", []string{"logged errors", "ERROR no library"}},
