@@ -35,6 +35,9 @@ func (k *unreadKind) Error() string {
 var unreadKinds = []*unreadKind{
 	{"CppUnit's XML", "convert it with an XSLT, such as that of Jenkins's xUnit plugin", `<FailedTest\s`, childIs("TestRun", "FailedTests", "SuccessfulTests", "Statistics")},
 	{"Boost.Test's XML", "run the tests with --logger=JUNIT,all,junit.xml", `<(Error|FatalError|Exception)\b|result="(failed|aborted|timed)`, rootIs("TestLog", "TestResult")},
+	{"Allure 1's XML", "turn on the test framework's JUnit reporter", `status="(failed|broken)"`, format.Sniffer{
+		Child: childIs("test-suite", "name", "title", "test-cases").Child, Tags: []string{"ns2:test-suite", "ns0:test-suite"},
+	}},
 }
 
 func rootIs(names ...string) format.Sniffer {

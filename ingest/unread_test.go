@@ -17,6 +17,7 @@ const (
 // unreadReports has a report of each kind, in which the test addsUp failed.
 var unreadReports = map[string]string{
 	"CppUnit":    `<?xml version="1.0"?><TestRun>` + "\n" + `<FailedTests><FailedTest id="1"><Name>T::addsUp</Name></FailedTest></FailedTests></TestRun>`,
+	"Allure 1":   `<ns2:test-suite xmlns:ns2="urn:model.allure.qatools.yandex.ru"><name>S</name><test-cases><test-case status="broken"><name>addsUp</name></test-case></test-cases></ns2:test-suite>`,
 	"Boost.Test": `<TestLog><TestCase name="addsUp"><Error>no</Error></TestCase></TestLog>`,
 }
 
