@@ -36,6 +36,7 @@ var systemSettings = []string{
 	"ssl/certs", "ssl/cert.pem", "ssl/openssl.cnf", "ca-certificates", "crypto-policies",
 	"pki/ca-trust", "pki/tls/certs", "pki/tls/cert.pem", "pki/tls/openssl.cnf",
 	"python3*", "java*", "perl", "php", "mono", "R", "chromium", "chromium.d",
+	"maven/m2.conf", "maven/logging", // and not its settings.xml
 }
 
 // SystemMounts returns what every case may read of the host.

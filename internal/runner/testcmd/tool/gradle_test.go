@@ -1,0 +1,54 @@
+package tool_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/dev/suitetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
+	"github.com/asrun-dev/asrun/internal/disk"
+)
+
+func gradleProject(t *testing.T, tests files) files {
+	t.Helper()
+	testenv.Program(t, "gradle")
+	if !disk.Exists("/usr/share/java/junit4.jar") {
+		testenv.Missing(t, "Debian's junit4 is not installed")
+	}
+	project := files{
+		"gradle.properties": "org.gradle.caching=true\norg.gradle.configuration-cache=true\norg.gradle.jvmargs=-XX:TieredStopAtLevel=1 -XX:+UseSerialGC\n",
+		"build.gradle": `println "secret=${findProperty('secret')} offline=${gradle.startParameter.offline} ${new File(gradle.gradleUserHomeDir, 'caches/modules-2/mark').exists()}"
+subprojects { apply plugin: 'java'; dependencies { testImplementation files('/usr/share/java/junit4.jar', '/usr/share/java/hamcrest.jar') } }`,
+	}
+	for module, class := range tests {
+		project["settings.gradle"] += "include '" + module + "'\n"
+		project[module+"/src/test/java/SomeTest.java"] = "package " + module + "; " + junitClass(class)
+	}
+	return project
+}
+
+func TestGradleRunsTestsEachTime(t *testing.T) {
+	home := t.TempDir()
+	t.Setenv("GRADLE_USER_HOME", home)
+	suitetest.Write(t, home, files{"gradle.properties": "secret=hunter2", "caches/modules-2/mark": ""})
+	c := suitetest.Command(t, gradleProject(t, files{
+		"a": `@Test public void bad() { assertEquals(1, 2); } @Ignore @Test public void off() {}`,
+		"b": `@Test public void good() { assertEquals("", System.getenv("ASRUN_REPORTS")); }`,
+	}), "sh", "-c", "gradle test --continue; gradle :b:test")
+	out := suitetest.Run(t, c)
+	suitetest.Want(t, out, evidence.VerdictFailed, files{"bad": `failed message want="1" got="2"`, "off": "skipped", "good": "passed"})
+	if run, _ := suitetest.Read(t, out); run.Counts.Passed != 2 {
+		t.Errorf("the second invocation did not run its test: %+v", run.Counts)
+	}
+	if !strings.Contains(fmt.Sprint(c.Stdout), "secret=null offline=true true") {
+		t.Error("Gradle was not offline, with the user's cache and without the user's properties")
+	}
+}
+
+func TestAFailedGradleBuildIsNoPass(t *testing.T) {
+	t.Parallel()
+	project := gradleProject(t, files{"a": "@Test public void good() {}", "b": "?"})
+	wantError(t, suitetest.Run(t, suitetest.Command(t, project, "sh", "-c", "gradle test --continue; true")), ":b:compileTestJava failed")
+}
