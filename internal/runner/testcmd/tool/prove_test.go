@@ -38,8 +38,12 @@ func TestProve(t *testing.T) {
 			t.Parallel()
 			c := suitetest.Command(t, perlProject(), "sh", "-c", script)
 			out := suitetest.Run(t, c)
+			subtest := "outer"
+			if strings.Contains(script, "-lrv") {
+				subtest = "inner" // as its printed TAP has always been read
+			}
 			suitetest.Want(t, out, evidence.VerdictFailed, files{
-				"adds": "passed", "wrong #1": `failed message want="'4'" got="'3'"`, "inner": `failed message want="'y'" got="'x'"`,
+				"adds": "passed", "wrong #1": `failed message want="'4'" got="'3'"`, subtest: `failed message want="'y'" got="'x'"`,
 				"todo": "skipped", "unhooked": "passed", "test 1": `failed message want="'6'" got="'5'"`,
 			})
 			if run, _ := suitetest.Read(t, out); run.Counts.Total != 6 {

@@ -6,7 +6,7 @@ use strict;
 
 # The scripts that are running, by their parsers.
 my %scripts;
-my ( $report, $hooked, $stopped );
+my ( $report, $hooked, $stopped, $printed );
 my $UNFINISHED = "Bail out! the harness ended before its last script did\n";
 
 # TAP::Harness is loaded late. It inherits "new" through TAP::Base, which has none.
@@ -43,7 +43,7 @@ sub run_all {
     delete @ENV{ qw(ASRUN_REPORTS ASRUN_PROVE ASRUN_PROVE_OPTION), $ENV{PERL5OPT} ? () : 'PERL5OPT' };
     return $harness->$real(@args) if ref($formatter) =~ /JUnit/;    # it prints a report
 
-    my $printed = grep { $formatter->can($_) && $formatter->$_ } qw(verbose failures directives);
+    $printed = grep { $formatter->can($_) && $formatter->$_ } qw(verbose failures directives);
     my $name = sprintf '%s/%.0f-%d-prove%s.tap', $folder, 1000 * Time::HiRes::time(), $$, $printed ? '.printed' : '';
     open $report, '>:raw', $name or die "asrun cannot write $name: $!\n";
     $stopped = undef;
@@ -112,22 +112,34 @@ sub tap_of {
 
     my @diagnoses = $script->{stderr} =~ /^(\ *\#\ +Failed\ test\b.*\n(?:\ *\#(?!\ +Failed\ test\b|\ Looks\ like\ ).*\n)*)/mgx;
     my $tap = "# asrun script: $script->{name}\n";
+    # Unless prove prints its lines, a subtest is one test, as prove counts it, and they follow it as comments.
+    my ( $inner, $in_braces ) = ('');
     for my $result ( @{ $script->{results} } ) {
         my $line = $result->raw eq 'ok' ? $result->as_string : $result->raw;
+        my $nested = $result->is_unknown && $line =~ /^(?: {4})+(?:(?:not )?ok\b|1\.\.\d|#)|^ *\}$/;
         if ( $result->is_bailout ) {
             $stopped = "$line\n";
         }
-        elsif ( $result->is_unknown && $line !~ /^(?: {4})+(?:(?:not )?ok\b|1\.\.\d|#)|^ *\}$/ ) {
+        elsif ( $nested && !$printed ) {
+            ${ $in_braces ? \$tap : \$inner } .= "# $line\n" . take_diagnosis( $line, \@diagnoses );
+            $in_braces = 0 if $line eq '}';
+        }
+        elsif ( $result->is_test && !$printed ) {
+            $in_braces = $line =~ s/ \{$//;
+            $tap .= "$line\n" . take_diagnosis( $line, \@diagnoses ) . $inner;
+            $inner = '';
+        }
+        elsif ( $result->is_unknown && !$nested ) {
             $tap .= "# $line\n";
         }
         elsif ( !( $result->is_plan && @faults ) ) {
             $tap .= "$line\n" . take_diagnosis( $line, \@diagnoses );
         }
     }
-    return $tap if !@faults;
+    return $tap . $inner if !@faults;
     my $number = $parser->tests_run + 1;
     my $why = join '', map {"# $_\n"} map { split /\n/ } ( grep { !/^\s*(#|$)/ } split /\n/, $script->{stderr} ), @faults;
-    return "${tap}not ok $number - the script runs to its end\n${why}1..$number\n";
+    return "${tap}not ok $number - the script runs to its end\n$why${inner}1..$number\n";
 }
 
 # The two streams come in no common order, so a diagnosis is found by its test's name.
@@ -139,7 +151,10 @@ sub take_diagnosis {
     $name =~ s/ \{$//;
     my $said = length $name ? qr/ '\Q$name\E(?:'|$)/m : qr/(?! ')/;
     my ($at) = grep { $diagnoses->[$_] =~ /\A$indent# +Failed test$said/ } 0 .. $#$diagnoses;
-    return defined $at ? splice @$diagnoses, $at, 1 : '';
+    return '' if !defined $at;
+    my $diagnosis = splice @$diagnoses, $at, 1;
+    $diagnosis =~ s/^ +//mg if !$printed;
+    return $diagnosis;
 }
 
 1;
