@@ -75,15 +75,15 @@ func interceptCTest(call *shim.Call) int {
 	}
 	// A preset may name any folder.
 	dir, known := cmp.Or(optionValue(call.Args, "--test-dir"), "."), count(call.Args, "--preset") == 0
+	cure := "build in the sandbox, as in: asrun exec -- sh -c '" + fmt.Sprintf(buildAndTest, "build", "") + "'"
+	if old := oldBuild(call, buildRoot(dir), "**/CMakeFiles/**/{CMakeSystem.cmake,*.o,*.obj}"); old != "" {
+		folder, _, _ := strings.Cut(filepath.ToSlash(old), "/CMakeFiles/")
+		return refuse("ctest", folder+" was built before this run, perhaps from other code. Have git ignore it, keep it out of exec.read and exec.write, and "+cure)
+	}
+	if known && !disk.Exists(filepath.Join(dir, "CTestTestfile.cmake")) && !disk.Exists(filepath.Join(dir, "DartTestfile.txt")) {
+		return refuse("ctest", "CTest has no tests in "+dir+". A build folder that git ignores is not copied, since it may be stale: "+cure)
+	}
 	return call.Record("ctest.xml", func(report *os.File, cmd *exec.Cmd) error {
-		cure := "build in the sandbox, as in: asrun exec -- sh -c '" + fmt.Sprintf(buildAndTest, "build", "") + "'"
-		if old := oldBuild(call, buildRoot(dir), "**/CMakeFiles/**/{CMakeSystem.cmake,*.o,*.obj}"); old != "" {
-			folder, _, _ := strings.Cut(filepath.ToSlash(old), "/CMakeFiles/")
-			return refuse(report, folder+" was built before this run, perhaps from other code. Have git ignore it, keep it out of exec.read and exec.write, and "+cure)
-		}
-		if known && !disk.Exists(filepath.Join(dir, "CTestTestfile.cmake")) && !disk.Exists(filepath.Join(dir, "DartTestfile.txt")) {
-			return refuse(report, "CTest has no tests in "+dir+". A build folder that git ignores is not copied, since it may be stale: "+cure)
-		}
 		written := optionValue(call.Args, "--output-junit")
 		if written == "" {
 			written = filepath.Join(os.TempDir(), filepath.Base(report.Name()))
@@ -95,7 +95,7 @@ func interceptCTest(call *shim.Call) int {
 		before, _ := os.Stat(written)
 		err := cmd.Run()
 		if after, missing := os.Stat(written); missing != nil || before != nil && after.ModTime().Equal(before.ModTime()) {
-			return cmp.Or(saveFault(report, "ctest wrote no JUnit XML: it needs CMake 3.21, and a test to run"), err)
+			return cmp.Or(saveFault("ctest", "ctest wrote no JUnit XML: it needs CMake 3.21, and a test to run"), err)
 		}
 		xml, unread := os.ReadFile(written)
 		_, unsaved := report.Write(tidyCTest(xml))

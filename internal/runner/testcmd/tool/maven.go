@@ -49,13 +49,13 @@ var _ = register(&Tool{
 // Failsafe wrote meanwhile, before a later invocation can replace or clean them.
 func interceptMaven(call *shim.Call) int {
 	project := os.Getenv(projectVariable)
+	if old := oldBuild(call, project, "**/maven-status/**/*.lst"); old != "" && !slices.Contains(call.Args, "clean") {
+		folder, _, _ := strings.Cut(filepath.ToSlash(old), "/maven-status/")
+		return refuse("maven", folder+" was built before this run, perhaps from other code: have git ignore it, or run `mvn clean test`")
+	}
 	call.Name = "sh"
 	return call.Record("maven.xml", func(report *os.File, cmd *exec.Cmd) error {
 		call.Name = "mvn" // for messages
-		if old := oldBuild(call, project, "**/maven-status/**/*.lst"); old != "" && !slices.Contains(call.Args, "clean") {
-			folder, _, _ := strings.Cut(filepath.ToSlash(old), "/maven-status/")
-			return refuse(report, folder+" was built before this run, perhaps from other code: have git ignore it, or run `mvn clean test`")
-		}
 		before := map[string]time.Time{}
 		eachFile(project, "**/TEST-*.xml", func(name string, info fs.FileInfo) { before[name] = info.ModTime() })
 		log := &mavenLog{failsNever: count(call.Args, "-fn", "--fail-never") > 0}
@@ -63,7 +63,7 @@ func interceptMaven(call *shim.Call) int {
 		ended := cmd.Run()
 		joined, err := surefireReports(project, before)
 		if fault := log.fault(ended != nil, joined); err == nil && fault != "" {
-			err = saveFault(report, fault)
+			err = saveFault("maven", fault)
 		}
 		if err == nil {
 			_, err = report.Write(joined)

@@ -1,14 +1,9 @@
 package tool
 
 import (
-	"cmp"
-	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
@@ -45,26 +40,4 @@ func eachFile(dir, pattern string, visit func(name string, info fs.FileInfo)) {
 		}
 		return nil
 	})
-}
-
-// saveFault writes, beside a report, one that makes the verdict an error and says why.
-func saveFault(report *os.File, why string) error {
-	data, err := json.Marshal(struct {
-		Version    int      `json:"asrunHarness"`
-		Errors     []string `json:"errors"`
-		Assertions []string `json:"assertions"`
-	}{Version: 1, Errors: []string{strings.ToValidUTF8(why, "\uFFFD")}})
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(strings.TrimSuffix(report.Name(), filepath.Ext(report.Name()))+".json", data, 0o644)
-}
-
-// refuse puts a fault in the place of a report, and returns an error that says the same.
-func refuse(report *os.File, why string) error {
-	if err := saveFault(report, why); err != nil {
-		return err
-	}
-	_, err := report.WriteString("<testsuites/>")
-	return cmp.Or(err, errors.New(why))
 }

@@ -121,7 +121,8 @@ sub tap_of {
             $stopped = "$line\n";
         }
         elsif ( $nested && !$printed ) {
-            ${ $in_braces ? \$tap : \$inner } .= "# $line\n" . take_diagnosis( $line, \@diagnoses );
+            ( my $comment = $line ) =~ s/^(?: +# ?)?/# /;
+            ${ $in_braces ? \$tap : \$inner } .= "$comment\n" . take_diagnosis( $line, \@diagnoses );
             $in_braces = 0 if $line eq '}';
         }
         elsif ( $result->is_test && !$printed ) {
