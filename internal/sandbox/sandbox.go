@@ -110,6 +110,9 @@ type Spec struct {
 
 	// Mounts are host paths that cases may use. Without Traits.Mounts, any is refused.
 	Mounts []Mount
+	// Layers add files to folders that a case sees. They are made where there is
+	// Traits.WorkAt and the system allows it, and are otherwise left out.
+	Layers []Layer
 	// Hide lists host paths that stay out of sight even when they lie under a
 	// mount or a system folder. The home folder is always among them. A mount
 	// that lies strictly under a hidden path is still made.
@@ -141,6 +144,10 @@ type Mount struct {
 	At     string
 	Access Access
 }
+
+// A Layer shows the files of Top, a folder under Out, among those of the guest's
+// folder Over, which becomes read-only. A folder with a mount below it gets none.
+type Layer = wire.Layer
 
 // Access says what a case may do with a [Mount].
 type Access int

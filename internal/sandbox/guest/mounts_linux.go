@@ -37,7 +37,8 @@ func (j *jail) prepareMounts(sc *scratch, files []wire.File) error {
 		return err
 	}
 	readOnly := []string{"/"}
-	for _, s := range j.steps(sc) {
+	steps := j.steps(sc)
+	for _, s := range steps {
 		if s.kind == wire.Mask {
 			if !disk.Exists(s.target) {
 				continue // what the supervisor cannot reach, a case cannot either
@@ -47,6 +48,9 @@ func (j *jail) prepareMounts(sc *scratch, files []wire.File) error {
 		if err := j.apply(s, sc); err != nil {
 			return err
 		}
+	}
+	for _, l := range j.setup.Layers {
+		addLayer(sc.expand(l.Top), sc.expand(l.Over), steps)
 	}
 	// Only now, because later steps make their mount points in earlier ones.
 	for _, target := range readOnly {
@@ -155,6 +159,16 @@ func (j *jail) overlay(s step, sc *scratch) error {
 	}
 	j.note("A folder of dependencies was read-only, because no overlay could be mounted on it.")
 	return bind(s.source, s.target)
+}
+
+// addLayer mounts top over a folder if it can. That would uncover what a mount
+// below the folder covers, so such a folder is left alone.
+func addLayer(top, over string, steps []step) {
+	over = disk.RealPath(over)
+	if strings.ContainsAny(top+over, `:,\`) || slices.ContainsFunc(steps, func(s step) bool { return disk.IsUnder(over, disk.RealPath(s.target)) }) {
+		return
+	}
+	_ = mount("overlay", over, "overlay", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_RDONLY, "lowerdir="+top+":"+over+",userxattr") // see sandbox.Spec.Layers
 }
 
 // mapped reports whether the owner of path is the box's user. Every other owner

@@ -26,6 +26,7 @@ func (b Backend) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, erro
 	if at, err := filepath.EvalSymlinks(spec.WorkAt); err == nil && canHoldWork(at) {
 		p.Setup.WorkAt = at
 	}
+	p.Setup.Layers = spec.Layers
 	box, hello, err := supervise.OpenPool(ctx, spec.Parallel, func(ctx context.Context) (*supervise.Supervisor, error) {
 		return startInNamespaces(ctx, spec, *p)
 	})

@@ -25,3 +25,15 @@ func TestChromium(t *testing.T) {
 		t.Errorf("exit %d, %d files\n%s%s", r.ExitCode, len(r.Files), r.Stdout.Head, r.Stderr.Head)
 	}
 }
+
+func TestALayerAddsFilesAndUncoversNone(t *testing.T) {
+	t.Parallel()
+	open, guarded := sandboxtest.Folder(t, map[string]string{"own": "1"}), sandboxtest.Folder(t, map[string]string{"secret": "3"})
+	box := sandboxtest.Open(t, sandboxtest.Backend(t, namespaces.Kind), sandbox.Spec{
+		Support: memfs.FS{"top/added": {Data: []byte("2"), Mode: 0o644}},
+		Mounts:  []sandbox.Mount{{Host: open}, {Host: guarded}},
+		Hide:    []string{guarded + "/secret"},
+		Layers:  []sandbox.Layer{{Top: sandbox.Out + "/top", Over: open}, {Top: sandbox.Out + "/top", Over: guarded}},
+	})
+	sandboxtest.Prints(t, box, "12", `{ echo 4 >"$1/own"; cat "$1/own" "$1/added" "$2/secret"; } 2>/dev/null; true`, open, guarded)
+}

@@ -85,6 +85,7 @@ type Setup struct {
 	Programs, Path, Env []string
 	// System is what every case sees of the host, and Mounts what this box adds.
 	System, Mounts []Mount
+	Layers         []Layer
 	WorkAt         string
 	Network        bool
 	RelayPorts     []int
@@ -92,6 +93,9 @@ type Setup struct {
 	Memory, Scratch, Output, Collect int64
 	Processes                        int
 }
+
+// Layer shows the files of the folder Top among those of Over. Either may begin with a placeholder.
+type Layer struct{ Top, Over string }
 
 // MountKind says what a Mount puts at its target.
 type MountKind int
