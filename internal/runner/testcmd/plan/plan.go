@@ -47,6 +47,11 @@ func (p *Plan) AddSupport(name string, data []byte) string {
 	return sandbox.Out + "/" + name
 }
 
+// AddProgram is [Plan.AddSupport] for a file that can be run.
+func (p *Plan) AddProgram(name string, data []byte) {
+	p.support[name] = memfs.File{Data: data, Mode: 0o755}
+}
+
 // ListSeparator returns what parts the folders in a variable such as PYTHONPATH.
 func (p *Plan) ListSeparator() string {
 	if p.Traits.HostPrograms {

@@ -4,7 +4,7 @@ import (
 	"embed"
 )
 
-//go:embed plugins/pytest_asrun.py plugins/asrun-vitest.mjs
+//go:embed plugins/asrun-vitest.mjs
 var pluginFiles embed.FS
 
 // A Plugin is a file that makes a test tool write harness JSON.
@@ -26,6 +26,9 @@ func Plugins() []Plugin { return []Plugin{pytestPlugin, vitestPlugin} }
 
 // Source returns the file's content.
 func (p Plugin) Source() []byte {
+	if p == pytestPlugin {
+		return pythonFile("asrun_hook/" + p.File)
+	}
 	source, _ := pluginFiles.ReadFile("plugins/" + p.File) // it is embedded
 	return source
 }

@@ -3,6 +3,7 @@ package tool_test
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/suitetest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/tool"
 	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
@@ -82,4 +84,84 @@ func TestPytestThatStopsEarlyIsNoPass(t *testing.T) {
 	t.Parallel()
 	c := pytestCommand(t, files{"test_a.py": "import os\ndef test_a(): pass\ndef test_b(): os._exit(0)\ndef test_c(): pass"})
 	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictError, files{"test_a": "passed", "test_b": "failed unfinished"})
+}
+
+func TestPytestOfAVirtualenvThatIsNamedByItsPath(t *testing.T) {
+	t.Parallel()
+	c := pytestCommand(t, files{"src/shop.py": "", "test_a.py": "import shop\ndef test_a(): pass"})
+	c.Args = []string{"env", "PYTHONPATH=src", "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", ".venv/bin/python", "-s", "-m", "pytest"}
+	suitetest.Want(t, runInSandbox(t, "namespaces", c), evidence.VerdictPassed, files{"test_a": "passed"})
+}
+
+func TestPytestThatATestStartsIsNotCounted(t *testing.T) {
+	t.Parallel()
+	for _, workers := range []string{"-n0", "-n1"} {
+		c := suitetest.Command(t, files{"test_a.py": `
+def test_outer(pytester, capsys):
+    pytester.makepyfile("def test_inner(): assert 1 == 2")
+    pytester.runpytest_inprocess().assert_outcomes(failed=1)
+    pytester.runpytest_subprocess().assert_outcomes(failed=1)
+    capsys.readouterr()
+`}, pythonBin(t, "python")+"/pytest", "-p", "pytester", workers)
+		c.Values = true
+		out := suitetest.Run(t, c)
+		suitetest.Want(t, out, evidence.VerdictPassed, files{"test_outer": "passed"})
+		wantChecks(t, out, files{"test_outer": "passed 0/0"})
+	}
+}
+
+func TestPytestSubtests(t *testing.T) {
+	t.Parallel()
+	for _, python := range []string{"python", "python-3.8"} {
+		out := suitetest.Run(t, suitetest.Command(t, files{"test_a.py": `
+import unittest
+def test_fixture(subtests):
+    print("before")
+    for i in range(3):
+        with subtests.test(i=i):
+            print(i)
+            assert i == 0
+class Old(unittest.TestCase):
+    def test_method(self):
+        for i in range(3):
+            with self.subTest(i=i):
+                print(i)
+                self.assertEqual(i, 0)
+`}, pythonBin(t, python)+"/pytest"))
+		suitetest.Want(t, out, evidence.VerdictFailed, files{
+			"test_fixture": `failed harness want=0 got=1 "before\n0\n1\n2\n"`, "test_method": `failed harness want=0 got=1 "0\n1\n…`,
+		})
+		for name, a := range firstReport(t, out) {
+			if !strings.HasSuffix(a.Error, "subtest (i=1)") || len(a.MoreFailures) != 1 || !strings.HasSuffix(a.MoreFailures[0].Error, "subtest (i=2)") {
+				t.Errorf("%s, %s: %q and %v", python, name, a.Error, a.MoreFailures)
+			}
+		}
+	}
+}
+
+func TestPytestPluginStandsAlone(t *testing.T) {
+	t.Parallel()
+	plugin := tool.Plugins()[slices.IndexFunc(tool.Plugins(), func(p tool.Plugin) bool { return p.Tool == "pytest" })]
+	for _, reports := range [][]string{nil, {"report.json"}} {
+		c := pytestCommand(t, files{plugin.File: string(plugin.Source()), "test_a.py": "def test_a():\n    assert len('') == 1\ndef test_b(): missing"})
+		c.Args, c.Reports = append(strings.Fields(plugin.Usage), "--tb=no"), reports
+		out := suitetest.Run(t, c)
+		suitetest.Want(t, out, evidence.VerdictFailed, files{"test_a": "failed harness want=1 got=0", "test_b": "failed"})
+		if text := firstReport(t, out)["test_b"].Error; !strings.Contains(text, "NameError: name 'missing' is not defined") {
+			t.Errorf("the error is %q", text)
+		}
+	}
+}
+
+func TestPytestWithAnUnknownRewriterGivesNoChecks(t *testing.T) {
+	t.Parallel()
+	c := pytestCommand(t, files{"test_a.py": "def test_a(): assert len('a') == 1", "run.py": `
+import pytest, _pytest.assertion.rewrite as rewrite
+rewrite.AssertionRewriter.visit_Compare = lambda self, node: self.generic_visit(node.left)
+pytest.main()
+`})
+	c.Args, c.Values = []string{"python", "run.py"}, true
+	if a := firstReport(t, suitetest.Run(t, c))["test_a"]; a.Status != evidence.StatusPassed || a.CheckCount != nil {
+		t.Errorf("got %+v", a)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"os/exec"
 	"path"
 	"path/filepath"
 	"slices"
@@ -12,41 +13,74 @@ import (
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 )
 
 // Python is Python's toolchain.
 var Python = register(&Toolchain{
-	Name: "python", Programs: []string{"python", "python[0-9]*"}, Files: []string{"pyproject.toml", "requirements.txt", "*.py"}, add: addPython,
+	Name: "python", Programs: []string{"python", "python[0-9]*", "uv", "poetry"},
+	Files: []string{"pyproject.toml", "requirements.txt", "*.py"}, add: addPython,
 })
 
 // IsPython reports whether a program's name is that of a Python.
 func IsPython(name string) bool { return strings.TrimRight(name, "0123456789.") == "python" }
 
-func addPython(_ context.Context, p *plan.Plan) (string, error) {
-	if p.Traits.HostPrograms && !addVirtualenv(p) {
+func addPython(ctx context.Context, p *plan.Plan) (string, error) {
+	if !p.Traits.HostPrograms {
+		return "", nil
+	}
+	var wrapped []string
+	if venv := Virtualenv(p.Command); venv != "" {
+		addVirtualenv(p, venv)
+	} else {
 		addUserPackages(p)
+		wrapped = []string{"python3", "python", "pytest", "coverage"}
+	}
+	if mayWrapPython(p) {
+		addWrapped(ctx, p, append(wrapped, PythonManagers(p.Command)...))
+	}
+	if !p.Network {
+		p.Setenv("UV_OFFLINE", "1")
 	}
 	return "", nil
 }
 
-// addVirtualenv activates the virtualenv that the command's program lies in, or
-// else the active one, or else the project's. It reports whether there is one.
-func addVirtualenv(p *plan.Plan) bool {
-	var candidates []string
-	if program := p.Args[0]; filepath.IsAbs(program) {
-		candidates = append(candidates, filepath.Join(program, "../.."))
-	} else if strings.ContainsAny(program, `/\`) {
-		candidates = append(candidates, p.Host(p.Dir, program, "../.."))
-	}
-	candidates = append(candidates, os.Getenv("VIRTUAL_ENV"))
-	for _, name := range []string{".venv", "venv", "env"} {
-		candidates = append(candidates, p.Host(p.Dir, name), p.Host(name))
-	}
-	i := slices.IndexFunc(candidates, func(dir string) bool { return filepath.IsAbs(dir) && disk.Exists(filepath.Join(dir, "pyvenv.cfg")) })
-	if i < 0 {
+// mayWrapPython reports whether the command could start one of Python's programs by name.
+// Finding those can take a version manager a while, which a stray script is not worth.
+func mayWrapPython(p *plan.Plan) bool {
+	program := ProgramName(p.Args[0])
+	if IsPython(program) || program == "pytest" {
 		return false
 	}
-	venv := candidates[i]
+	_, declared := p.Nearest("pyproject.toml")
+	_, required := p.Nearest("requirements.txt")
+	return declared || required || !slices.Contains([]string{"go", "cargo", "node", "npx", "npm", "pnpm", "yarn"}, program)
+}
+
+// addWrapped asks the sandbox for those of the programs that the host has.
+func addWrapped(ctx context.Context, p *plan.Plan, names []string) {
+	// A folder on PATH brings all that is in it, and so does the one behind a folder of shims.
+	bins := map[string]string{}
+	for _, name := range names {
+		onPath, err := exec.LookPath(name)
+		if bin := bins[filepath.Dir(onPath)]; err != nil || bin != "" && disk.Exists(filepath.Join(bin, name)) {
+			continue
+		}
+		program, err := hostenv.FindProgram(ctx, name, p.Root)
+		if err != nil {
+			continue // the wrapper will say so, if it needs the program
+		}
+		p.Spec.Programs = append(p.Spec.Programs, name)
+		if slices.Contains(program.Needs, filepath.Dir(program.Bins[0])) && IsPython(name) {
+			bins[filepath.Dir(onPath)] = program.Bins[0]
+		}
+	}
+}
+
+// addVirtualenv activates a virtualenv, which uv and Poetry then use as it is.
+func addVirtualenv(p *plan.Plan, venv string) {
+	p.Setenv("UV_PROJECT_ENVIRONMENT", venv)
+	p.Setenv("UV_NO_SYNC", "1")
 	bin := filepath.Join(venv, "bin")
 	if scripts := filepath.Join(venv, "Scripts"); disk.Exists(scripts) {
 		bin = scripts
@@ -61,7 +95,6 @@ func addVirtualenv(p *plan.Plan) bool {
 	if !p.Traits.WorkAt {
 		redirectEditables(p, venv)
 	}
-	return true
 }
 
 // redirectEditables makes an editable install of the project lead to the copy,
