@@ -165,7 +165,8 @@ func (j *jail) overlay(s step, sc *scratch) error {
 // below the folder covers, so such a folder is left alone.
 func addLayer(top, over string, steps []step) {
 	over = disk.RealPath(over)
-	if strings.ContainsAny(top+over, `:,\`) || slices.ContainsFunc(steps, func(s step) bool { return disk.IsUnder(over, disk.RealPath(s.target)) }) {
+	isBelow := func(s step) bool { return strings.HasPrefix(disk.RealPath(s.target), over+"/") }
+	if strings.ContainsAny(top+over, `:,\`) || slices.ContainsFunc(steps, isBelow) {
 		return
 	}
 	_ = mount("overlay", over, "overlay", unix.MS_NOSUID|unix.MS_NODEV|unix.MS_RDONLY, "lowerdir="+top+":"+over+",userxattr") // see sandbox.Spec.Layers
