@@ -67,7 +67,7 @@ func Arm(p *plan.Plan, found Match) {
 	}
 	// A program that is named by its path would pass its shim by.
 	if found.Tool != nil && found.at >= 0 {
-		word := p.Args[found.at]
+		word := p.Process.Args[found.at]
 		if name := toolchain.ProgramName(word); found.Tool.shims[name] != nil && filepath.IsAbs(word) {
 			p.Process.Args[found.at], p.Spec.Path = name, slices.Insert(p.Spec.Path, 0, filepath.Dir(word))
 		}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -32,7 +33,12 @@ func addGo(ctx context.Context, p *plan.Plan) (string, error) {
 	}
 	// The build cache is warm only under the settings that filled it.
 	settings := []string{"GOFLAGS", "GOEXPERIMENT", "CGO_ENABLED", "CC", "CXX", "CGO_CFLAGS", "CGO_LDFLAGS", "GOAMD64", "GOARM64"}
-	cmd := exec.CommandContext(ctx, "go", append([]string{"env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOCACHE"}, settings...)...)
+	program := "go"
+	if at := slices.IndexFunc(p.Args, isNoEnvWord); at >= 0 && ProgramName(p.Args[at]) == program && isHostProgram(p, p.Args[at]) && p.Traits.HostPrograms {
+		// It may be a version manager's shim, which works only here. Its GOROOT goes on PATH.
+		program, p.Process.Args[at] = p.Args[at], program
+	}
+	cmd := exec.CommandContext(ctx, program, append([]string{"env", "-json", "GOROOT", "GOVERSION", "GOMODCACHE", "GOCACHE"}, settings...)...)
 	cmd.Dir, cmd.Env = p.Host(p.Dir), append(os.Environ(), "GOPROXY=off") // never fetch a toolchain
 	var stderr strings.Builder
 	cmd.Stderr = &stderr
@@ -69,3 +75,5 @@ func addGo(ctx context.Context, p *plan.Plan) (string, error) {
 	}
 	return "go " + strings.TrimPrefix(env["GOVERSION"], "go"), nil
 }
+
+func isNoEnvWord(word string) bool { return ProgramName(word) != "env" && !strings.Contains(word, "=") }
