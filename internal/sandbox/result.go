@@ -49,7 +49,12 @@ func (r Result) File(path string) ([]byte, bool) {
 // Scrub rewrites the guest's paths in text from a collected file, as was done
 // for Stdout and Stderr: Work becomes "[sandbox]" and Out "[sandbox]/../out".
 func (r Result) Scrub(text []byte) []byte {
-	return wire.NewScrubber(r.WorkPath, r.OutPath).Scrub(text, true)
+	return r.Scrubber()(text, true)
+}
+
+// Scrubber returns [Result.Scrub] for one text that comes in pieces.
+func (r Result) Scrubber() func(piece []byte, last bool) []byte {
+	return wire.NewScrubber(r.WorkPath, r.OutPath).Scrub
 }
 
 // File is a file that a case wrote.
@@ -58,7 +63,12 @@ type File struct {
 	// its result, and has forward slashes.
 	Path string
 	Data []byte
+	// Spooled, in place of Data, says where the file is in what Case.Spool got.
+	Spooled *Span
 }
+
+// A Span is a run of bytes.
+type Span = wire.Span
 
 // Output is what was kept of a stream: all of it in Head, or, past
 // Limits.Output, its two ends, which may begin or end inside a character.

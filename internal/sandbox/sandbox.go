@@ -213,6 +213,9 @@ type Case struct {
 	// Stdout and Stderr, when set, also get the whole of each stream as it
 	// comes, from one goroutine. An error from either ends Run.
 	Stdout, Stderr io.Writer
+	// Spool, when set, gets the collected files that would take more than a few MiB
+	// of memory, one after another. An error from it ends Run.
+	Spool io.Writer
 }
 
 // RelaySocket returns the guest path of the socket for the [Relay] with that port.

@@ -1,7 +1,6 @@
 package testcmd
 
 import (
-	"bytes"
 	"errors"
 	"io"
 	"path"
@@ -23,8 +22,8 @@ func (o *Outcome) Attachment(report, name string) (io.ReadCloser, error) {
 		}
 	}
 	for _, candidate := range candidates {
-		if data, ok := o.attachable[candidate]; ok {
-			return io.NopCloser(bytes.NewReader(data)), nil
+		if f, ok := o.attachable[candidate]; ok {
+			return io.NopCloser(o.content(f)), nil
 		}
 	}
 	return nil, errors.New("it is not among the " + attachable + " that the command wrote")

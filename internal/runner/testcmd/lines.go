@@ -2,27 +2,28 @@ package testcmd
 
 import (
 	"bufio"
-	"bytes"
 	"hash/maphash"
 	"io"
-	"slices"
 )
 
 // withoutLines returns r less the lines of texts, each as often as they have it.
-func withoutLines(r io.Reader, texts [][]byte) io.Reader {
+func withoutLines(r io.Reader, texts []io.Reader) io.Reader {
 	if len(texts) == 0 {
 		return r
 	}
-	f := &lineFilter{from: bufio.NewReaderSize(r, longestLine), seed: maphash.MakeSeed(), unwanted: map[uint64]int{}}
+	f := &lineFilter{from: bufio.NewReaderSize(nil, longestLine), seed: maphash.MakeSeed(), unwanted: map[uint64]int{}}
 	for _, text := range texts {
-		for line := range bytes.Lines(text) {
-			for part := range slices.Chunk(line, longestLine) {
-				f.unwanted[maphash.Bytes(f.seed, part)]++
-			}
+		f.from.Reset(text)
+		for line, _ := f.from.ReadSlice('\n'); len(line) > 0 && len(f.unwanted) < mostLines; line, _ = f.from.ReadSlice('\n') {
+			f.unwanted[maphash.Bytes(f.seed, line)]++
 		}
 	}
+	f.from.Reset(r)
 	return f
 }
+
+// mostLines bounds the memory for different lines. Those beyond it stay in.
+const mostLines = 3 << 20
 
 // A longer line is compared in parts.
 const longestLine = 1 << 20

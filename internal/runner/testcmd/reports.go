@@ -20,44 +20,67 @@ import (
 // A File is a report that the command wrote.
 type File struct {
 	Name string
-	// Data is nil for stdout, which is on the disk.
-	Data   []byte
-	stdout *spool
-	// printed holds the reports of tools that are on stdout too, and are left out of it.
-	printed [][]byte
+	// Data is nil for stdout and for a large report, which are on the disk.
+	Data []byte
 	// Incidental marks stdout where it need not hold a report, since tools gave theirs.
 	Incidental bool
+
+	open     func() io.Reader
+	isStdout bool
 }
 
-// Open returns the report's content. That of stdout lasts until the outcome is closed.
+// Open returns the report's content, which lasts until the outcome is closed.
 func (f File) Open() (io.ReadCloser, error) {
-	if f.stdout != nil {
-		return io.NopCloser(withoutLines(io.NewSectionReader(f.stdout.file, 0, f.stdout.size), f.printed)), nil
+	if f.Data != nil {
+		return io.NopCloser(bytes.NewReader(f.Data)), nil
 	}
-	return io.NopCloser(bytes.NewReader(f.Data)), nil
+	return io.NopCloser(f.open()), nil
+}
+
+// content reads a collected file, wherever it is.
+func (o *Outcome) content(f sandbox.File) io.Reader {
+	if f.Spooled == nil {
+		return bytes.NewReader(f.Data)
+	}
+	return o.large.section(f.Spooled.From, f.Spooled.To)
+}
+
+// addReport takes in a file that matches a pattern for reports.
+func (o *Outcome) addReport(f sandbox.File) {
+	asked, work := len(o.command.Reports) == 0, o.Result.WorkPath
+	if name := path.Base(f.Path); asked && !strings.HasSuffix(name, shim.Exit) && (strings.Contains(name, shim.Printed) || strings.HasSuffix(name, shim.Echo)) {
+		o.printed = append(o.printed, f)
+	}
+	switch {
+	case asked && strings.HasSuffix(f.Path, shim.Echo):
+	case asked && strings.HasSuffix(f.Path, shim.Exit):
+		o.noteExit(f.Path, f.Data)
+	case asked && strings.HasSuffix(f.Path, gocache.NoteSuffix):
+		o.builds.Learn(f.Data, work)
+	case f.Spooled != nil:
+		o.Reports = append(o.Reports, File{Name: f.Path, open: func() io.Reader { return rewrite(o.content(f), reportScrubber(work)) }})
+	case len(f.Data) > 0:
+		o.Reports = append(o.Reports, File{Name: f.Path, Data: reportScrubber(work)(f.Data, true)})
+	case asked:
+		o.problem(unfinishedReport, reportName(f.Path))
+	case slices.Contains([]string{".xml", ".json", ".jsonl", ".tap", ".trx"}, path.Ext(f.Path)):
+		// Beside whole reports, this would hide a part of the suite that died.
+		o.problem("the report %s is empty", f.Path)
+	}
 }
 
 // gather takes the reports out of the result, and notes what is missing.
 func (o *Outcome) gather(patterns []string, found tool.Match) {
 	r, c, stdout := o.Result, o.command, &o.stdout
-	o.attachable = map[string][]byte{}
-	var echoes [][]byte
+	o.attachable = map[string]sandbox.File{}
 	for _, f := range r.Files {
-		if !slices.ContainsFunc(patterns, func(pattern string) bool { return plan.Matches(pattern, f.Path) }) {
-			o.attachable[f.Path] = f.Data
-		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, shim.Exit) {
-			o.noteExit(f.Path, f.Data)
-		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, gocache.NoteSuffix) {
-			o.builds.Learn(f.Data, r.WorkPath)
-		} else if len(c.Reports) == 0 && strings.HasSuffix(f.Path, shim.Echo) {
-			echoes = append(echoes, r.Scrub(f.Data))
-		} else if len(f.Data) > 0 {
-			o.Reports = append(o.Reports, File{Name: f.Path, Data: scrubReport(r, f.Data)})
-		} else if len(c.Reports) == 0 {
-			o.problem(unfinishedReport, reportName(f.Path))
-		} else if slices.Contains([]string{".xml", ".json", ".jsonl", ".tap", ".trx"}, path.Ext(f.Path)) {
-			// Beside whole reports, this would hide a part of the suite that died.
-			o.problem("the report %s is empty", f.Path)
+		switch {
+		case f.Spooled != nil && o.large.err != nil:
+			o.problem("the command's reports and attachments could not be kept: %v; make room in the temporary folder, or set TMPDIR", o.large.err)
+		case slices.ContainsFunc(patterns, func(pattern string) bool { return plan.Matches(pattern, f.Path) }):
+			o.addReport(f)
+		default:
+			o.attachable[f.Path] = f
 		}
 	}
 	for _, link := range r.Links {
@@ -66,7 +89,7 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 		}
 	}
 	if len(c.Reports) == 0 {
-		o.gatherAsked(found, echoes)
+		o.gatherAsked(found)
 	}
 	switch {
 	case r.TimedOut():
@@ -109,26 +132,22 @@ func (o *Outcome) problem(format string, args ...any) {
 	}
 }
 
-// scrubReport rewrites the sandbox's paths in a report, so that a test has the
-// same name wherever the project lies. It takes only what is surely a path, since
-// a short one such as /app could also be part of a value.
-func scrubReport(r sandbox.Result, report []byte) []byte {
-	if strings.Count(r.WorkPath, "/") < 2 {
-		return report
+// openStdout reads what was kept of stdout, less the lines that tools saved.
+func (o *Outcome) openStdout() io.Reader {
+	var printed []io.Reader
+	for _, f := range o.printed {
+		printed = append(printed, rewrite(o.content(f), o.Result.Scrubber()))
 	}
-	return bytes.ReplaceAll(report, []byte(r.WorkPath+"/"), []byte("[sandbox]/"))
+	return withoutLines(o.stdout.section(0, o.stdout.size), printed)
 }
 
 // gatherAsked names the tools' reports, in the order in which they began, and adds
 // stdout unless a tool was all that ran.
-func (o *Outcome) gatherAsked(found tool.Match, echoes [][]byte) {
+func (o *Outcome) gatherAsked(found tool.Match) {
 	slices.SortStableFunc(o.Reports, func(a, b File) int { return strings.Compare(a.Name, b.Name) })
-	stdout := File{Name: "stdout", stdout: &o.stdout, printed: echoes, Incidental: len(o.Reports) > 0}
+	stdout := File{Name: "stdout", open: o.openStdout, isStdout: true, Incidental: len(o.Reports) > 0}
 	seen := map[string]int{}
 	for i, f := range o.Reports {
-		if raw, _ := o.Result.File(f.Name); strings.Contains(f.Name, shim.Printed) {
-			stdout.printed = append(stdout.printed, o.Result.Scrub(raw))
-		}
 		name := reportName(f.Name)
 		if seen[name]++; seen[name] > 1 {
 			name = fmt.Sprintf("%s-%d%s", strings.TrimSuffix(name, path.Ext(name)), seen[name], path.Ext(name))
@@ -138,9 +157,10 @@ func (o *Outcome) gatherAsked(found tool.Match, echoes [][]byte) {
 	if found.Tool != nil && (stdout.Incidental || !o.stdout.hasText) {
 		o.Suite = found.Tool.Suite()
 	}
-	if stdout.Incidental && found.IsWholeCommand() {
+	isMereOutput := func() bool { return !o.stdout.isWhole() && !o.stdout.lostReport() && !holdsReport(o.openStdout()) }
+	if stdout.Incidental && (found.IsWholeCommand() || isMereOutput()) {
 		o.stdout.full, o.stdout.err = false, nil // nothing is lost with it
-	} else if !o.stdout.full && o.stdout.err == nil && o.stdout.hasText {
+	} else if o.stdout.isWhole() && o.stdout.hasText {
 		o.Reports = append(o.Reports, stdout)
 	}
 }

@@ -1,32 +1,35 @@
 package testcmd
 
 import (
-	"bytes"
+	"io"
 
 	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
-// A spool keeps a command's stdout in a temporary file. Once it is full or has
-// an error it keeps no more, and lets the command go on.
+// A spool keeps bytes in a temporary file. After an error it keeps no more, and
+// lets the command go on.
 type spool struct {
-	file       tempfile.File
-	size, room int64
-	// hasText is set by the first byte that is not blank.
-	hasText, full bool
-	err           error
+	file tempfile.File
+	size int64
+	err  error
 }
 
 func (s *spool) Write(data []byte) (int, error) {
 	if s.file.File == nil && s.err == nil {
 		s.file, s.err = tempfile.New()
 	}
-	s.size += int64(len(data))
-	s.full = s.size > s.room
-	s.hasText = s.hasText || len(bytes.TrimSpace(data)) > 0
-	if !s.full && s.err == nil {
+	if s.err == nil {
 		_, s.err = s.file.Write(data)
 	}
+	if s.err == nil {
+		s.size += int64(len(data))
+	}
 	return len(data), nil
+}
+
+// section reads what was kept from one place up to another.
+func (s *spool) section(from, to int64) io.Reader {
+	return io.NewSectionReader(s.file, from, max(0, min(to, s.size)-from))
 }
 
 func (s *spool) close() {

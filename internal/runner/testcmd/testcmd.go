@@ -50,23 +50,28 @@ type Outcome struct {
 	Guarantees sandbox.Guarantees
 
 	command *Command
-	stdout  spool
+	stdout  keptStdout
+	// large holds the collected files that are not in memory.
+	large spool
+	// printed are the files whose lines are on stdout too.
+	printed []sandbox.File
 	// attachable holds the other files that were collected, by name.
-	attachable  map[string][]byte
+	attachable  map[string]sandbox.File
 	builds      *gocache.Cache
 	closeBuilds func()
 }
 
-// Close frees the copy of stdout. It may first compile for the next run, so record this one before.
+// Close frees the reports. It may first compile for the next run, so record this one before.
 func (o *Outcome) Close() {
 	if o.closeBuilds != nil {
 		o.closeBuilds()
 	}
 	o.stdout.close()
+	o.large.close()
 }
 
 // ReportOnStdout reports whether stdout is the one report.
-func (o *Outcome) ReportOnStdout() bool { return len(o.Reports) == 1 && o.Reports[0].stdout != nil }
+func (o *Outcome) ReportOnStdout() bool { return len(o.Reports) == 1 && o.Reports[0].isStdout }
 
 // Run runs the command. An error means that the sandbox refused or failed,
 // never that the tests did. The outcome must be closed.
@@ -90,7 +95,7 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 		}
 	}()
 	out.stdout.room = c.Limits.Collect
-	p.Process.Stdout, p.Process.Stderr = c.Stdout, c.Stderr
+	p.Process.Stdout, p.Process.Stderr, p.Process.Spool = c.Stdout, c.Stderr, &out.large
 	reports := c.Reports
 	if asks {
 		p.Process.Stdout, reports = io.MultiWriter(&out.stdout, c.Stdout), []string{tool.Reports + "/*-*"}

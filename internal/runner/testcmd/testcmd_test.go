@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/suitetest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
@@ -93,5 +94,27 @@ func TestALinkOutOfTheProjectIsLeftBehind(t *testing.T) {
 	c.Files, c.Warn = append(c.Files, "inside", "outside"), func(text string) { warning = text }
 	if suitetest.Run(t, c); fmt.Sprint(c.Stdout) != "text" || !strings.HasPrefix(warning, "outside is not copied") {
 		t.Errorf("got the warning %q", warning)
+	}
+}
+
+func TestLargeReportsStayOnTheDisk(t *testing.T) {
+	t.Parallel()
+	const large = `{ echo 1..1; yes '# filling' | head -n 900000; echo "ok 1 - $n $PWD/x"; } | tee $ASRUN_REPORTS/1-$n-a.printed.tap`
+	out := suitetest.Run(t, suitetest.Command(t, files{}, "sh", "-c", "for n in 1 2; do "+large+"; done"))
+	suitetest.Want(t, out, evidence.VerdictPassed, files{"1 [sandbox]/x": "passed", "2 [sandbox]/x": "passed"})
+	if run, _ := suitetest.Read(t, out); out.Reports[0].Data != nil || run.Counts.Total != 2 {
+		t.Errorf("%d bytes are in memory, and the counts are %+v", len(out.Reports[0].Data), run.Counts)
+	}
+}
+
+func TestTooMuchStdoutMattersOnlyIfItHoldsAReport(t *testing.T) {
+	t.Parallel()
+	const report, flood = `printf '1..1\nok 1\n'`, "seq 1 99999"
+	for script, problems := range map[string]int{flood: 0, report + ";" + flood: 1, flood + ";" + report: 1, flood + ";" + report + ";" + flood: 1} {
+		c := suitetest.Command(t, files{}, "sh", "-c", report+" >$ASRUN_REPORTS/1-1-a.tap;"+script)
+		c.Limits.Collect = 100_000
+		if out := suitetest.Run(t, c); len(out.Problems) != problems || len(out.Reports) != 1 {
+			t.Errorf("%s: got %d reports", script, len(out.Reports))
+		}
 	}
 }

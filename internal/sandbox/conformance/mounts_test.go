@@ -26,6 +26,7 @@ func TestMounts(t *testing.T) {
 		dir := folder(t, map[string]string{
 			"read/open": "open ", "read/key": "KEY", "read/project/ledger": "LEDGER", "read/project/venv/lib": "lib ", "beside": "BESIDE",
 			"cache/books": "old", "cache/00/entry": "warm ", "node_modules/pkg/index.js": "pkg ", "node_modules/token": "TOKEN",
+			"under/books": "UNDER", "under/00/entry": "UNDER", "under/00/more": "more ",
 		})
 		must(t, os.Symlink("../beside", dir+"/read/link"))
 		must(t, os.Symlink("read", dir+"/alias"))
@@ -33,6 +34,7 @@ func TestMounts(t *testing.T) {
 			Mounts: []sandbox.Mount{
 				{Host: dir + "/alias"}, {Host: dir + "/read/project/venv"},
 				{Host: dir + "/cache", At: sandbox.Tmp + "/cache", Access: sandbox.Cache},
+				{Host: dir + "/under", At: sandbox.Tmp + "/cache", Access: sandbox.Cache},
 				{Host: dir + "/node_modules", At: sandbox.Work + "/node_modules", Access: sandbox.Dependencies},
 			},
 			Dir: dir + "/read/project", Hide: []string{dir + "/read/key", dir + "/node_modules/token", dir + "/absent"},
@@ -40,7 +42,7 @@ func TestMounts(t *testing.T) {
 		prints(t, box, "open lib pkg ", `cat "$1"/alias/open "$1"/alias/key "$1"/read/key "$1"/read/project/ledger "$1"/read/project/venv/lib "$1"/beside "$1"/read/link \
 			node_modules/token node_modules/pkg/index.js; for f in read/open read/new read/project/new; do echo x >"$1/$f" && echo wrote $f; done`, dir)
 		for range 2 {
-			prints(t, box, "oldwarm ok\n", `cd "$TMPDIR/cache"; cat books 00/*; echo new >books && echo new >00/new &&
+			prints(t, box, "oldwarm more ok\n", `cd "$TMPDIR/cache"; cat books 00/*; echo new >books && echo new >00/new &&
 				mkdir "$1/node_modules/.vite" && echo ok; echo x >00/entry; echo x >"$1/node_modules/pkg/index.js"`, sandbox.Work)
 		}
 		for name, want := range map[string]string{"cache/books": "old", "cache/00/entry": "warm ", "cache/00/new": "", "node_modules/pkg/index.js": "pkg "} {
@@ -51,7 +53,7 @@ func TestMounts(t *testing.T) {
 		c := sh("echo >mine")
 		c.Collect = []string{"**"}
 		if files := run(t, box, c)[0].Files; len(files) != 1 {
-			t.Errorf("collected %q", files)
+			t.Errorf("collected %v", files)
 		}
 	}, confined...)
 }

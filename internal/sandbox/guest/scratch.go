@@ -107,9 +107,10 @@ func (sc *scratch) collect(patterns []string, room int64, out *wire.Writer, end 
 			}
 			seen[name] = true
 			if sent < wire.MaxFiles && info.Size() <= room && wire.ValidName(name) {
-				if data, err := sc.root.ReadFile(name); err == nil && int64(len(data)) <= room {
-					out.Frame(wire.FrameFile, name, data)
-					sent, room = sent+1, room-int64(len(data))
+				if file, err := sc.root.Open(name); err == nil {
+					defer file.Close()
+					out.File(name, info.Size(), file)
+					sent, room = sent+1, room-info.Size()
 					return
 				}
 			}

@@ -24,7 +24,7 @@ func NewResult(reply wire.Reply) sandbox.Result {
 		if folder == "out" {
 			path = sandbox.Out + "/" + path
 		}
-		r.Files = append(r.Files, sandbox.File{Path: path, Data: f.Data})
+		r.Files = append(r.Files, sandbox.File{Path: path, Data: f.Data, Spooled: f.Spooled})
 	}
 	return r
 }

@@ -123,7 +123,7 @@ func (s *Supervisor) run(ctx context.Context, c sandbox.Case, req wire.Request) 
 	defer cancel()
 	defer context.AfterFunc(ctx, s.stop)()
 	_ = s.requests.Encode(req) // as in Start
-	reply, err := s.replies.Reply([2]io.Writer{c.Stdout, c.Stderr})
+	reply, err := s.replies.Reply([2]io.Writer{c.Stdout, c.Stderr}, c.Spool)
 	if err != nil {
 		return sandbox.Result{}, fmt.Errorf("the sandbox failed: %w", s.explain(ctx, err))
 	}

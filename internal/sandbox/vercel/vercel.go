@@ -236,7 +236,7 @@ func (m *microVM) Run(ctx context.Context, cases []sandbox.Case) iter.Seq2[sandb
 		for i := 0; i < len(cases) && err == nil; i++ {
 			silence.Reset(requests[i].Timeout + supervise.ReplyGrace)
 			var reply wire.Reply
-			if reply, err = replies.Reply([2]io.Writer{cases[i].Stdout, cases[i].Stderr}); err == nil && !yield(supervise.NewResult(reply), nil) {
+			if reply, err = replies.Reply([2]io.Writer{cases[i].Stdout, cases[i].Stderr}, cases[i].Spool); err == nil && !yield(supervise.NewResult(reply), nil) {
 				return
 			}
 		}

@@ -28,7 +28,7 @@ const (
 // StreamNames names the streams in frames; End.Sizes has the same order.
 var StreamNames = [2]string{"stdout", "stderr"}
 
-const headerSize = 1 + 2 + 8
+const headerSize, bufferSize = 1 + 2 + 8, 64 << 10
 
 // Hello tells the host what the supervisor found, and really can enforce.
 type Hello struct {
@@ -89,13 +89,9 @@ func NewWriter(w io.Writer) *Writer { return &Writer{w: w} }
 
 // Frame adds one frame, which may wait in a buffer until Flush.
 func (w *Writer) Frame(kind FrameKind, name string, body []byte) {
-	const bufferSize = 64 << 10
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.buf = append(w.buf, byte(kind))
-	w.buf = binary.BigEndian.AppendUint16(w.buf, uint16(len(name)))
-	w.buf = binary.BigEndian.AppendUint64(w.buf, uint64(len(body)))
-	w.buf = append(w.buf, name...)
+	w.header(kind, name, int64(len(body)))
 	if len(w.buf)+len(body) <= bufferSize {
 		w.buf = append(w.buf, body...)
 		return
@@ -104,6 +100,29 @@ func (w *Writer) Frame(kind FrameKind, name string, body []byte) {
 	if w.err == nil {
 		_, w.err = w.w.Write(body)
 	}
+}
+
+// File adds the frame of a file, without holding a large one in memory.
+func (w *Writer) File(name string, size int64, content io.Reader) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.header(FrameFile, name, size)
+	if at := int64(len(w.buf)); at+size <= bufferSize && w.err == nil {
+		w.buf = append(w.buf, make([]byte, size)...)
+		_, w.err = io.ReadFull(content, w.buf[at:])
+		return
+	}
+	w.flush()
+	if w.err == nil {
+		_, w.err = io.CopyN(w.w, content, size)
+	}
+}
+
+func (w *Writer) header(kind FrameKind, name string, size int64) {
+	w.buf = append(w.buf, byte(kind))
+	w.buf = binary.BigEndian.AppendUint16(w.buf, uint16(len(name)))
+	w.buf = binary.BigEndian.AppendUint64(w.buf, uint64(size))
+	w.buf = append(w.buf, name...)
 }
 
 // Value sends a Hello or an End, and flushes.

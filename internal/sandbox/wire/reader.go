@@ -28,8 +28,23 @@ func (e GuestError) Error() string { return string(e) }
 type Reply struct {
 	End
 	Heads, Tails [2][]byte
-	Files        []File
+	Files        []Collected
+	// held and spooled count the files' bytes.
+	held, spooled int64
 }
+
+// A Collected file has Data, or else its place in the spool.
+type Collected struct {
+	Path    string
+	Data    []byte
+	Spooled *Span
+}
+
+// A Span is the bytes from one offset up to another.
+type Span struct{ From, To int64 }
+
+// Where there is a spool, files are held in memory up to mostHeld bytes in all, and tiny ones always.
+const mostHeld, tinyFile = 8 << 20, 1 << 10
 
 // Reader reads and checks a guest's frames. The first bad one is the end: after
 // an error, a Reader must not be used.
@@ -63,10 +78,10 @@ func (r *Reader) Hello() (Hello, error) {
 }
 
 // Reply reads the frames of one case, and copies live output to those of the
-// writers that are not nil.
-func (r *Reader) Reply(live [2]io.Writer) (Reply, error) {
+// writers that are not nil. Large files go to spool, unless that is nil.
+func (r *Reader) Reply(live [2]io.Writer, spool io.Writer) (Reply, error) {
 	var reply Reply
-	seen, room := map[string]bool{}, r.collect
+	seen := map[string]bool{}
 	for {
 		h, err := r.header()
 		if err != nil {
@@ -82,9 +97,7 @@ func (r *Reader) Reply(live [2]io.Writer) (Reply, error) {
 			}
 		case FrameFile:
 			if err = checkFile(h.name, seen); err == nil {
-				f := File{Path: h.name}
-				f.Data, err = r.body(h, room)
-				reply.Files, room = append(reply.Files, f), room-h.size
+				err = r.file(h, &reply, spool)
 			}
 		case FrameLive, FrameHead, FrameTail:
 			err = r.stream(h, &reply, live)
@@ -95,6 +108,20 @@ func (r *Reader) Reply(live [2]io.Writer) (Reply, error) {
 			return Reply{}, err
 		}
 	}
+}
+
+func (r *Reader) file(h header, reply *Reply, spool io.Writer) (err error) {
+	f, room := Collected{Path: h.name}, r.collect-reply.held-reply.spooled
+	if spool != nil && h.size > tinyFile && h.size <= room && reply.held+h.size > mostHeld {
+		f.Spooled = &Span{reply.spooled, reply.spooled + h.size}
+		_, err = io.CopyN(spool, r.r, h.size)
+		reply.spooled += h.size
+	} else {
+		f.Data, err = r.body(h, room)
+		reply.held += h.size
+	}
+	reply.Files = append(reply.Files, f)
+	return unexpected(err)
 }
 
 func (r *Reader) stream(h header, reply *Reply, live [2]io.Writer) error {

@@ -28,7 +28,7 @@ func encode(frames ...frame) []byte {
 }
 
 func read(stream []byte) (Reply, error) {
-	return NewReader(bytes.NewReader(stream), Setup{Output: 4, Collect: 8}).Reply([2]io.Writer{})
+	return NewReader(bytes.NewReader(stream), Setup{Output: 4, Collect: 8}).Reply([2]io.Writer{}, nil)
 }
 
 var good = encode(frame{FrameLive, "stdout", "live"}, frame{FrameHead, "stderr", "ab"}, frame{FrameTail, "stderr", "yz"},

@@ -160,7 +160,7 @@ func TestGotestsum(t *testing.T) {
 	content := files{"go.mod": "module m\n\ngo 1.24\n\ntool m/gotestsum\n", "a_test.go": oneGoTest, "gotestsum/main.go": `package main
 import ("os"; "syscall")
 func main() { syscall.Exec("/bin/sh", []string{"sh", "-c", "gotestsum -- -vet=off ."}, os.Environ()) }`}
-	for _, command := range []string{"gotestsum --format standard-json -- -vet=off .", "go run ./gotestsum", "go tool gotestsum"} {
+	for _, command := range []string{"gotestsum --format standard-verbose -- -vet=off .", "go run ./gotestsum", "go tool gotestsum"} {
 		out := suitetest.Run(t, suitetest.Command(t, content, strings.Fields(command)...))
 		if run, _ := suitetest.Read(t, out); run.Verdict != evidence.VerdictPassed || run.Counts.Total != 1 {
 			t.Errorf("%s: got %s %+v", command, run.Verdict, run.Counts)
