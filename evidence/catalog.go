@@ -34,6 +34,8 @@ type Summary struct {
 	// Source is zero for an imported run, and for one of version 1.
 	Source  SourceSummary `json:"source,omitzero"`
 	Overlay bool          `json:"overlay,omitzero"`
+	// ExitCodeOnly says that the command gave no report, and only its exit code was judged.
+	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
 
 // Series returns the run's series, which is empty where only the receipt is known.
@@ -64,7 +66,7 @@ func (r Receipt) Summary(index int64) Summary {
 	return Summary{
 		ID: r.ID, Index: index, SeriesHash: r.Series, Origin: r.Origin, Verdict: r.Verdict, Fingerprint: r.Fingerprint,
 		Commit: r.Commit, Dirty: r.Dirty, Counts: r.Counts, RecordedAt: r.Time, Withheld: true, Groups: r.Groups,
-		Source: SourceSummary{SourceDigests: r.Source}, Overlay: r.Overlay,
+		Source: SourceSummary{SourceDigests: r.Source}, Overlay: r.Overlay, ExitCodeOnly: r.ExitCodeOnly,
 	}
 }
 

@@ -46,8 +46,9 @@ type Circumstances struct {
 	Source  SourceDigests `json:"source,omitzero"`
 	Overlay bool          `json:"overlay,omitzero"`
 	// Job is set for the work of a model: an explorer's job, or an attempt at a fix.
-	Job      bool        `json:"job,omitzero"`
-	Declared Declaration `json:"declared,omitzero"`
+	Job          bool        `json:"job,omitzero"`
+	Declared     Declaration `json:"declared,omitzero"`
+	ExitCodeOnly bool        `json:"exitCodeOnly,omitzero"`
 	// Command is the digest of the test command as a JSON array.
 	Command string `json:"command,omitzero"`
 	// Expects is the verdict that a fixture wants of the variant, and Met whether all that it wants was so.
@@ -57,7 +58,7 @@ type Circumstances struct {
 
 // Circumstances returns what the header says of them, in any version.
 func (r *Run) Circumstances() Circumstances {
-	c := Circumstances{Overlay: r.Overlay != nil, Job: r.Model != nil, Declared: r.Declared}
+	c := Circumstances{Overlay: r.Overlay != nil, Job: r.Model != nil, Declared: r.Declared, ExitCodeOnly: r.ExitCodeOnly}
 	if r.Source != nil {
 		c.Source = r.Source.SourceDigests
 	}
@@ -153,6 +154,8 @@ func (r Receipt) validate() error {
 		return errors.New("the command's hash is not 64 hex digits")
 	case !slices.Contains([]Declaration{"", DeclaredCommand, OtherCommand}, r.Declared):
 		return fmt.Errorf("declared is %.40q, and not yes or no", r.Declared)
+	case r.ExitCodeOnly && (r.Origin != OriginObserved || c.Total > 1):
+		return errors.New("it is judged by its exit code only, and is not an observed run of one assertion")
 	case r.Met && r.Expects != r.Verdict:
 		return fmt.Errorf("it expects the verdict %.40s and calls that met by %s", r.Expects, r.Verdict)
 	case r.Source != SourceDigests{} && r.Origin == OriginImported:

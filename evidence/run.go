@@ -49,6 +49,8 @@ type Run struct {
 	// Command is the test command of an observed run.
 	Command  []string `json:"command,omitempty"`
 	ExitCode *int     `json:"exitCode,omitzero"`
+	// ExitCodeOnly says that no report was read: the one assertion is that the command exits with 0.
+	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 	// Declared says whether that command is the one that asrun.yaml declares for the suite.
 	Declared Declaration `json:"declared,omitzero"`
 
@@ -178,11 +180,14 @@ func (r *Run) validate() error {
 	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource()); err != nil {
 		return err
 	}
-	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
+	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.ExitCodeOnly || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
 		return errNewerKeys
 	}
 	if r.Version == 1 && slices.ContainsFunc(r.Reports, func(report Report) bool { return report.GuessedEncoding != "" }) {
 		return errNewerKeys
+	}
+	if r.ExitCodeOnly && r.Counts.Passed > 0 && (r.ExitCode == nil || *r.ExitCode != 0) {
+		return errors.New("it is judged by its exit code only, and passed without the exit code 0")
 	}
 	if r.Scheme != SchemeFixture && r.Scheme != SchemeTestList {
 		return fmt.Errorf("unknown fingerprint scheme %q", r.Scheme)

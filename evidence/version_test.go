@@ -61,7 +61,9 @@ func TestVersion1HasNoKeyOfVersion2(t *testing.T) {
 	_, errGuessed := evidence.ParseRun([]byte(strings.Replace(string(guessed.Header), `"version": 2`, `"version": 1`, 1)))
 	_, errEntry := evidence.ParseEntry([]byte(strings.Replace(string(evidencetest.Must(sealed.Run.Receipt().Format())), `"version":2`, `"version":1`, 1)))
 	_, errManifest := evidence.ParseManifest([]byte(`{"version":1,"retired":["unit"]}`))
-	for _, err := range []error{errRun, errGuessed, errEntry, errManifest} {
+	byExit := evidencetest.Must(sealedWith(t, func(d *evidence.Draft) { d.Run.ExitCodeOnly, d.Run.ExitCode = true, new(0) }))
+	_, errByExit := evidence.ParseRun([]byte(strings.Replace(string(byExit.Header), `"version": 2`, `"version": 1`, 1)))
+	for _, err := range []error{errRun, errByExit, errGuessed, errEntry, errManifest} {
 		if err == nil || !strings.Contains(err.Error(), "version 1 does not") {
 			t.Errorf("got %v", err)
 		}
@@ -101,13 +103,15 @@ func TestAManifestIsHeldToItsRules(t *testing.T) {
 
 func TestAHeadersSourceMustAgreeWithTheRest(t *testing.T) {
 	for want, change := range map[string]func(*evidence.Run){
-		"called clean":         func(r *evidence.Run) { r.Commit, r.Source.Untracked = &evidence.Commit{ID: strings.Repeat("a", 40)}, 1 },
-		"but not both":         func(r *evidence.Run) { r.Source.Tests = someDigest },
-		"not 64 hex digits":    func(r *evidence.Run) { r.Source.Code = "" },
-		"imported run":         func(r *evidence.Run) { r.Origin = evidence.OriginImported },
-		"not a full commit id": func(r *evidence.Run) { r.Overlay = &evidence.Overlay{Code: "main"} },
-		"not yes or no":        func(r *evidence.Run) { r.Declared = "perhaps" },
-		"fewer than no files":  func(r *evidence.Run) { r.Source.MoreChanged = -1 },
+		"called clean":            func(r *evidence.Run) { r.Commit, r.Source.Untracked = &evidence.Commit{ID: strings.Repeat("a", 40)}, 1 },
+		"but not both":            func(r *evidence.Run) { r.Source.Tests = someDigest },
+		"not 64 hex digits":       func(r *evidence.Run) { r.Source.Code = "" },
+		"imported run":            func(r *evidence.Run) { r.Origin = evidence.OriginImported },
+		"not a full commit id":    func(r *evidence.Run) { r.Overlay = &evidence.Overlay{Code: "main"} },
+		"not yes or no":           func(r *evidence.Run) { r.Declared = "perhaps" },
+		"without the exit code 0": func(r *evidence.Run) { r.ExitCodeOnly = true },
+		"of one assertion":        func(r *evidence.Run) { r.ExitCodeOnly, r.Source, r.Origin = true, nil, evidence.OriginImported },
+		"fewer than no files":     func(r *evidence.Run) { r.Source.MoreChanged = -1 },
 	} {
 		_, err := sealedWith(t, func(d *evidence.Draft) {
 			d.Run.Source = &evidence.RunSource{SourceDigests: evidence.SourceDigests{Code: someDigest}}

@@ -47,7 +47,11 @@ The exit code is 0 when one commit is found, and 1 when none or several are.`,
 			var found *bisect.Bisected
 			var err error
 			if typed {
-				found, err = bisect.Suite(cmd.Context(), p, suite.Typed(p, args, given), opts)
+				var s *suite.Suite
+				if s, err = suite.Typed(p, args, given); err != nil {
+					return usageError(cmd, err)
+				}
+				found, err = bisect.Suite(cmd.Context(), p, s, opts)
 			} else {
 				found, err = bisect.Named(cmd.Context(), p, args[0], opts)
 			}

@@ -4,9 +4,10 @@ import (
 	"fmt"
 
 	"github.com/asrun-dev/asrun/internal/notes"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
-// printClaims counts a site's claims by result, and lists those that are only partly checked.
+// printClaims counts a site's claims by result, and lists those that are only partly checked, or rest on an exit code.
 func (a *app) printClaims(claims []notes.Judged) {
 	if len(claims) == 0 {
 		return
@@ -30,6 +31,9 @@ func (a *app) printClaims(claims []notes.Judged) {
 	for _, claim := range claims {
 		if claim.Result == notes.Partly {
 			a.printf("    %s", oneLine(fmt.Sprintf("%s: %q: %s", claim.Place(), claim.Say, claim.Reason)))
+		}
+		if claim.ExitCodeOnly {
+			a.printf("    %s", oneLine(fmt.Sprintf("%s: %q: %s", claim.Place(), claim.Say, words.ExitCodeOnly)))
 		}
 	}
 }

@@ -59,7 +59,12 @@ func tally(d changes.Gated) string {
 		}
 		parts = append(parts, part)
 	}
-	return strings.Join(append(parts, fmt.Sprintf("%d unchanged", d.Unchanged)), ", ")
+	parts = append(parts, fmt.Sprintf("%d unchanged", d.Unchanged))
+	byExit := slices.DeleteFunc(slices.Clone(d.Pairs), func(p compare.Pair) bool { return p.After == nil || !p.After.ExitCodeOnly })
+	if len(byExit) > 0 {
+		return fmt.Sprintf("%s (%s by %s)", strings.Join(parts, ", "), words.PlainPlural(len(byExit), "run"), words.ExitCodeOnly)
+	}
+	return strings.Join(parts, ", ")
 }
 
 // A changeFact is one thing about a test, before and after. Either may be "".
@@ -119,7 +124,7 @@ func sideText(s *evidence.Summary) string {
 	case s.ID == "":
 		return "a report"
 	default:
-		return evidence.Short(s.ID) + " (" + commitText(*s) + ")"
+		return evidence.Short(s.ID) + " (" + commitText(*s) + ")" + exitCodeOnlyText(s.ExitCodeOnly)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) execCommand() *cobra.Command {
@@ -20,16 +21,19 @@ func (a *app) execCommand() *cobra.Command {
 		Long: `Run a test command in a sandbox, on a copy of the files that git lists, and
 record its report, even when it fails or times out.
 
-go test, pytest, node --test, Vitest and Jest need no settings. Any other command
-must print a report, or write one that --report names. The exit code is 0 only
-for the verdict passed.`,
-		Example: "  asrun exec -- go test ./...\n  asrun exec --suite web -- npm test\n  asrun exec --report 'build/**/*.xml' -- make test",
+The runners in docs/runners.md need no settings. Any other command must print a
+report, or write one that --report names, or be judged by --exit-code alone.
+The exit code is 0 only for the verdict passed.`,
+		Example: "  asrun exec -- go test ./...\n  asrun exec --suite web -- npm test\n  asrun exec --report 'build/**/*.xml' -- make test\n  asrun exec --exit-code --suite lint -- ruff check",
 		Args:    takes(1, unlimited),
-		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
 			if repeat < 1 {
 				return usageError(cmd, errors.New("--repeat must be 1 or more"))
 			}
-			s := suite.Typed(p, args, given)
+			s, err := suite.Typed(p, args, given)
+			if err != nil {
+				return usageError(cmd, err)
+			}
 			if opts.Tree, err = s.TreeAt(cmd.Context(), p, at, testsAt); err != nil {
 				return err
 			}
@@ -47,7 +51,13 @@ for the verdict passed.`,
 	flags := cmd.Flags()
 	flags.SetInterspersed(false) // what follows the command's name is the command's
 	flags.StringVar(&given.Name, "suite", "", "the `NAME` to file the run under (default: the tool's)")
-	flags.StringArrayVar(&given.Reports, "report", nil, "read the files that the command writes and that match `GLOB`; may be repeated")
+	flags.StringArrayVar(&given.Reports, "report", nil, "read the files that the command writes and that match `GLOB`, or with - only its stdout; may be repeated")
+	flags.BoolVar(&given.ExitCode, "exit-code", false, "read no report, and record only whether the command exits with 0")
+	flags.BoolVar(&given.Values, "values", false, "record the checks of passing tests too")
+	flags.StringArrayVar((*[]string)(&given.Access.Env), "env", nil, "pass on the variable `NAME`, or set NAME=value; may be repeated")
+	flags.StringArrayVar(&given.Access.Read, "read", nil, "let the command read `PATH`, which git does not list; may be repeated")
+	flags.StringArrayVar(&given.Access.Write, "write", nil, "let the command change your own `PATH`; may be repeated")
+	flags.BoolVar(&given.Access.Network, "network", false, "give the command this machine's network")
 	revisionFlags(cmd, &at, &testsAt, &repeat)
 	sandboxFlag(cmd, &opts.Sandbox)
 	retriesFlag(cmd, &given.Retries)
@@ -69,4 +79,13 @@ func (a *app) printObserved(observed *suite.Observed) {
 		a.notef("%s %s", a.err.paint(yellow, "hint:"), oneLine(hint))
 	}
 	_ = a.flush() // a failed write shows again at the end
+}
+
+// commandText returns a command as one would type it, and its folder unless that is the project's.
+func commandText(command []string, dir string) string {
+	text := words.Shell(command...)
+	if dir != "." {
+		text += " (in " + dir + ")"
+	}
+	return oneLine(text)
 }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/setup"
+	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) initCommand() *cobra.Command {
@@ -15,8 +17,11 @@ func (a *app) initCommand() *cobra.Command {
 		Use:   "init [DIR]",
 		Short: "Start a project, with a key and a starter",
 		Long: `Write asrun.yaml, asrun.pub and ignore rules, and a starter fixture with a note
-on it. Make a signing key if you have none. Nothing is overwritten.`,
-		Example: "  asrun init\n  asrun init --bare\n  asrun init demo --example python",
+on it. Make a signing key if you have none. Nothing is overwritten.
+
+With --detect there is no starter, and asrun.yaml gains the test suites that the
+project's own files show.`,
+		Example: "  asrun init --detect\n  asrun init\n  asrun init --bare\n  asrun init demo --example python",
 		Args:    takes(0, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			done, err := setup.Init(cmd.Context(), append(args, ".")[0], opts, a.host())
@@ -34,6 +39,7 @@ on it. Make a signing key if you have none. Nothing is overwritten.`,
 		},
 	}
 	cmd.Flags().BoolVar(&opts.Bare, "bare", false, "write no starter")
+	cmd.Flags().BoolVar(&opts.Detect, "detect", false, "write no starter, and declare the project's own test suites")
 	cmd.Flags().StringVar(&opts.Example, "example", "", "write this example: "+strings.Join(setup.Examples(), ", "))
 	cmd.Flags().StringVar(&opts.CI, "ci", "", "write a workflow for this `SERVICE` too: github or gitlab")
 	return cmd
@@ -58,9 +64,30 @@ func (a *app) printInitialized(done *setup.Initialized, dir []string) {
 	case "bug-bash":
 		next = "asrun explore --dry-run, and then the steps in BUG-BASH.md"
 	}
+	switch {
+	case len(done.Suites) > 0:
+		a.printDetected(done.Suites)
+		next = "asrun run"
+	case done.Suites != nil:
+		a.printf("\nFound no suite of a known runner. Declare yours in asrun.yaml, as docs/suites.md says:\n\n  suites:\n    unit: {command: make test}\n")
+		next = "that, and asrun run; or asrun exec -- YOUR TEST COMMAND"
+	case len(done.Undeclared) > 0:
+		a.printf("This project has tests of its own (%s): `asrun init --detect` declares them.", oneLine(words.List(done.Undeclared, 5)))
+	}
 	if len(dir) > 0 {
 		a.printf("Next, in %s: %s", oneLine(dir[0]), next)
 	} else {
 		a.printf("Next: %s", next)
 	}
+}
+
+func (a *app) printDetected(suites []suite.Detected) {
+	a.printf("\nFound %s:", words.PlainPlural(len(suites), "suite"))
+	rows := make([][]string, len(suites))
+	for i, s := range suites {
+		if rows[i] = []string{a.out.paint(bold, oneLine(s.Name)), commandText(s.Command, s.Dir)}; s.Declared {
+			rows[i] = append(rows[i], a.out.paint(dim, "already declared"))
+		}
+	}
+	a.printTable("  ", rows)
 }

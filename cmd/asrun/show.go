@@ -75,7 +75,7 @@ func (a *app) show(src evidence.Source, summary evidence.Summary, all bool) erro
 	if a.json {
 		return a.printJSON(s)
 	}
-	a.printf("%s  %s  %s\n", a.out.verdict(string(s.Verdict)), a.out.paint(bold, seriesText(s.Summary)), countsText(s.Counts))
+	a.printf("%s  %s  %s\n", a.out.verdict(string(s.Verdict)), a.out.paint(bold, seriesText(s.Summary)), resultText(s.Summary))
 	a.printFacts(s.Summary, s.Header)
 	a.printAssertions(s.Assertions, all)
 	if all || s.Verdict == evidence.VerdictError {
@@ -104,7 +104,11 @@ func (a *app) printFacts(s evidence.Summary, run *evidence.Run) {
 		}
 	}
 	fact("run", s.ID)
-	fact("origin", fmt.Sprintf("%s: %s", s.Origin, originMeaning[s.Origin]))
+	meaning := originMeaning[s.Origin]
+	if s.ExitCodeOnly {
+		meaning = "asrun ran a command, and read no report"
+	}
+	fact("origin", fmt.Sprintf("%s: %s", s.Origin, meaning))
 	fact("recorded", s.RecordedAt.Local().Format("2006-01-02 15:04:05 MST"))
 	if run == nil {
 		fact("fingerprint", s.Fingerprint)

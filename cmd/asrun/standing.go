@@ -63,7 +63,7 @@ func seriesOutcomeText(s verify.SeriesOutcome) string {
 	if s.Name == "" {
 		text = "a withheld series"
 	}
-	text += ", run " + evidence.Short(s.Run)
+	text += ", run " + evidence.Short(s.Run) + exitCodeOnlyText(s.ExitCodeOnly)
 	if s.Commit != "" {
 		text += ", at " + evidence.Short(s.Commit)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/keys"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // runList is the JSON of every command that records or lists runs.
@@ -43,6 +44,18 @@ func countsText(c evidence.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
+// resultText is a run's counts, and what they are worth where it has no report.
+func resultText(s evidence.Summary) string {
+	return countsText(s.Counts) + exitCodeOnlyText(s.ExitCodeOnly)
+}
+
+func exitCodeOnlyText(holds bool) string {
+	if holds {
+		return " (" + words.ExitCodeOnly + ")"
+	}
+	return ""
+}
+
 func shortCommit(id string) string { return id[:min(len(id), 7)] }
 
 func commitText(s evidence.Summary) string {
@@ -78,7 +91,7 @@ func (s stream) summaryRow(run evidence.Summary) []string {
 	}
 	return []string{
 		s.paint(dim, evidence.Short(run.ID)), s.verdict(string(run.Verdict)), s.paint(bold, seriesText(run)),
-		countsText(run.Counts), oneLine(commitText(run)), s.paint(dim, oneLine(strings.Join(notes, ", "))),
+		resultText(run), oneLine(commitText(run)), s.paint(dim, oneLine(strings.Join(notes, ", "))),
 	}
 }
 

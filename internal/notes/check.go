@@ -18,7 +18,8 @@ type Judged struct {
 	Say    string `json:"say"`
 	Result Result `json:"result"`
 	// Reason says why the claim is only partly checked.
-	Reason string `json:"reason,omitzero"`
+	Reason       string `json:"reason,omitzero"`
+	ExitCodeOnly bool   `json:"exitCodeOnly,omitzero"`
 }
 
 // Place returns the claim's file and line.
@@ -48,7 +49,7 @@ func Check(a *archive.Archive) ([]Judged, error) {
 	for _, n := range notes {
 		for _, claim := range n.Claims {
 			if outcome, err := checker.Check(n, claim); !found.add(err) {
-				claims = append(claims, Judged{n.Slug, claim.Line, claim.Say, outcome.Result, outcome.Reason})
+				claims = append(claims, Judged{n.Slug, claim.Line, claim.Say, outcome.Result, outcome.Reason, outcome.ExitCodeOnly})
 			}
 		}
 	}

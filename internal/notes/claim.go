@@ -3,6 +3,7 @@ package notes
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence/audit"
 	"github.com/asrun-dev/asrun/internal/notes/note"
 	"github.com/asrun-dev/asrun/internal/standing"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A Result says how far the evidence bears out a claim that is not false.
@@ -28,6 +30,8 @@ type Outcome struct {
 	Result Result
 	// Facts is what was checked, and Reason why that is only a part, both in words.
 	Facts, Reason string
+	// ExitCodeOnly says that a run which it names has no report.
+	ExitCodeOnly bool
 }
 
 // mostNamed is how many files, packages or runs a reason names.
@@ -117,6 +121,10 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 	if err == nil && c.archive.ClaimsVersion() > 1 {
 		doubts, err = c.weigh(n, claim, runs)
 	}
+	byExit := slices.ContainsFunc(runs, func(r *claimedRun) bool { return r.ExitCodeOnly })
+	if byExit {
+		facts = strings.TrimSuffix(facts, ".") + " (" + words.ExitCodeOnly + ")" + facts[len(strings.TrimSuffix(facts, ".")):]
+	}
 	switch instead, isFalse := errors.AsType[denial](err); {
 	case isFalse:
 		return Outcome{}, &RefutedError{n.File(), claim.Line, fmt.Sprintf("the claim %q is false: %s", claim.Say, instead)}
@@ -125,9 +133,9 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 	case err != nil:
 		return Outcome{}, n.Errorf(claim.Line, "%v", err)
 	case len(doubts) > 0:
-		return Outcome{Partly, facts, strings.Join(doubts, "; ")}, nil
+		return Outcome{Partly, facts, strings.Join(doubts, "; "), byExit}, nil
 	}
-	return Outcome{Result: Checked, Facts: facts}, nil
+	return Outcome{Result: Checked, Facts: facts, ExitCodeOnly: byExit}, nil
 }
 
 // checkFacts is version 1 of the rules, which looks only at the runs that a claim names.

@@ -33,6 +33,9 @@ var origins = map[evidence.Origin]struct{ tag, vouches string }{
 // it. They go wherever the run does.
 func (r *run) caveats() []view.Pill {
 	tags := []view.Pill{{Tone: view.Plain, Text: origins[r.Origin].tag}}
+	if r.ExitCodeOnly {
+		tags[0].Text = "Observed: asrun ran the command"
+	}
 	if r.Origin == evidence.OriginJudged && r.header.Model == nil {
 		tags = append(tags, view.Pill{Tone: view.Plain, Text: "No model took part"})
 	}
@@ -61,6 +64,7 @@ func (r *run) warnings(inFull bool) []view.Pill {
 			tags = append(tags, view.Pill{Tone: tone, Text: brief})
 		}
 	}
+	add(r.ExitCodeOnly, view.Warn, words.ExitCodeOnly, ": no report was read, so nothing shows which tests ran, if any")
 	add(r.Dirty, view.Warn, "dirty tree", ": the code differed from the commit")
 	add(r.Overlay, view.Warn, "overlay", ": one revision’s tests on another’s code, which speaks for neither commit")
 	if r.header == nil {

@@ -117,6 +117,9 @@ func partLinks(run *run) []view.Link {
 
 func (r *renderer) addSignature(page *view.Run, run *run) {
 	page.Vouches = origins[run.Origin].vouches
+	if run.ExitCodeOnly {
+		page.Vouches = "The signer’s asrun ran the command and saw how it exited. It read no report."
+	}
 	if run.Origin == evidence.OriginJudged && run.Sandbox == "none" {
 		page.Vouches += " With no sandbox, though, nothing kept it from reading them."
 	}

@@ -38,6 +38,9 @@ func (r *run) result() string {
 	if c.Skipped > 0 {
 		phrase += ", " + words.Count(c.Skipped) + " skipped"
 	}
+	if r.ExitCodeOnly {
+		phrase += " (" + words.ExitCodeOnly + ")"
+	}
 	if r.Verdict == evidence.VerdictError {
 		return "broken run, " + phrase
 	}

@@ -9,7 +9,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
+
+// ExitCodeOnly goes with the result of every run that has no report.
+const ExitCodeOnly = "exit code only"
 
 // Count writes a number with commas between thousands: "1,200".
 func Count(n int) string {
@@ -100,4 +104,18 @@ func Capital(sentence string) string {
 
 func oneDecimal(x float64) string {
 	return strings.TrimSuffix(strconv.FormatFloat(x, 'f', 1, 64), ".0")
+}
+
+// Shell returns a command as a POSIX shell would need it typed.
+func Shell(command ...string) string {
+	special := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("@%+=:,./_-", r)
+	}
+	typed := make([]string, len(command))
+	for i, word := range command {
+		if typed[i] = word; word == "" || strings.ContainsFunc(word, special) {
+			typed[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+		}
+	}
+	return strings.Join(typed, " ")
 }

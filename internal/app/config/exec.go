@@ -34,13 +34,33 @@ func (v *Variables) UnmarshalYAML(node *yaml.Node) error {
 		if width == 2 && last.ShortTag() != "!!null" {
 			entry += "=" + last.Value
 		}
-		name, _, _ := strings.Cut(entry, "=")
-		if last.Kind != yaml.ScalarNode || name == "" || strings.ContainsAny(name, " *") || strings.Contains(entry, "\x00") {
+		if last.Kind != yaml.ScalarNode || !isVariable(entry) {
 			return yamlfile.At(nodes[0], "each item of `env` must be NAME or NAME=value")
 		}
 		*v = append(*v, entry)
 	}
 	return nil
+}
+
+func isVariable(entry string) bool {
+	name, _, _ := strings.Cut(entry, "=")
+	return name != "" && !strings.ContainsAny(name, " *") && !strings.Contains(entry, "\x00")
+}
+
+// Check is for entries that come from a flag, and not from asrun.yaml.
+func (v Variables) Check(flag string) error {
+	if slices.ContainsFunc(v, func(entry string) bool { return !isVariable(entry) }) {
+		return fmt.Errorf("each %s must be NAME or NAME=value", flag)
+	}
+	return nil
+}
+
+// Place names a setting in an error: a flag, or a key of asrun.yaml.
+func Place(key string) string {
+	if strings.HasPrefix(key, "--") {
+		return key
+	}
+	return File + ": " + key
 }
 
 // Given returns the entries whose values are written in asrun.yaml.
@@ -55,7 +75,7 @@ func (v Variables) Resolve(key string) (pairs, names []string, err error) {
 	for _, entry := range v {
 		name, value, ok := strings.Cut(entry, "=")
 		if !ok && (name == KeyVariable || name == PasswordVariable || name == keyHolder) {
-			return nil, nil, fmt.Errorf("%s: %s names %s, with which the tests could sign their own runs: remove it", File, key, name)
+			return nil, nil, fmt.Errorf("%s names %s, with which the tests could sign their own runs: remove it", Place(key), name)
 		}
 		if !ok {
 			value, ok = os.LookupEnv(name)

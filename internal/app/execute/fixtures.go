@@ -108,8 +108,11 @@ func (p fixtureFiles) named(name string) ([]*runner.Fixture, error) {
 		return p.in(name)
 	case err == nil:
 		return nil, fmt.Errorf("%s is no fixture: those end in .yaml, .yml or .json", name)
-	case len(p.Config.Suites) > 0 && !runner.HasFixtureExtension(name) && (broken == nil || errors.Is(broken, errNoFixtures)):
-		return nil, fmt.Errorf("no suite or fixture is named %q; %s", name, yamlfile.Suggest(name, append(known, p.Config.Suites.Names()...)))
+	case len(p.Config.Suites) > 0 && !runner.HasFixtureExtension(name):
+		if errors.Is(broken, errNoFixtures) {
+			broken = nil
+		}
+		return nil, errors.Join(fmt.Errorf("no suite or fixture is named %q; %s", name, yamlfile.Suggest(name, append(known, p.Config.Suites.Names()...))), broken)
 	case len(known) == 0 && broken == nil || runner.HasFixtureExtension(name):
 		return nil, fmt.Errorf("there is no fixture %s: give its name, or its path from the working folder", name)
 	}

@@ -135,10 +135,8 @@ func (w *WorkingTree) differing(recorded []evidence.File, now []runner.File) (na
 // survey returns the source that a run's command would have now. A declared suite has today's settings.
 func (w *WorkingTree) survey(ctx context.Context, run *evidence.Run) (*source.Source, error) {
 	p, patterns := w.project, run.Source.Patterns
-	s := suite.Declared(p, run.Suite)
-	if s == nil || run.Declared != evidence.DeclaredCommand {
-		s = suite.Typed(p, run.Command, suite.Flags{})
-	} else if len(s.Tests) > 0 {
+	s := suite.OfRun(p, run)
+	if len(s.Tests) > 0 {
 		patterns = s.Tests
 	}
 	read, write, err := s.Mounted(p)

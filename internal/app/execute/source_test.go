@@ -43,7 +43,7 @@ func openProject(dir string) *project.Project {
 func frozenCopy(t *testing.T, dir string, between func(), args ...string) *source.Copy {
 	t.Helper()
 	p := openProject(dir)
-	prepared, err := suite.Typed(p, append(args, "true"), suite.Flags{}).Prepare(t.Context(), p, nil)
+	prepared, err := evidencetest.Must(suite.Typed(p, append(args, "true"), suite.Flags{})).Prepare(t.Context(), p, nil)
 	evidencetest.Must(0, err)
 	if between != nil {
 		between()

@@ -7,6 +7,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/asrun-dev/asrun/evidence"
 )
 
 // NotesHoldCode reports whether the notes folder of the project in dir also has
@@ -25,9 +27,14 @@ func NotesHoldCode(dir string) bool {
 
 // Notes returns the notes folder. Where that also holds code, Markdown with no
 // front matter, such as a README, is passed over and not taken for a broken note.
-func (p *Project) Notes() fs.FS {
+// So is the starter's note, while it is untouched and runs has none of its runs.
+func (p *Project) Notes(runs evidence.Catalog) fs.FS {
 	folder := os.DirFS(p.Path(NotesDir))
 	p.warnOfMisnamedNotes(folder)
+	if starterWaits(folder, runs) {
+		p.WarnOnce(path.Join(NotesDir, StarterNote) + " is left out, since the starter fixture has not run: `asrun run " + starterSuite + "` runs it, or delete the note")
+		folder = withoutStarter{folder}
+	}
 	if !NotesHoldCode(p.Dir) {
 		return folder
 	}

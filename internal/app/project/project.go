@@ -94,15 +94,24 @@ func load(dir string, settings []byte, host Host) (p *Project, err error) {
 	if p.Config, err = config.Parse(settings); err != nil {
 		return nil, err
 	}
-	env := slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given())
+	if err := p.RedactToo(nil); err != nil {
+		return nil, err
+	}
+	p.openRepo = sync.OnceValues(func() (*git.Repo, error) { return git.Open(dir) })
+	return p, nil
+}
+
+// RedactToo makes the Redactor anew, for variables that a flag gives as well as
+// those of the environment and of asrun.yaml. Call it before the project is used.
+func (p *Project) RedactToo(given config.Variables) (err error) {
+	env := slices.Concat(os.Environ(), p.Config.Exec.Env.Given(), p.Config.Explore.Env.Given(), given.Given())
 	for _, s := range p.Config.Suites {
 		env = append(env, s.Env.Given()...)
 	}
 	if p.Redactor, err = redact.New(env, p.Config.Redact.Patterns.Texts(), p.Config.Redact.Allow...); err != nil {
-		return nil, fmt.Errorf("%s: %w", config.File, err)
+		return fmt.Errorf("%s: %w", config.File, err)
 	}
-	p.openRepo = sync.OnceValues(func() (*git.Repo, error) { return git.Open(dir) })
-	return p, nil
+	return nil
 }
 
 // Close closes the ledger, if it was opened. A nil Project is fine.

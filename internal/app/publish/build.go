@@ -39,7 +39,7 @@ func ownNotes(p *project.Project, drafts bool) notesFunc {
 		opts.LeftOut = func(file string, why error) {
 			p.Warnf("the draft %s is left out, since a run of it cannot be shown: %v", file, why)
 		}
-		return site.Resolve(p.Notes(), opts)
+		return site.Resolve(p.Notes(opts.Catalog), opts)
 	}
 }
 

@@ -97,7 +97,7 @@ func HostPaths(p *project.Project, key string, names []string) ([]string, error)
 			paths[i] = filepath.Join(home, name[2:])
 		}
 		if _, err := os.Stat(paths[i]); err != nil {
-			return nil, fmt.Errorf("%s: %s names %s, which does not exist: create it, or take it off the list", config.File, key, name)
+			return nil, fmt.Errorf("%s names %s, which does not exist: create it, or take it off the list", config.Place(key), name)
 		}
 		if inProject, inside := p.NameOf(paths[i]); inside {
 			paths[i] = filepath.Join(disk.RealPath(p.Dir), inProject)

@@ -20,6 +20,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
@@ -35,6 +36,8 @@ const publicKeyFile = "asrun.pub"
 // InitOptions say what [Init] writes beside the settings.
 type InitOptions struct {
 	Bare bool
+	// Detect is as Bare, and declares the suites that the project's files show.
+	Detect bool
 	// Example is one of [Examples], or "" for the starter that can run here.
 	Example string
 	// CI is github or gitlab, to write its workflow too.
@@ -53,6 +56,9 @@ type Initialized struct {
 	Key     string   `json:"key"`
 	KeyID   string   `json:"keyId"`
 	NewKey  bool     `json:"newKey"`
+	// Suites are those that were asked to be detected. Undeclared names the ones that were seen unasked.
+	Suites     []suite.Detected `json:"suites,omitzero"`
+	Undeclared []string         `json:"undeclared,omitzero"`
 }
 
 // Examples returns the names of the examples.
@@ -67,7 +73,8 @@ func Examples() []string {
 	return names
 }
 
-// Init makes dir a project, and makes a key if there is none. It overwrites nothing.
+// Init makes dir a project, and makes a key if there is none. It overwrites
+// nothing, and adds only to .gitignore and to the suites of asrun.yaml.
 func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) (*Initialized, error) {
 	dir, err := filepath.Abs(dir)
 	if err != nil {
@@ -108,6 +115,12 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 	if listed, err := keys.ReadPublicKey(filepath.Join(dir, publicKeyFile)); err != nil || !listed.Equal(public) {
 		host.Warnf("%s holds another key than yours, %s: `asrun key add` lists yours as a signer too", publicKeyFile, evidence.Short(public.ID()))
 	}
+	if opts.Detect {
+		return done, done.declareSuites(ctx)
+	}
+	if opts.Example == "" {
+		done.Undeclared = done.undeclared(ctx)
+	}
 	return done, nil
 }
 
@@ -115,9 +128,11 @@ func chooseExample(ctx context.Context, dir string, opts InitOptions) (string, e
 	switch {
 	case opts.Bare && opts.Example != "":
 		return "", errors.New("--bare writes no example: leave out one of --bare and --example")
+	case opts.Detect && opts.Example != "":
+		return "", errors.New("--detect writes no example: leave out one of --detect and --example")
 	case opts.Example != "" && !slices.Contains(Examples(), opts.Example):
 		return "", fmt.Errorf("unknown example %q; %s", opts.Example, yamlfile.Suggest(opts.Example, Examples()))
-	case opts.Bare || opts.Example != "":
+	case opts.Bare || opts.Detect || opts.Example != "":
 		return opts.Example, nil
 	}
 	if _, err := os.Stat(dir); err != nil {
@@ -169,7 +184,7 @@ func starterFiles(example string) (map[string][]byte, error) {
 		}
 	}
 	if files[path.Join(project.FixturesDir, "user-id.yaml")] == nil {
-		delete(files, path.Join(project.NotesDir, "exit-0-is-not-a-pass.md"))
+		delete(files, path.Join(project.NotesDir, project.StarterNote))
 	}
 	return files, nil
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 )
 
 // An observation is a test command's outcome on its way into the ledger.
@@ -67,6 +68,7 @@ func (o *observation) fill(d *evidence.Draft) error {
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
 	box := run.Environment.Sandbox
 	box.Env, box.Read, box.Write = o.variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)
+	run.ExitCodeOnly = s.Only == plan.OnlyExitCode
 	if s.IsDeclaredAs(p, run.Suite) {
 		run.Declared = evidence.DeclaredCommand
 	}

@@ -8,12 +8,14 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/source"
 )
@@ -110,6 +112,9 @@ func Run(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Obse
 	o := observation{project: p, suite: s, out: out, variables: prepared.Variables, duration: time.Since(out.Started)}
 	if err := frozen.Recheck(ctx, command.Write); err != nil {
 		return nil, fault.Unfinished.Mark(err)
+	}
+	if s.Only == plan.OnlyExitCode {
+		out.Suite = config.ReportExitCode // a linter must not speak for the series of the tests
 	}
 	runs, err := o.record(ctx, record.Recording{
 		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: s.Name, Label: opts.Label}, Private: opts.Private,

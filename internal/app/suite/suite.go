@@ -4,6 +4,7 @@ package suite
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,11 +14,13 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
@@ -32,6 +35,8 @@ type Suite struct {
 	Tests []string
 	// Reports match the files that the command writes. With none, the runners are asked.
 	Reports []string
+	// Only is set where stdout or the exit code is all that counts.
+	Only plan.Only
 	// Values asks for the checks of passing tests.
 	Values bool
 	// Retries says that cases of one name are attempts at one test.
@@ -41,6 +46,15 @@ type Suite struct {
 	Limits      sandbox.Limits
 	// Declared says that the suite was taken from asrun.yaml, and not from flags.
 	Declared bool
+}
+
+// OfRun returns the settings that a recorded command would have now: those of its
+// suite if it ran as declared, and else those that hold for all.
+func OfRun(p *project.Project, run *evidence.Run) *Suite {
+	if s := Declared(p, run.Suite); s != nil && run.Declared == evidence.DeclaredCommand {
+		return s
+	}
+	return newSuite(p, run.Suite, run.Command)
 }
 
 // newSuite returns a command with the settings that hold for all.
@@ -59,19 +73,31 @@ func Declared(p *project.Project, name string) *Suite {
 	s := newSuite(p, name, c.Command)
 	s.Dir, s.Tests, s.Own, s.Limits = c.Dir, c.Tests, c.Exec, sandboxes.Limits(p, c.Limits, s.Limits)
 	s.Values, s.Retries, s.Declared = c.Values == nil || *c.Values, c.Retries, true
-	s.setReports(p, c.Report, p.Path)
+	if slices.Contains(c.Report, config.ReportExitCode) {
+		s.Only = plan.OnlyExitCode
+	} else {
+		s.setReports(p, c.Report, p.Path)
+	}
 	return s
 }
 
 // Flags are the settings that `exec` is given. Their paths start at the working folder.
 type Flags struct {
-	Name            string
-	Reports         []string
-	Values, Retries bool
+	Name                      string
+	Reports                   []string
+	ExitCode, Values, Retries bool
+	// Access adds to `exec:`.
+	Access config.Exec
 }
 
 // Typed returns the suite of a command that is to run in the working folder.
-func Typed(p *project.Project, command []string, flags Flags) *Suite {
+func Typed(p *project.Project, command []string, flags Flags) (*Suite, error) {
+	switch {
+	case flags.ExitCode && len(flags.Reports) > 0:
+		return nil, errors.New("--exit-code reads no report: leave out one of --exit-code and --report")
+	case len(flags.Reports) > 1 && slices.Contains(flags.Reports, config.ReportStdout):
+		return nil, errors.New("--report - reads only stdout: give no other --report with it")
+	}
 	s := newSuite(p, flags.Name, command)
 	s.Values, s.Retries = flags.Values, flags.Retries
 	if dir, inside := p.NameOf("."); inside {
@@ -81,11 +107,34 @@ func Typed(p *project.Project, command []string, flags Flags) *Suite {
 		s.Tests = declared.Tests // so that the runs of one name agree on what is a test
 	}
 	s.setReports(p, flags.Reports, func(pattern string) string { return pattern })
-	return s
+	if flags.ExitCode {
+		s.Only = plan.OnlyExitCode
+	}
+	s.Own = config.Exec{Env: flags.Access.Env, Read: fromProject(p, flags.Access.Read), Write: fromProject(p, flags.Access.Write), Network: flags.Access.Network}
+	if len(s.Own.Env) == 0 {
+		return s, nil
+	}
+	return s, cmp.Or(s.Own.Env.Check("--env"), p.RedactToo(s.Own.Env))
+}
+
+// fromProject returns paths from the working folder as asrun.yaml would name them.
+func fromProject(p *project.Project, paths []string) (names []string) {
+	for _, file := range paths {
+		name, inside := p.NameOf(file)
+		if strings.HasPrefix(file, "~/") || !inside && (name == "" || filepath.IsAbs(file)) {
+			name = file
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 // setReports keeps a pattern that leads out of the project as it is, for [Suite.checkReport] to refuse.
 func (s *Suite) setReports(p *project.Project, patterns []string, place func(string) string) {
+	if slices.Contains(patterns, config.ReportStdout) {
+		s.Only = plan.OnlyStdout
+		return
+	}
 	for _, pattern := range patterns {
 		name, inside := p.NameOf(place(pattern))
 		if !inside {

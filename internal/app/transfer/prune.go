@@ -85,7 +85,7 @@ func selectForPrune(p *project.Project, view *project.View, opts PruneOptions) (
 }
 
 func uncitedBefore(p *project.Project, view *project.View, cutoff time.Time) ([]evidence.Summary, error) {
-	_, cited, err := site.Resolve(p.Notes(), site.ResolveOptions{Catalog: view, RevParse: p.RevParse, Drafts: true})
+	_, cited, err := site.Resolve(p.Notes(view), site.ResolveOptions{Catalog: view, RevParse: p.RevParse, Drafts: true})
 	if err != nil {
 		return nil, fault.Refused.Mark(fmt.Errorf("cannot tell which runs the notes need, so nothing was erased: %w", err))
 	}

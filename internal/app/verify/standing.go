@@ -37,6 +37,8 @@ type SeriesOutcome struct {
 	Commit  string `json:"commit,omitzero"`
 	Behind  int    `json:"behind,omitzero"`
 	Retired bool   `json:"retired,omitzero"`
+	// ExitCodeOnly says that Run has no report.
+	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
 
 // noOutcome is that of a source which does not verify.
@@ -84,6 +86,7 @@ func outcomeOf(src evidence.Source, runs []standing.Run, line *evidence.MainLine
 			unnamed[s.Hash] = len(o.NotPassed)
 			o.NotPassed = append(o.NotPassed, SeriesOutcome{
 				Series: s.Hash, Standing: string(s.Status), Run: s.Failure.ID, Commit: s.Commit, Behind: s.Behind, Retired: s.Retired,
+				ExitCodeOnly: s.Failure.ExitCodeOnly,
 			})
 		}
 	}

@@ -88,7 +88,9 @@ func (o *Outcome) gather(patterns []string, found tool.Match) {
 			o.problem("%s is a link, so no report was read through it: have the command copy the report, or give --report its real place", link.Path)
 		}
 	}
-	if len(c.Reports) == 0 {
+	if c.Only == plan.OnlyExitCode {
+		o.Reports = []File{exitReport(r)}
+	} else if len(c.Reports) == 0 {
 		o.gatherAsked(found)
 	}
 	switch {

@@ -76,7 +76,7 @@ func (o *Outcome) ReportOnStdout() bool { return len(o.Reports) == 1 && o.Report
 // Run runs the command. An error means that the sandbox refused or failed,
 // never that the tests did. The outcome must be closed.
 func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, err error) {
-	asks := len(c.Reports) == 0
+	asks := len(c.Reports) == 0 && c.Only == ""
 	p, found, err := newPlan(ctx, backend.Traits(), c, asks)
 	if err != nil {
 		return nil, err
@@ -100,7 +100,12 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	if asks {
 		p.Process.Stdout, reports = io.MultiWriter(&out.stdout, c.Stdout), []string{tool.Reports + "/*-*"}
 	}
-	p.Process.Collect = append(slices.Clip(reports), attachable)
+	if c.Only == plan.OnlyStdout {
+		p.Process.Stdout = io.MultiWriter(&out.stdout, c.Stdout)
+	}
+	if c.Only != plan.OnlyExitCode {
+		p.Process.Collect = append(slices.Clip(reports), attachable)
+	}
 	for out.Result, err = range box.Run(ctx, []sandbox.Case{p.Process}) {
 		if err != nil {
 			return nil, err

@@ -29,6 +29,8 @@ type Command struct {
 	// Reports are patterns, from Root, for the reports that the command writes.
 	// With none, each known tool that runs is asked for one, and stdout is read.
 	Reports []string
+	// Only, if set, is all that counts. No tool is asked, and Reports must be empty.
+	Only Only
 	// Values asks the tools for the checks of passing tests.
 	Values bool
 	// Stale lists, sorted, those of Files that are reports of an earlier run. They
@@ -49,6 +51,15 @@ type Command struct {
 	Stdout, Stderr io.Writer
 	Warn           func(string)
 }
+
+// Only names the one source of a command's result.
+type Only string
+
+// The sources that can stand alone.
+const (
+	OnlyStdout   Only = "stdout"
+	OnlyExitCode Only = "exit code"
+)
 
 // Inputs say how the project's files reach a command. Names start at its Root.
 type Inputs struct {

@@ -1,0 +1,62 @@
+package setup
+
+import (
+	"context"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/disk"
+)
+
+// detect returns the suites that the project's files show.
+func (done *Initialized) detect(ctx context.Context) ([]suite.Detected, error) {
+	p, err := project.Open(done.Dir, project.Host{}) // its warnings are about runs
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return suite.Detect(ctx, p)
+}
+
+// declareSuites adds to asrun.yaml the detected suites that it lacks.
+func (done *Initialized) declareSuites(ctx context.Context) (err error) {
+	if done.Suites, err = done.detect(ctx); err != nil {
+		return err
+	}
+	var missing []config.Suite
+	for _, s := range done.Suites {
+		if !s.Declared {
+			missing = append(missing, config.Suite{Name: s.Name, Command: s.Command, Dir: s.Dir})
+		}
+	}
+	if len(missing) == 0 {
+		return nil
+	}
+	file := filepath.Join(done.Dir, config.File)
+	text, err := os.ReadFile(file)
+	if err == nil {
+		text, err = config.WithSuites(text, missing)
+	}
+	if err != nil {
+		return err
+	}
+	if i := slices.Index(done.Kept, config.File); i >= 0 {
+		done.Kept, done.Written = slices.Delete(done.Kept, i, i+1), append(done.Written, config.File)
+	}
+	return disk.Replace(file, text)
+}
+
+// undeclared names the suites that --detect would add. It is only advice, so it has no error.
+func (done *Initialized) undeclared(ctx context.Context) (names []string) {
+	found, _ := done.detect(ctx)
+	for _, s := range found {
+		if !s.Declared {
+			names = append(names, s.Name)
+		}
+	}
+	return names
+}
