@@ -69,7 +69,7 @@ class Compared:
 
     def __call__(self, result: object, actual: object, expected: object) -> object:
         checks = Checks.current
-        check = checks and checks.add(actual, expected, result is True, _getframe(1))
+        check = None if checks is None else checks.add(actual, expected, result is True, _getframe(1))
         return result if check is None or type(result) is bool else _Truth(result, check)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -86,6 +86,9 @@ def _counted(method: Callable[..., Any], case: dict[str, Any]) -> Callable[..., 
         checks = Checks.current
         # One of these methods often leaves the work to another.
         if checks is None or _getframe(1).f_globals is case:
+            return method(self, *args, **kwargs)
+        if checks.count >= MOST:
+            checks.count += 1
             return method(self, *args, **kwargs)
         passed = False
         try:
