@@ -49,6 +49,11 @@ func TestGradleRunsTestsEachTime(t *testing.T) {
 
 func TestAFailedGradleBuildIsNoPass(t *testing.T) {
 	t.Parallel()
-	project := gradleProject(t, files{"a": "@Test public void good() {}", "b": "?"})
-	wantError(t, suitetest.Run(t, suitetest.Command(t, project, "sh", "-c", "gradle test --continue; true")), ":b:compileTestJava failed")
+	project := gradleProject(t, files{"b": "?", "c": "@Test public void exits() { System.exit(0); }", "d": "@Ignore @Test public void off() {}"})
+	out := suitetest.Run(t, suitetest.Command(t, project, "sh", "-c", "gradle test --continue; true"))
+	wantError(t, out, ":b:compileTestJava failed")
+	wantError(t, out, ":c:test exited before")
+	if run, _ := suitetest.Read(t, out); len(run.Problems) != 2 {
+		t.Errorf("got the problems %q", run.Problems)
+	}
 }
