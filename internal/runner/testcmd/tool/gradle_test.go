@@ -9,6 +9,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/suitetest"
 	"github.com/asrun-dev/asrun/internal/dev/testenv"
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/sandbox/landlock"
 )
 
 func gradleProject(t *testing.T, tests files) files {
@@ -55,5 +57,12 @@ func TestAFailedGradleBuildIsNoPass(t *testing.T) {
 	wantError(t, out, ":c:test exited before")
 	if run, _ := suitetest.Read(t, out); len(run.Problems) != 2 {
 		t.Errorf("got the problems %q", run.Problems)
+	}
+}
+
+func TestGradleIsRefusedWhereThereAreNoSockets(t *testing.T) {
+	_, err := testcmd.Spec(t.Context(), landlock.Backend{}.Traits(), suitetest.Command(t, nil, "./gradlew", "test"))
+	if err == nil || !strings.Contains(err.Error(), "no sockets") {
+		t.Errorf("got %v", err)
 	}
 }

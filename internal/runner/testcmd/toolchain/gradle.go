@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"path/filepath"
 
@@ -58,5 +59,9 @@ func addGradle(ctx context.Context, p *plan.Plan) (string, error) {
 	if p.Traits.HostPrograms {
 		addFound(ctx, p, "gradle")
 	}
-	return addJava(ctx, p), nil
+	runtime := addJava(ctx, p)
+	if p.Traits.Confined && !p.Traits.Relays && !p.Network {
+		return runtime, errors.New("this sandbox has no sockets, which Gradle needs: use --sandbox namespaces, or set `exec: {network: true}` in asrun.yaml")
+	}
+	return runtime, nil
 }
