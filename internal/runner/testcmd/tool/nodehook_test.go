@@ -97,3 +97,16 @@ require('node:child_process').spawn('node', ['-e', 'process.send(process.pid)'],
   .on('message', function (pid) { if (pid === this.pid) console.log('1..1\nok 1 - heard'); });`}, testenv.Program(t, "node"), "a.js")
 	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictPassed, files{"heard": "passed"})
 }
+
+func TestCorepackCache(t *testing.T) {
+	c := nodeCommand(t, files{
+		"package.json": `{"packageManager": "yarn@1.22.22", "scripts": {"test": "mocha a.js"}}`, "a.js": `it('a', () => {});`,
+	}, testenv.Program(t, "corepack"), "yarn", "test")
+	cache := t.TempDir()
+	if err := os.CopyFS(cache+"/v1/yarn/1.22.22", os.DirFS(c.Host("node_modules/yarn"))); err != nil {
+		t.Fatal(err)
+	}
+	suitetest.Write(t, cache, files{"v1/yarn/1.22.22/.corepack": `{"locator": {"name": "yarn", "reference": "1.22.22"}, "bin": {"yarn": "./bin/yarn.js"}, "hash": "sha1.0"}`})
+	t.Setenv("COREPACK_HOME", cache)
+	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictPassed, files{"a": "passed"})
+}

@@ -30,3 +30,12 @@ func TestDetectScript(t *testing.T) {
 		}
 	}
 }
+
+func TestDetectNodeTestByItsFiles(t *testing.T) {
+	for source, want := range map[string]string{`import test from 'node:test'`: "node --test", `import test from 'tape'`: ""} {
+		c := &plan.Command{Files: []string{"test/a.js"}, Dir: ".", Tree: fstest.MapFS{"test/a.js": {Data: []byte(source)}}}
+		if got := strings.Join(detectNodeTest(c), " "); got != want {
+			t.Errorf("%s: got %q, want %q", source, got, want)
+		}
+	}
+}

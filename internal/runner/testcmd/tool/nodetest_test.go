@@ -46,12 +46,13 @@ test('runs no code', () => {
   const value = { get a() { return touched++; }, p: new Proxy({}, { ownKeys: trap, get: trap, getPrototypeOf: () => (touched++, null) }) };
   equal(value, value);
   equal(touched, 0);
-});`}, node, "--test")
+});
+test('parent', async (t) => { equal(3, 3); await t.test('child', () => {}); });`}, node, "--test")
 		c.Values = true
 		out := suitetest.Run(t, c)
 		suitetest.Want(t, out, evidence.VerdictFailed, files{
 			`good\n# too`: `passed "hi\n"`, "bad": `failed harness want={"a":2} got={"a":1}`, "one": `passed "1\n"`, "two": "passed",
-			"later": "skipped", "runs no code": "passed", "test/empty.js": "skipped",
+			"later": "skipped", "runs no code": "passed", "test/empty.js": "skipped", "parent": "passed", "child": "passed",
 		})
 		wantNodeChecks(t, out, files{
 			`good\n# too`:        `3/3; :6 2 2 true; :6 Set { 1 } Set { 1 } true; same.cjs:1 "a" "a" true`,
@@ -59,6 +60,8 @@ test('runs no code', () => {
 			"side by side|one":   "1/1; :10 1 1 true",
 			"side by side|two":   "20/30; :11 2 2 true; :11 2 2 true; :11 2 2 true",
 			"side by side|later": "0/0",
+			"parent":             "1/1; :21 3 3 true",
+			"parent|child":       "0/0",
 			"runs no code":       "2/2; :18 { a: [Getter], p: [Proxy] } { a: [Getter], p: [Proxy] } true; :19 0 0 true",
 		})
 		if printed := fmt.Sprint(c.Stdout); out.Suite != "node-test" || !strings.Contains(printed, "✖ bad") {

@@ -1,6 +1,7 @@
 // Turns the events of node:test into assertions, under the names that its TAP gives them.
 'use strict';
 
+const { existsSync } = require('node:fs');
 const { resolve } = require('node:path');
 const { fromRoot } = require('./paths.cjs');
 const { describe, failedSides } = require('./results.cjs');
@@ -36,6 +37,7 @@ function failure(error) {
  * @param {Event} event
  */
 function isFile({ name, nesting, file, line, column }) {
+  if (file === undefined) return nesting === 0 && existsSync(name); // Node 22 without isolation
   return nesting === 0 && line === 1 && column === 1 && file === resolve(name);
 }
 
@@ -69,12 +71,13 @@ class Tree {
       parent.hasChildren = true;
       parent.hasFailure ||= !passed && !excused;
     }
-    if (own?.name === name && own.hasChildren) {
+    // As in Node's own counts, a test with subtests is a test too, and a suite is none.
+    if (details.type === 'suite' && own?.name === name && own.hasChildren) {
       const output = seen.stdout || seen.stderr ? { path: [...path, name], stdout: seen.stdout, stderr: seen.stderr } : undefined;
       if (passed || excused || (own.hasFailure && details.error?.failureType === 'subtestsFailed')) return { output };
       const { error } = failure(details.error);
       if (own.hasFailure) return { output: { ...output, path: [...path, name], stderr: `${seen.stderr ?? ''}${error}` } };
-      return { output, error: `${[...path, name].join(' › ')}: it failed, though none of its subtests did: ${error}` };
+      return { output, error: `${[...path, name].join(' › ')}: it failed, though none of its tests did: ${error.split('\n', 1)[0]}` };
     }
     const test = { name, path, file: event.file && fromRoot(event.file), line: event.line, durationMs: details.duration_ms, ...seen };
     if (excused) return { assertion: { ...test, status: 'skipped', skipReason: typeof excuse === 'string' ? excuse : event.skip ? undefined : 'todo' } };

@@ -141,9 +141,10 @@ class Observer {
     const visit = (test, path) => {
       const name = title(test.name);
       if (test.finished || test.filtered) return [];
-      if (test.subtests?.length || test.reportedType === 'suite') return test.subtests.flatMap((child) => visit(child, [...path, name]));
+      const below = (test.subtests ?? []).flatMap((child) => visit(child, [...path, name]));
+      if (test.reportedType === 'suite') return below;
       const place = { name, path, file: test.loc?.file && fromRoot(test.loc.file), line: test.loc?.line };
-      return [{ assertion: { ...place, status: 'failed', reason: 'unfinished', ...(this.wanted.output && this.seen.get(test)?.printed?.fields()) } }];
+      return [...below, { assertion: { ...place, status: 'failed', reason: 'unfinished', ...(this.wanted.output && this.seen.get(test)?.printed?.fields()) } }];
     };
     return [...this.roots.keys()].flatMap((root) => (root.subtests ?? []).flatMap((test) => visit(test, [])));
   }
