@@ -51,6 +51,8 @@ type Run struct {
 	ExitCode *int     `json:"exitCode,omitzero"`
 	// ExitCodeOnly says that no report was read: the one assertion is that the command exits with 0.
 	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
+	// Invocation is what else it takes to run that command again.
+	Invocation *Invocation `json:"invocation,omitzero"`
 	// Declared says whether that command is the one that asrun.yaml declares for the suite.
 	Declared Declaration `json:"declared,omitzero"`
 
@@ -180,7 +182,7 @@ func (r *Run) validate() error {
 	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource()); err != nil {
 		return err
 	}
-	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Declared != "" || r.ExitCodeOnly || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
+	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Invocation != nil || r.Declared != "" || r.ExitCodeOnly || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
 		return errNewerKeys
 	}
 	if r.Version == 1 && slices.ContainsFunc(r.Reports, func(report Report) bool { return report.GuessedEncoding != "" }) {

@@ -96,6 +96,16 @@ type Overlay struct {
 	Tests string `json:"tests,omitzero"`
 }
 
+// An Invocation is where a test command started, and how its reports were found and read.
+type Invocation struct {
+	// Dir and Reports start at the project's folder, for which Dir is "".
+	Dir string `json:"dir,omitzero"`
+	// Reports are the patterns that were given for reports, or "-" for stdout alone.
+	Reports []string `json:"reports,omitempty"`
+	// Retries says that cases of one name were read as attempts at one test.
+	Retries bool `json:"retries,omitzero"`
+}
+
 // A Declaration says whether a run of a declared suite ran the declared command.
 // It is "" for a suite that was not declared.
 type Declaration string

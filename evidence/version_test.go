@@ -63,7 +63,9 @@ func TestVersion1HasNoKeyOfVersion2(t *testing.T) {
 	_, errManifest := evidence.ParseManifest([]byte(`{"version":1,"retired":["unit"]}`))
 	byExit := evidencetest.Must(sealedWith(t, func(d *evidence.Draft) { d.Run.ExitCodeOnly, d.Run.ExitCode = true, new(0) }))
 	_, errByExit := evidence.ParseRun([]byte(strings.Replace(string(byExit.Header), `"version": 2`, `"version": 1`, 1)))
-	for _, err := range []error{errRun, errByExit, errGuessed, errEntry, errManifest} {
+	invoked := evidencetest.Must(sealedWith(t, func(d *evidence.Draft) { d.Run.Invocation = new(evidence.Invocation) }))
+	_, errInvoked := evidence.ParseRun([]byte(strings.Replace(string(invoked.Header), `"version": 2`, `"version": 1`, 1)))
+	for _, err := range []error{errRun, errInvoked, errByExit, errGuessed, errEntry, errManifest} {
 		if err == nil || !strings.Contains(err.Error(), "version 1 does not") {
 			t.Errorf("got %v", err)
 		}

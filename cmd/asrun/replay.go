@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,11 +17,13 @@ func (a *app) replayCommand() *cobra.Command {
 	var opts replay.Options
 	cmd := &cobra.Command{
 		Use:   "replay RUN",
-		Short: "Run a judged run again from its evidence",
-		Long: `Verify a judged run, run its recorded code against its recorded fixture, and
-compare assertion by assertion. Nothing is recorded.
+		Short: "Run a recorded run again, and compare",
+		Long: `Verify a run, run it again, and compare test by test. Nothing is recorded.
 
-The code gets your sandbox and your limits, never settings from the evidence.
+A fixture's code is in its record. For a test command, work in a clone of the
+project: the files are rebuilt from git, and must have the record's digests.
+
+The code gets your sandbox and your settings, never those of the evidence.
 The exit code is 0 when the result is the same, whatever the verdict.`,
 		Example: "  asrun replay user-id/candidate\n  asrun replay c04d7e21a9f3 --from https://example.com/evidence/ --key asrun.pub",
 		Args:    takes(1, 1),
@@ -29,9 +32,22 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 			if err != nil {
 				return err
 			}
+			var finish func() error
+			opts.Suite, finish = a.watch(opts.Suite)
+			opts.Show = a.printReplayPlan
 			replayed, err := replay.Run(cmd.Context(), p, args[0], opts, a.host())
-			if err != nil {
+			if err = errors.Join(err, finish()); err != nil {
 				return err
+			}
+			if opts.DryRun {
+				a.notef("Run %s can be replayed. Nothing was run.", evidence.Short(replayed.Run.ID))
+				if a.json {
+					return a.printJSON(struct {
+						Run  evidence.Summary `json:"run"`
+						Plan *replay.Plan     `json:"plan,omitzero"`
+					}{replayed.Run, replayed.Plan})
+				}
+				return nil
 			}
 			if a.json {
 				err = a.printJSON(replayed)
@@ -45,9 +61,19 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 		},
 	}
 	cmd.Flags().StringVar(&opts.From, "from", "", "take the run from a site or an export at `DIR|URL|FILE`, not from the ledger")
+	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "check the run and show its command, but run nothing")
 	keyFlag(cmd, &opts.Keys)
 	sandboxFlag(cmd, &opts.Sandbox)
 	return cmd
+}
+
+func (a *app) printReplayPlan(plan *replay.Plan) {
+	a.notef("Command  %s", commandText(plan.Command, plan.Dir))
+	a.notef("Source   the code of %s and the tests of %s, which have the record's digests", plan.Code, plan.Tests)
+	a.notef("Sandbox  %s, which lets in: %s", plan.Sandbox, cmp.Or(oneLine(strings.Join(plan.Allowed, ", ")), "nothing more"))
+	if len(plan.Lacking) > 0 {
+		a.notef("Lacking  the record had, and your settings do not: %s", oneLine(strings.Join(plan.Lacking, ", ")))
+	}
 }
 
 func (a *app) printReplayed(r *replay.Replayed) {
@@ -58,10 +84,20 @@ func (a *app) printReplayed(r *replay.Replayed) {
 		if !t.Same {
 			mark = a.out.paint(red, "≠ different")
 			different++
+		} else if r.Plan != nil && len(t.Notes) == 0 {
+			continue // a suite has thousands
 		}
-		notes := strings.Join(append([]string{string(t.Status)}, t.Notes...), " · ")
+		notes := strings.Join(append([]string{cmp.Or(string(t.Status), "absent")}, t.Notes...), " · ")
 		a.printf("  %s  %s  %s", mark, oneLine(t.Name), a.out.paint(dim, oneLine(notes)))
 		a.printDifferences("      ", t.Differences)
+	}
+	for _, problem := range r.Problems {
+		a.notef("%s %s", a.err.paint(red, "problem:"), oneLine(problem))
+	}
+	if !r.Same {
+		for _, hint := range r.Hints {
+			a.notef("%s %s", a.err.paint(yellow, "hint:"), oneLine(hint))
+		}
 	}
 	if len(r.Environment) == 0 {
 		a.printf("\nThe environments are alike.")

@@ -32,9 +32,9 @@ type Side struct {
 	modules            []*module
 	// onDisk is nil for a commit. For the working tree it describes the bytes that were hashed.
 	onDisk map[string]*file
-	// unfetched are files that the working tree should have, and that git has not put there.
-	unfetched []string
-	content   map[string][]byte
+	// These are what the working tree should have, and git has not put there.
+	unfetched, emptySubmodules []string
+	content                    map[string][]byte
 }
 
 // Now returns the working tree as a side. It hashes every file.
@@ -74,7 +74,7 @@ func (c *Checkout) Now(ctx context.Context) (*Side, error) {
 	}
 	for _, name := range c.submodules {
 		if m := c.moduleOf(name + "/"); m.prefix != name+"/" && c.Role(name) == Counted {
-			return nil, fmt.Errorf("%s %w: the submodule %s is not checked out; run `git submodule update --init --recursive`", s, ErrCannotBuild, name)
+			s.emptySubmodules = append(s.emptySubmodules, name)
 		}
 	}
 	return s, ctx.Err()

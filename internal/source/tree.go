@@ -106,6 +106,9 @@ func digests(files map[string]git.Entry) (list []evidence.FileDigest) {
 // Load reads the files into memory, but for those under mounted, and adds the folder
 // dir. Its error wraps [ErrCannotBuild] if they cannot be had whole.
 func (t *Tree) Load(ctx context.Context, dir string, mounted []string) (fs.ReadLinkFS, error) {
+	if empty := t.Working.emptySubmodules; len(empty) > 0 && (t.Code == t.Working || t.Tests == t.Working) {
+		return nil, fmt.Errorf("%s %w: the submodule %s is not checked out; run `git submodule update --init --recursive`", t.Working, ErrCannotBuild, Name(empty))
+	}
 	tests := newMatcher(t.Patterns)
 	if lacking := slices.DeleteFunc(slices.Clone(t.Working.unfetched), func(name string) bool {
 		return tests.matches(name) && t.Tests != t.Working || !tests.matches(name) && t.Code != t.Working

@@ -194,6 +194,12 @@ func redactHeader(p *project.Project, run *evidence.Run) {
 	for i := range run.Problems {
 		texts = append(texts, &run.Problems[i])
 	}
+	if in := run.Invocation; in != nil {
+		texts = append(texts, &in.Dir)
+		for i := range in.Reports {
+			texts = append(texts, &in.Reports[i])
+		}
+	}
 	if run.Commit != nil {
 		texts = append(texts, &run.Commit.Subject, &run.Commit.Branch)
 	}

@@ -37,7 +37,7 @@ func runForeign(ctx context.Context, p *project.Project, job *runner.Job, kind s
 // a working tree. So a record whose code holds the answers does not get them here.
 func recordedJob(src evidence.Source, run *evidence.Run) (*runner.Job, error) {
 	if run.Origin != evidence.OriginJudged || run.Fixture == nil || len(run.Code) == 0 {
-		return nil, fmt.Errorf("it was %s, and only the judged run of a fixture holds its code", run.Origin)
+		return nil, fmt.Errorf("it was %s, so asrun does not know what ran", run.Origin)
 	}
 	files, err := recordedFiles(src, append([]evidence.File{*run.Fixture}, run.Code...))
 	if err != nil {

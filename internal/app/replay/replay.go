@@ -7,6 +7,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/app/verify"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
@@ -18,6 +19,12 @@ type Options struct {
 	// Keys name the files of the keys to trust, in place of the project's signers.
 	Keys    []string
 	Sandbox sandbox.Kind
+	// Show, if set, is given the plan for a recorded command before that runs. With
+	// DryRun nothing runs, and the result has only the run and the plan.
+	Show   func(*Plan)
+	DryRun bool
+	// Suite says where a command's output goes.
+	Suite suite.Options
 }
 
 // Replayed compares a recorded run with what its code does now.
@@ -31,10 +38,14 @@ type Replayed struct {
 	Assertions []Assertion      `json:"assertions"`
 	// Environment lists what was different about where the two took place.
 	Environment []Difference `json:"environment"`
+	// Plan, Problems and Hints are for a recorded command. The last two are the replay's.
+	Plan     *Plan    `json:"plan,omitzero"`
+	Problems []string `json:"problems,omitempty"`
+	Hints    []string `json:"-"`
 }
 
-// Run verifies a judged run and runs its recorded code against its recorded
-// fixture. It records nothing and needs no private key. p may be nil.
+// Run verifies a run and runs it again: a fixture from the record, and a command from
+// the project's clone. It records nothing and needs no private key. p may be nil.
 func Run(ctx context.Context, p *project.Project, selector string, opts Options, host project.Host) (*Replayed, error) {
 	if p == nil && opts.From == "" {
 		return nil, fmt.Errorf("%w here, and so no ledger: name a site or an export with --from", project.ErrNoProject)
@@ -56,13 +67,23 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 	if err != nil {
 		return nil, err
 	}
-	job, err := recordedJob(src, run)
-	if err != nil {
-		return nil, fmt.Errorf("run %s cannot be replayed: %w", evidence.Short(run.ID), err)
-	}
 	recorded, err := evidence.Collect(evidence.Assertions(src, run))
 	if err != nil {
 		return nil, verify.RefutedUnlessInconclusive(err)
+	}
+	if run.Origin == evidence.OriginObserved {
+		replayed, err := replayCommand(ctx, p, run, recorded, opts)
+		if err == nil {
+			replayed.Run = run.Summary(summary.Index)
+		}
+		return replayed, err
+	}
+	job, err := recordedJob(src, run)
+	if err != nil {
+		return nil, cannotReplay(run, err)
+	}
+	if opts.DryRun {
+		return &Replayed{Run: run.Summary(summary.Index)}, nil
 	}
 	if p == nil {
 		if p, err = project.Default(host); err != nil {
@@ -74,4 +95,8 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 		return nil, err
 	}
 	return compareReplay(run.Summary(summary.Index), run.Environment, recorded, out, p.Redactor), nil
+}
+
+func cannotReplay(run *evidence.Run, why error) error {
+	return fmt.Errorf("run %s cannot be replayed: %w", evidence.Short(run.ID), why)
 }

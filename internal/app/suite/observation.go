@@ -30,8 +30,11 @@ type observation struct {
 	unreadable error
 }
 
+// A recorder is [record.Record], or stands in for it.
+type recorder func(context.Context, *project.Project, ...record.Recording) ([]keys.Recorded, error)
+
 // record records the reports, or, where they cannot be read, that fact.
-func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Recorded, error) {
+func (o *observation) record(ctx context.Context, r record.Recording, keep recorder) ([]keys.Recorded, error) {
 	for _, report := range o.out.Reports {
 		input := ingest.Input{Name: report.Name, Open: report.Open}
 		if report.Incidental && !ingest.HoldsReport(input) {
@@ -50,10 +53,10 @@ func (o *observation) record(ctx context.Context, r record.Recording) ([]keys.Re
 		wasRead = true
 		return o.fill(d)
 	}
-	runs, err := record.Record(ctx, o.project, r)
+	runs, err := keep(ctx, o.project, r)
 	if err != nil && !wasRead && ctx.Err() == nil {
 		r.Inputs, o.unreadable = nil, err
-		runs, err = record.Record(ctx, o.project, r)
+		runs, err = keep(ctx, o.project, r)
 	}
 	return runs, fault.Unfinished.Mark(err)
 }
@@ -65,6 +68,7 @@ func (o *observation) fill(d *evidence.Draft) error {
 	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
 		run.ExitCode = &code
 	}
+	run.Invocation = s.invocation()
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
 	box := run.Environment.Sandbox
 	box.Env, box.Read, box.Write = o.variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)

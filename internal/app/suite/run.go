@@ -94,9 +94,27 @@ func Run(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Obse
 	if err != nil {
 		return nil, err
 	}
-	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
+	o, recording, err := observe(ctx, p, s, prepared, opts)
 	if err != nil {
 		return nil, err
+	}
+	defer o.out.Close()
+	runs, err := o.record(ctx, recording, record.Record)
+	if err != nil {
+		return nil, err
+	}
+	observed, err := o.explain(ctx, runs)
+	if err == nil && opts.Each != nil {
+		opts.Each(observed)
+	}
+	return observed, err
+}
+
+// observe runs a suite, and returns what is to be recorded. The outcome must be closed.
+func observe(ctx context.Context, p *project.Project, s *Suite, prepared *Prepared, opts Options) (_ *observation, r record.Recording, _ error) {
+	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
+	if err != nil {
+		return nil, r, err
 	}
 	command := prepared.Command
 	command.Stdout, command.Stderr = opts.Stdout, opts.Stderr
@@ -106,28 +124,20 @@ func Run(ctx context.Context, p *project.Project, s *Suite, opts Options) (*Obse
 	}
 	out, err := runRedacted(ctx, p, backend, command)
 	if err != nil {
-		return nil, sandboxes.Error(err)
+		return nil, r, sandboxes.Error(err)
 	}
-	defer out.Close()
-	o := observation{project: p, suite: s, out: out, variables: prepared.Variables, duration: time.Since(out.Started)}
+	o := &observation{project: p, suite: s, out: out, variables: prepared.Variables, duration: time.Since(out.Started)}
 	if err := frozen.Recheck(ctx, command.Write); err != nil {
-		return nil, fault.Unfinished.Mark(err)
+		out.Close()
+		return nil, r, fault.Unfinished.Mark(err)
 	}
 	if s.Only == plan.OnlyExitCode {
 		out.Suite = config.ReportExitCode // a linter must not speak for the series of the tests
 	}
-	runs, err := o.record(ctx, record.Recording{
+	return o, record.Recording{
 		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: s.Name, Label: opts.Label}, Private: opts.Private,
 		Retries: s.Retries, Source: frozen.Source, DefaultSuite: cmp.Or(out.Suite, record.DefaultSuite),
-	})
-	if err != nil {
-		return nil, err
-	}
-	observed, err := o.explain(ctx, runs)
-	if err == nil && opts.Each != nil {
-		opts.Each(observed)
-	}
-	return observed, err
+	}, nil
 }
 
 // explain adds to the runs what went wrong in them.
@@ -145,12 +155,17 @@ func (o *observation) explain(ctx context.Context, runs []keys.Recorded) (*Obser
 		observed.Runs = append(observed.Runs, recorded)
 	}
 	if !observed.Passed() {
-		observed.Hints = o.out.Hints(len(o.out.Reports) > 0 && o.unreadable == nil)
-		for i, hint := range observed.Hints { // they quote the output
-			observed.Hints[i], _ = o.project.Redactor.Text(hint)
-		}
+		observed.Hints = o.hints()
 	}
 	return observed, nil
+}
+
+func (o *observation) hints() []string {
+	hints := o.out.Hints(len(o.out.Reports) > 0 && o.unreadable == nil)
+	for i, hint := range hints { // they quote the output
+		hints[i], _ = o.project.Redactor.Text(hint)
+	}
+	return hints
 }
 
 // runRedacted runs a command and keeps its secrets out of the live output, which a CI log keeps.

@@ -1,0 +1,208 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
+	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/headline"
+	"github.com/asrun-dev/asrun/internal/redact"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+)
+
+// A Plan is how a recorded command is run again.
+type Plan struct {
+	Command []string `json:"command"`
+	Dir     string   `json:"dir"`
+	// Code and Tests name the commit, or the working tree, that has the run's digest.
+	Code    string       `json:"code"`
+	Tests   string       `json:"tests"`
+	Sandbox sandbox.Kind `json:"sandbox"`
+	// Allowed is what the replayer's own settings let into the sandbox. Lacking is
+	// what the record's let in, and theirs do not.
+	Allowed []string `json:"allowed"`
+	Lacking []string `json:"lacking"`
+}
+
+// replayCommand runs an observed run's command on its source, which it takes from the project's clone.
+func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, recorded []*evidence.Assertion, opts Options) (*Replayed, error) {
+	if err := checkRecord(p, run); err != nil {
+		return nil, cannotReplay(run, err)
+	}
+	s := suite.Again(p, run)
+	if err := checkPaths(p, s); err != nil {
+		return nil, cannotReplay(run, err)
+	}
+	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	plan := &Plan{Command: slices.Clone(s.Command), Dir: s.Dir, Sandbox: backend.Kind()}
+	if plan.Allowed, plan.Lacking, err = compareAccess(s, run.Environment.Sandbox, backend.Traits()); err != nil {
+		return nil, err
+	}
+	how := opts.Suite
+	how.Sandbox = backend.Kind()
+	if how.Tree, err = rebuild(ctx, p, s, run); err != nil {
+		if len(plan.Lacking) > 0 {
+			err = fmt.Errorf("%w\nThe record had, and your settings lack: %s", err, strings.Join(plan.Lacking, ", "))
+		}
+		return nil, cannotReplay(run, err)
+	}
+	plan.Code, plan.Tests = how.Tree.Code.String(), how.Tree.Tests.String()
+	for i, word := range plan.Command {
+		plan.Command[i], _ = p.Redactor.Text(word)
+	}
+	if opts.Show != nil {
+		opts.Show(plan)
+	}
+	if opts.DryRun {
+		return &Replayed{Plan: plan}, nil
+	}
+	if !backend.Traits().Confined {
+		p.Warnf("the recorded code runs with no sandbox")
+	}
+	runs, err := suite.Try(ctx, p, s, how)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(runs, func(r suite.Unrecorded) bool { return r.Run.Suite == run.Suite && r.Run.Variant == run.Variant })
+	again := runs[max(i, 0)]
+	if again.Run.Source.SourceDigests != run.Source.SourceDigests || again.Run.Commit != nil && again.Run.Commit.Dirty && !how.Tree.Code.IsWorkingTree() {
+		return nil, cannotReplay(run, errors.New("a mounted file changed while the command ran: run it again"))
+	}
+	replayed := compareTests(run, recorded, again)
+	replayed.Plan = plan
+	return replayed, nil
+}
+
+func checkRecord(p *project.Project, run *evidence.Run) error {
+	switch {
+	case run.Source == nil || run.Invocation == nil || len(run.Command) == 0:
+		return errors.New("it was observed by an earlier asrun, which did not record its source: record it again")
+	case slices.ContainsFunc(run.Command, func(word string) bool { return strings.Contains(word, redact.Mark) }):
+		return errors.New("a secret was redacted from its command, so the record does not hold what ran")
+	case !fs.ValidPath(cmp.Or(run.Invocation.Dir, ".")) || !filepath.IsLocal(cmp.Or(run.Invocation.Dir, ".")):
+		return fmt.Errorf("%q is not a folder inside a project", run.Invocation.Dir)
+	case slices.ContainsFunc(run.Source.Patterns, func(pattern string) bool { return !doublestar.ValidatePattern(pattern) }):
+		return errors.New("one of its patterns for test files is malformed")
+	case p != nil:
+		return nil
+	case run.Commit != nil && run.Commit.Remote != "":
+		return fmt.Errorf("it was observed, so its code is not in the record: run the command in a clone of %s", run.Commit.Remote)
+	}
+	return errors.New("it was observed, so its code is not in the record: run the command in a clone of the project")
+}
+
+// checkPaths refuses a program outside the project that the replayer has neither on
+// PATH nor declared. The sandbox would mount it with all that is installed beside it.
+func checkPaths(p *project.Project, s *suite.Suite) error {
+	if s.Declared {
+		return nil
+	}
+	for i, word := range s.Command {
+		isOutside := filepath.IsAbs(word) || !fs.ValidPath(path.Join(s.Dir, filepath.ToSlash(word)))
+		if !isOutside {
+			continue
+		}
+		host := word
+		if !filepath.IsAbs(word) {
+			host = p.Path(path.Join(s.Dir, word))
+		}
+		if _, err := exec.LookPath(host); err != nil && i > 0 {
+			continue // an argument, which brings nothing in
+		}
+		if !slices.Contains(filepath.SplitList(os.Getenv("PATH")), filepath.Dir(host)) {
+			return fmt.Errorf("its command names the program %s, outside the project: if you trust that, put its folder on PATH", word)
+		}
+	}
+	return nil
+}
+
+// compareAccess lists what a suite's settings let into a sandbox, and what else a record's had.
+func compareAccess(s *suite.Suite, recorded *evidence.Sandbox, traits sandbox.Traits) (allowed, lacking []string, err error) {
+	list := func(box *evidence.Sandbox) (all []string) {
+		for i, names := range [][]string{box.Env, box.Read, box.Write} {
+			for _, name := range names {
+				all = append(all, []string{"env ", "read ", "write "}[i]+name)
+			}
+		}
+		if box.Network == "host" {
+			all = append(all, "network")
+		}
+		return all
+	}
+	ours := &evidence.Sandbox{Read: slices.Concat(s.Access.Read, s.Own.Read), Write: slices.Concat(s.Access.Write, s.Own.Write)}
+	if s.Access.Network || s.Own.Network || !traits.Confined {
+		ours.Network = "host"
+	}
+	ours.Env, err = s.Variables()
+	allowed = list(ours)
+	lacking = slices.DeleteFunc(list(cmp.Or(recorded, new(evidence.Sandbox))), func(item string) bool { return slices.Contains(allowed, item) })
+	return allowed, lacking, err
+}
+
+// compareTests pairs tests by name. Only a status decides, since what a test prints
+// and the values in its messages often hold times, addresses and paths.
+func compareTests(run *evidence.Run, recorded []*evidence.Assertion, again suite.Unrecorded) *Replayed {
+	r := &Replayed{
+		Same: again.Run.Verdict == run.Verdict, Verdict: again.Run.Verdict, Counts: again.Run.Counts, Problems: again.Run.Problems, Hints: again.Hints,
+		Environment: compareEnvironments(run.Environment, again.Run.Environment),
+	}
+	unpaired := make(map[evidence.Key]*evidence.Assertion, len(again.Assertions))
+	for _, a := range again.Assertions {
+		unpaired[a.Key()] = a
+	}
+	add := func(before, after *evidence.Assertion) {
+		a := compareTest(before, after)
+		r.Assertions, r.Same = append(r.Assertions, a), r.Same && a.Same
+	}
+	renamed := compare.Renamed(recorded, again.Assertions)
+	for _, before := range recorded {
+		key := cmp.Or(renamed[before.Key()], before.Key())
+		add(before, unpaired[key])
+		delete(unpaired, key)
+	}
+	for _, after := range again.Assertions {
+		if unpaired[after.Key()] != nil {
+			add(nil, after)
+		}
+	}
+	return r
+}
+
+// compareTest takes nil for a test that one side lacks.
+func compareTest(before, after *evidence.Assertion) Assertion {
+	a, status := Assertion{Name: cmp.Or(after, before).Title()}, Difference{Name: "status"}
+	if before != nil {
+		status.Recorded = statusText(before)
+	}
+	if after != nil {
+		a.Status, status.Replayed = after.Status, statusText(after)
+	}
+	a.Differences = differences(status)
+	switch a.Same = len(a.Differences) == 0; {
+	case after == nil:
+		a.Notes = []string{"it did not run in the replay"}
+	case !a.Same && after.Error != "":
+		a.Notes = []string{headline.Of(after.Error)}
+	case a.Same && (before.Actual != after.Actual || before.Expected != after.Expected):
+		a.Notes = []string{"its values differ"}
+	}
+	return a
+}
