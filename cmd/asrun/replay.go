@@ -77,7 +77,10 @@ func (a *app) printReplayPlan(plan *replay.Plan) {
 }
 
 func (a *app) printReplayed(r *replay.Replayed) {
-	a.printf("%s\n", strings.Join(a.out.summaryRow(r.Run), "  "))
+	a.printf("%s", strings.Join(a.out.summaryRow(r.Run), "  "))
+	if r.Plan == nil || !r.Same {
+		a.printf("")
+	}
 	different := 0
 	for _, t := range r.Assertions {
 		mark := a.out.paint(green, "= same     ")

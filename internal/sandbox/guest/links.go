@@ -82,7 +82,7 @@ func linkMount(sc *scratch, m wire.Mount, target string) error {
 		}
 		return mirror(m.Source, target)
 	case wire.Dependencies:
-		return linkEntries(m.Source, target, true)
+		return linkEntries(m.Source, target, sc.work, true)
 	default:
 		return os.Symlink(m.Source, target)
 	}
@@ -119,8 +119,10 @@ func mirror(source, target string) error {
 }
 
 // linkEntries makes target a folder of links to the entries of source. At the
-// top, dot folders get the same treatment, since tools keep their caches there.
-func linkEntries(source, target string, top bool) error {
+// top, dot folders get the same treatment, since tools keep their caches there, and so
+// do npm's scopes. A relative link that stays under work is made again as it is, so
+// that a workspace's package is the copy's and not the host's.
+func linkEntries(source, target, work string, top bool) error {
 	entries, err := os.ReadDir(source)
 	if err != nil {
 		return err
@@ -130,9 +132,12 @@ func linkEntries(source, target string, top bool) error {
 	}
 	for _, e := range entries {
 		from, to := filepath.Join(source, e.Name()), filepath.Join(target, e.Name())
-		if top && e.IsDir() && strings.HasPrefix(e.Name(), ".") {
-			err = linkEntries(from, to, false)
-		} else {
+		switch leads, notLink := os.Readlink(from); {
+		case top && e.IsDir() && strings.ContainsAny(e.Name()[:1], ".@"):
+			err = linkEntries(from, to, work, false)
+		case notLink == nil && !filepath.IsAbs(leads) && within(filepath.Join(target, leads), work):
+			err = os.Symlink(leads, to)
+		default:
 			err = os.Symlink(from, to)
 		}
 		if err != nil {

@@ -3,6 +3,7 @@ package toolchain
 import (
 	"cmp"
 	"context"
+	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -35,6 +36,9 @@ func addPython(ctx context.Context, p *plan.Plan) (string, error) {
 	} else {
 		addUserPackages(p)
 		wrapped = []string{"python3", "python", "pytest", "coverage"}
+	}
+	if !p.Traits.WorkAt {
+		redirectEditables(p)
 	}
 	if mayWrapPython(p) {
 		addWrapped(ctx, p, append(wrapped, PythonManagers(p.Command)...))
@@ -92,20 +96,21 @@ func addVirtualenv(p *plan.Plan, venv string) {
 	if python := filepath.Join(bin, "python"); disk.Exists(python) {
 		p.Spec.Programs = append(p.Spec.Programs, python) // and with it the installation behind it
 	}
-	if !p.Traits.WorkAt {
-		redirectEditables(p, venv)
-	}
 }
 
 // redirectEditables makes an editable install of the project lead to the copy,
 // where the copy cannot be at the project's own path.
-func redirectEditables(p *plan.Plan, venv string) {
-	files, _ := filepath.Glob(filepath.Join(venv, "lib", "*", "site-packages", "*.pth"))
-	for _, file := range files {
-		content, _ := os.ReadFile(file)
-		for line := range strings.Lines(string(content)) {
-			line = strings.TrimSpace(line)
-			if rel, ok := p.InProject(line); ok || line == p.Root {
+func redirectEditables(p *plan.Plan) {
+	for _, folder := range p.SitePackages {
+		roots, mapped := editables(folder)
+		for _, name := range slices.Sorted(maps.Keys(mapped)) {
+			// Python searches its path before it asks setuptools' finder.
+			if root, ok := strings.CutSuffix(filepath.ToSlash(mapped[name]), "/"+strings.ReplaceAll(name, ".", "/")); ok {
+				roots = append(roots, filepath.FromSlash(root))
+			}
+		}
+		for _, root := range slices.Compact(roots) {
+			if rel, ok := p.InProject(root); ok || root == p.Root {
 				p.ExtendEnv("PYTHONPATH", p.ListSeparator(), path.Join(sandbox.Work, rel))
 			}
 		}

@@ -82,3 +82,17 @@ func TestWhatCountsAsTheSameResult(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandsRecordIsDistrusted(t *testing.T) {
+	for want, forge := range map[string]func(*evidence.Run){
+		"did not record its source": func(r *evidence.Run) { r.Source = nil },
+		"not a folder inside":       func(r *evidence.Run) { r.Invocation.Dir = "../elsewhere" },
+		"is malformed":              func(r *evidence.Run) { r.Source.Patterns = []string{"["} },
+	} {
+		run := &evidence.Run{Command: []string{"true"}, Source: new(evidence.RunSource), Invocation: new(evidence.Invocation)}
+		forge(run)
+		if err := checkRecord(nil, run); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
