@@ -31,7 +31,7 @@ func (h *heldReader) Read(buf []byte) (int, error) {
 		h.results, h.held = h.findings.Results, 0
 	}
 	if h.held > h.limit {
-		return 0, fmt.Errorf("more than %s of it in a row complete no result, which is the limit: have the tests print less, or write the report to a file",
+		return 0, fmt.Errorf("more than %s of it in a row complete no result, which is the limit: have the tests print less, or raise limits.report",
 			humanize.IBytes(uint64(h.limit)))
 	}
 	n, err := h.from.Read(buf)
@@ -57,6 +57,6 @@ func (p packedReader) check(size int64) error {
 	if p.limit == 0 || size <= p.limit {
 		return nil
 	}
-	return fmt.Errorf("it takes more than %s even when compressed, which is the limit: have the tests print less, or write the report to a file",
+	return fmt.Errorf("it takes more than %s even when compressed, which is the limit: have the tests print less, or raise limits.report",
 		humanize.IBytes(uint64(p.limit)))
 }
