@@ -75,8 +75,14 @@ func Run(t *testing.T, c *testcmd.Command) *testcmd.Outcome {
 	return out
 }
 
-// Read returns the run that an outcome's reports give, and a line for each assertion by name.
-func Read(t *testing.T, out *testcmd.Outcome) (*evidence.Run, map[string]string) {
+// Assertions returns those that an outcome's reports give.
+func Assertions(t *testing.T, out *testcmd.Outcome) []evidence.Assertion {
+	t.Helper()
+	_, assertions := seal(t, out)
+	return assertions
+}
+
+func seal(t *testing.T, out *testcmd.Outcome) (_ *evidence.Run, assertions []evidence.Assertion) {
 	t.Helper()
 	var inputs []ingest.Input
 	for _, f := range out.Reports {
@@ -90,12 +96,22 @@ func Read(t *testing.T, out *testcmd.Outcome) (*evidence.Run, map[string]string)
 		draft.Problem(problem)
 	}
 	sealed := evidencetest.Must(draft.Seal(time.Now()))
-	lines := map[string]string{}
 	for line := range bytes.Lines(evidencetest.Must(io.ReadAll(evidencetest.Must(sealed.Blobs[0].Open())))) {
 		var a evidence.Assertion
 		if err := evidence.Decode(line, &a); err != nil {
 			t.Fatal(err)
 		}
+		assertions = append(assertions, a)
+	}
+	return sealed.Run, assertions
+}
+
+// Read returns the run that an outcome's reports give, and a line for each assertion by name.
+func Read(t *testing.T, out *testcmd.Outcome) (*evidence.Run, map[string]string) {
+	t.Helper()
+	run, assertions := seal(t, out)
+	lines := map[string]string{}
+	for _, a := range assertions {
 		text := fmt.Sprint(a.Status)
 		if a.Reason == evidence.ReasonUnfinished {
 			text += " unfinished"
@@ -110,7 +126,7 @@ func Read(t *testing.T, out *testcmd.Outcome) (*evidence.Run, map[string]string)
 		}
 		lines[a.Name] = text
 	}
-	return sealed.Run, lines
+	return run, lines
 }
 
 // Want checks the verdict, and compares the lines of [Read] whole, or up to a final "…".

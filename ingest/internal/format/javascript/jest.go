@@ -19,6 +19,11 @@ type jestFile struct {
 	cases            []*jestCase
 	message, failure format.LooseText
 	endTime          format.LooseNumber
+	// printed is the output outside its tests, which only asrun's hook gives.
+	printed struct {
+		Stdout string `json:"stdout"`
+		Stderr string `json:"stderr"`
+	}
 }
 
 // read also takes the keys with which Jest calls a results processor.
@@ -29,7 +34,7 @@ func (f *jestFile) read(j *format.JSONReader) error {
 	})
 	return j.Fields(map[string]any{
 		"name": &f.name, "assertionResults": cases, "message": &f.message, "status": &f.status, "endTime": &f.endTime,
-		"testFilePath": &f.name, "testResults": cases, "failureMessage": &f.failure,
+		"testFilePath": &f.name, "testResults": cases, "failureMessage": &f.failure, "asrun": &f.printed,
 	})
 }
 
@@ -45,6 +50,27 @@ type jestCase struct {
 		Line format.LooseNumber `json:"line"`
 	}] `json:"location"`
 	FailureDetails format.Loose[[]jestDetail] `json:"failureDetails"`
+	Seen           jestSeen                   `json:"asrun"`
+}
+
+// jestSeen is what asrun's hook adds to a test, under the keys of harness JSON.
+type jestSeen struct {
+	Stdout     *string          `json:"stdout"`
+	Stderr     *string          `json:"stderr"`
+	Expected   evidence.Value   `json:"expected"`
+	Actual     evidence.Value   `json:"actual"`
+	CheckCount *int             `json:"checkCount"`
+	Checks     []evidence.Check `json:"checks"`
+}
+
+func (s *jestSeen) addTo(a *evidence.Assertion) {
+	a.Stdout, a.Stderr = s.Stdout, s.Stderr
+	if s.CheckCount != nil && *s.CheckCount >= len(s.Checks) {
+		a.CheckCount, a.Checks = s.CheckCount, s.Checks
+	}
+	if a.Status == evidence.StatusFailed && s.Expected.Present() && s.Actual.Present() && !evidence.Equal(s.Expected, s.Actual) {
+		a.Expected, a.Actual, a.ValuesFrom, a.Reason = s.Expected, s.Actual, evidence.FromHarness, evidence.ReasonMismatch
+	}
 }
 
 type jestDetail struct {
@@ -68,6 +94,9 @@ func ReadJest(j *format.JSONReader) error {
 	var start, failedTests, failedSuites format.LooseNumber
 	var end float64
 	var interrupted, listed bool
+	var hook struct {
+		Why string `json:"why"`
+	}
 	success, before := true, j.Failed
 	file := func() error {
 		var f jestFile
@@ -79,7 +108,7 @@ func ReadJest(j *format.JSONReader) error {
 	}
 	err := j.Fields(map[string]any{
 		"startTime": &start, "success": &success, "wasInterrupted": &interrupted,
-		"numFailedTests": &failedTests, "numFailedTestSuites": &failedSuites,
+		"numFailedTests": &failedTests, "numFailedTestSuites": &failedSuites, "asrun": &hook,
 		"testResults": func() error { listed = true; return j.Array(file) },
 	})
 	if err != nil {
@@ -97,7 +126,7 @@ func ReadJest(j *format.JSONReader) error {
 	case interrupted:
 		return j.StoppedEarly(nil, "the test run was interrupted", "")
 	case !success || failedTests.Value+failedSuites.Value > 0:
-		return j.FailedWithoutCase(before, nil, "the report says that the run failed, but none of its tests did", "")
+		return j.FailedWithoutCase(before, nil, "the report says that the run failed, but none of its tests did", hook.Why)
 	}
 	return nil
 }
@@ -111,6 +140,9 @@ func (f *jestFile) addTo(rep *format.Report) error {
 		if err := rep.Add(a); err != nil {
 			return err
 		}
+	}
+	if err := rep.Merged().Output(format.SuiteOutput(path, f.printed.Stdout, f.printed.Stderr)); err != nil {
+		return err
 	}
 	text := format.Message(string(cmp.Or(f.message, f.failure)))
 	switch {
@@ -146,6 +178,7 @@ func (c *jestCase) assertion() *evidence.Assertion {
 		a.Attempts = append(a.Attempts, evidence.Attempt{Status: evidence.StatusFailed, Error: format.Message(text)})
 	}
 	format.PadAttempts(a, c.Invocations.Value-1)
+	c.Seen.addTo(a)
 	return a
 }
 

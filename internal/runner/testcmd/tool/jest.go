@@ -3,30 +3,33 @@ package tool
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 
-	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/toolchain"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
-var _ = register(&Tool{Name: "jest", Toolchain: toolchain.Node, match: named("jest"), tests: nodeTests, arm: armJest})
+var (
+	_ = register(&Tool{
+		Name: "jest", Toolchain: toolchain.Node, match: isJest, tests: nodeTests,
+		detect: detectScript("jest", "jest", "jest"), arm: armJest,
+	})
+	hookJest = nodeHook("jest.cjs", `/(jest(-cli)?/bin/jest|react-scripts/scripts/test)\.js$`)
+)
+
+func isJest(program string, args []string) bool {
+	return program == "jest" || program == "react-scripts" && slices.Index(args, "test") == 0
+}
 
 func armJest(p *plan.Plan, found Match) {
-	if !found.is("jest") {
-		return
+	hookJest(p, found)
+	tellOfCI(p)
+	// This is Jest's default. Its keys hold its own path and the project's, so it is of use only where both stay.
+	cache, err := filepath.EvalSymlinks(filepath.Join(os.TempDir(), "jest_"+strconv.FormatInt(int64(os.Getuid()), 36)))
+	if err == nil && p.Traits.HostPrograms && p.Traits.WorkAt && usesPackage(p.Command, "jest", "react-scripts") {
+		p.Mount(cache, sandbox.Cache)
+		p.Setenv("ASRUN_JEST_CACHE", cache)
 	}
-	args := []string{"--outputFile=" + Reports + "/0-0-jest.json"}
-	if count(found.args, "--json") == 0 {
-		args = append(args, "--json")
-	}
-	args = append(args, "--testLocationInResults", "--watchman=false")
-	// Jest's own default, whose transformed files are worth having.
-	cache := filepath.Join(os.TempDir(), "jest_"+strconv.FormatInt(int64(os.Getuid()), 36))
-	if p.Traits.HostPrograms && disk.Exists(cache) && count(found.args, "--cacheDirectory") == 0 {
-		p.Spec.Mounts = append(p.Spec.Mounts, sandbox.Mount{Host: cache, At: sandbox.Tmp + "/jest-cache", Access: sandbox.Cache})
-		args = append(args, "--cacheDirectory="+sandbox.Tmp+"/jest-cache")
-	}
-	found.add(p, args...)
 }

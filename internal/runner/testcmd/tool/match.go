@@ -20,8 +20,6 @@ type Match struct {
 	args []string
 	// at is the tool's place among the command's words, or -1 if it is in a package script.
 	at int
-	// separator gets further arguments through a package manager.
-	separator []string
 }
 
 // Find looks for a known tool in the command, or in the package script that it runs.
@@ -29,16 +27,13 @@ func Find(c *plan.Command) Match {
 	if found := findIn(c.Args); found.Tool != nil {
 		return found
 	}
-	script, isNPM := script(c)
+	script := script(c)
 	last := script[strings.LastIndex(script, "&")+1:]
 	found := findIn(strings.Fields(last))
 	if found.Tool == nil || found.Tool.Toolchain != toolchain.Node || strings.ContainsAny(script, "|;<>#\n") {
 		return Match{}
 	}
 	found.args, found.at = slices.Concat(found.args, c.Args[1:]), -1
-	if isNPM && !slices.Contains(c.Args, "--") {
-		found.separator = []string{"--"}
-	}
 	return found
 }
 
@@ -65,15 +60,8 @@ func findIn(args []string) Match {
 // IsWholeCommand reports whether the command starts the tool and nothing else.
 func (m Match) IsWholeCommand() bool { return m.Tool != nil && m.at >= 0 }
 
-func (m Match) is(name string) bool { return m.Tool != nil && m.Tool.Name == name }
-
-// add gives the tool more arguments.
-func (m Match) add(p *plan.Plan, args ...string) {
-	p.Process.Args = slices.Concat(p.Process.Args, m.separator, args)
-}
-
 // script returns the package.json script that the command runs, or "".
-func script(c *plan.Command) (script string, isNPM bool) {
+func script(c *plan.Command) string {
 	manager := toolchain.ProgramName(c.Args[0])
 	words := slices.DeleteFunc(slices.Clone(c.Args[1:]), func(word string) bool { return word == "-s" || word == "--silent" })
 	if len(words) > 0 && (words[0] == "run" || words[0] == "run-script") {
@@ -83,19 +71,19 @@ func script(c *plan.Command) (script string, isNPM bool) {
 	}
 	dir, ok := c.Nearest("package.json")
 	if !ok || len(words) == 0 || !slices.Contains([]string{"npm", "pnpm", "yarn"}, manager) {
-		return "", false
+		return ""
 	}
 	// npm keeps options before "--" for itself, and some, such as --workspaces, run other scripts.
 	if manager == "npm" && len(words) > 1 && strings.HasPrefix(words[1], "-") && words[1] != "--" {
-		return "", false
+		return ""
 	}
 	var manifest struct {
 		Scripts map[string]string `json:"scripts"`
 	}
 	if json.Unmarshal(c.ReadFile(path.Join(dir, "package.json")), &manifest) != nil {
-		return "", false // the package manager will say what is wrong with it
+		return "" // the package manager will say what is wrong with it
 	}
-	return manifest.Scripts[words[0]], manager == "npm"
+	return manifest.Scripts[words[0]]
 }
 
 // count returns how often any of the options is among args.

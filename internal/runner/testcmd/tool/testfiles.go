@@ -40,7 +40,7 @@ func (m Match) Words(c *plan.Command) []string {
 	if m.Tool != nil {
 		return slices.Concat(c.Args, m.args)
 	}
-	script, _ := script(c)
+	script := script(c)
 	return append(slices.Clone(c.Args), script)
 }
 

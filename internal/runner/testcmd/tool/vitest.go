@@ -1,23 +1,36 @@
 package tool
 
 import (
+	"os"
+	"path"
+
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/toolchain"
+	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
-var _ = register(&Tool{Name: "vitest", Toolchain: toolchain.Node, match: named("vitest"), tests: nodeTests, arm: armVitest})
+var (
+	_ = register(&Tool{
+		Name: "vitest", Toolchain: toolchain.Node, match: named("vitest"), tests: nodeTests,
+		detect: detectScript("vitest", "vitest", "vitest", "run"), arm: armVitest,
+	})
+	hookVitest = nodeHook("vitest.cjs", `/vitest/vitest\.mjs$`)
+)
 
 func armVitest(p *plan.Plan, found Match) {
-	if !found.is("vitest") {
-		return
+	hookVitest(p, found)
+	p.AddSupport(path.Join(path.Base(nodeFolder), vitestPlugin.File), vitestPlugin.Source())
+	p.Setenv("ASRUN_DIR", path.Join(sandbox.Work, p.Dir))
+	if found.Tool != nil {
+		p.Setenv("ASRUN_NAMED", found.Tool.Name)
 	}
-	p.Setenv("ASRUN_REPORT", Reports+"/0-0-vitest.json")
-	args := []string{"--reporter=" + p.AddSupport(vitestPlugin.File, vitestPlugin.Source())}
-	if count(found.args, "--reporter") == 0 {
-		args = append(args, "--reporter=default")
+	tellOfCI(p)
+}
+
+// tellOfCI keeps a missing snapshot a failure where it is one outside the sandbox.
+// Without the host's CI variable, Vitest and Jest would write it and pass.
+func tellOfCI(p *plan.Plan) {
+	if ci := os.Getenv("CI"); ci != "" && ci != "false" && p.Getenv("CI") == "" {
+		p.Setenv("ASRUN_CI", "1")
 	}
-	if count(found.args, "--run") == 0 {
-		args = append(args, "--run") // some versions watch even without a terminal
-	}
-	found.add(p, args...)
 }

@@ -14,7 +14,7 @@ import { fileURLToPath } from 'node:url';
  * The parts of Vitest's objects that are read here.
  * @typedef {{name?: string, message?: string, stack?: string, diff?: string, expected?: unknown, actual?: unknown, showDiff?: boolean, asrunValues?: string}} Failure
  * @typedef {{state: string, errors?: Failure[], duration?: number, note?: string, retryCount?: number}} Result
- * @typedef {{id: string, name: string, mode: string, tasks?: Task[], result?: Result, location?: {line: number}, projectName?: string}} Task
+ * @typedef {{id: string, name: string, mode: string, tasks?: Task[], result?: Result, location?: {line: number}, projectName?: string, filepath?: string}} Task
  * @typedef {{config: {setupFiles: string[], browser?: {enabled?: boolean}}}} Project
  * @typedef {{projects: Project[], config: {bail?: number, disableConsoleIntercept?: boolean}, state: {getFiles(): Task[]}}} Vitest
  * @typedef {{stdout: string, stderr: string}} Streams
@@ -164,12 +164,12 @@ export default class AsrunReporter {
     const output = [];
     /** @type {(task: Task, path: string[], file: Task) => void} */
     const visit = (task, path, file) => {
-      const name = task.name || '(unnamed)';
+      const name = task === file ? this.nameOf(file) : task.name || '(unnamed)';
       const streams = printed.get(task.id);
       printed.delete(task.id);
-      const place = { name, path, file: file.name, line: task.location?.line };
+      const place = { name, path, file: this.nameOf(file), line: task.location?.line };
       if (!task.tasks) {
-        assertions.push({ ...place, ...outcome(task), ...silent, ...streams, durationMs: task.result?.duration });
+        assertions.push({ ...place, ...outcome(task), ...silent, ...streams, durationMs: task.result?.duration, ...this.more(task, file) });
         return;
       }
       if (streams) output.push({ path: [...path, name], ...streams });
@@ -192,6 +192,19 @@ export default class AsrunReporter {
       output: [...output, ...printed.values()],
       errors,
     };
+    this.save(report);
+  }
+
+  // `asrun exec` puts its own in place of the rest.
+
+  /** @type {(file: Task) => string} */
+  nameOf = (file) => file.name;
+
+  /** @type {(test: Task, file: Task) => object} Returns further keys for a test's assertion. */
+  more = () => ({});
+
+  /** @param {{assertions: object[], output: object[], errors: string[]}} report */
+  save(report) {
     mkdirSync(dirname(this.path), { recursive: true });
     writeFileSync(`${this.path}.part`, JSON.stringify(report));
     renameSync(`${this.path}.part`, this.path);

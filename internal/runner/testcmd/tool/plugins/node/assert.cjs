@@ -3,7 +3,7 @@
 
 const { apply } = Reflect;
 
-/** @typedef {() => import('./checks.cjs').Checks | undefined} Current gives the checks of the test that is running */
+/** @typedef {() => Pick<import('./checks.cjs').Checks, 'add'> | undefined} Current gives the checks of the test that is running */
 
 /**
  * Makes a stack what it would be without the wrapper.

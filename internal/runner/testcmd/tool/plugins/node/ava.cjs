@@ -5,7 +5,8 @@ const { existsSync } = require('node:fs');
 const { pathToFileURL } = require('node:url');
 const { stripVTControlCharacters } = require('node:util');
 const { fromRoot } = require('./paths.cjs');
-const { Results, describe, watch } = require('./results.cjs');
+const { watch } = require('./report.cjs');
+const { Results, describe } = require('./results.cjs');
 
 /**
  * @typedef {{message?: string, formattedError?: string, formattedDetails?: Detail[], values?: Detail[], source?: {line?: number}}} Failure

@@ -17,7 +17,7 @@ const FRAME = /^\s+at (?:async )?(?:.*? \()?((?:file:|\/|[A-Za-z]:\\).*):(\d+):\
 
 /**
  * Returns the place of the nearest call in the project's own code, as a stack shows it, so through source maps.
- * @param {Function} above the function whose caller is the first to look at
+ * @param {Function | Error} above the function whose caller is the first to look at, or an error that was made at the call
  * @returns {Place}
  */
 function caller(above) {
@@ -25,10 +25,10 @@ function caller(above) {
   try {
     // Each frame costs, and the first is nearly always the one.
     for (const frames of [1, 12]) {
-      const holder = { stack: '' };
+      const holder = typeof above === 'function' ? { stack: '' } : above;
       Error.stackTraceLimit = frames;
-      Error.captureStackTrace(holder, above);
-      for (const frame of holder.stack.split('\n')) {
+      if (typeof above === 'function') Error.captureStackTrace(holder, above);
+      for (const frame of String(holder.stack).split('\n')) {
         const [, file, line] = FRAME.exec(frame) ?? [];
         if (!file || /[\\/]node_modules[\\/]/.test(file) || file.startsWith(__dirname)) continue;
         return { file: file.startsWith('file:') ? fileURLToPath(file) : file, line: Number(line) };
@@ -55,7 +55,7 @@ class Checks {
    * @param {unknown} expected
    * @param {unknown} actual
    * @param {boolean} passed
-   * @param {Function} above as for {@link caller}
+   * @param {Function | Error} above as for {@link caller}
    */
   add(expected, actual, passed, above) {
     if (++this.count > KEPT) return;

@@ -7,8 +7,8 @@ const { recordAssert, recordChai } = require('./assert.cjs');
 const { Checks } = require('./checks.cjs');
 const { asWorker, onSpawn } = require('./children.cjs');
 const { fromRoot } = require('./paths.cjs');
-const { encode } = require('./report.cjs');
-const { Printed, Results, describe, failedSides, watch } = require('./results.cjs');
+const { encode, watch } = require('./report.cjs');
+const { Printed, Results, describe, failedSides } = require('./results.cjs');
 const { values } = require('./settings.cjs');
 
 /**

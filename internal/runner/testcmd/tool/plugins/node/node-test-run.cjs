@@ -6,13 +6,13 @@
 'use strict';
 
 const { createHook, executionAsyncResource } = require('node:async_hooks');
-const { openSync, readFileSync, writeFileSync, writeSync } = require('node:fs');
+const { readFileSync, writeFileSync } = require('node:fs');
 const { dirname, join, resolve } = require('node:path');
 const { asWorker, onSpawn } = require('./children.cjs');
 const { Tree, isFile, title } = require('./node-test-events.cjs');
 const { fromRoot } = require('./paths.cjs');
-const { encode } = require('./report.cjs');
-const { Printed, Results, watch } = require('./results.cjs');
+const { encode, watch } = require('./report.cjs');
+const { Printed, Results } = require('./results.cjs');
 const { values } = require('./settings.cjs');
 
 const { queueMicrotask } = globalThis;
@@ -160,14 +160,7 @@ function isolated() {
 function start() {
   const results = new Results('node:test', 'node-test.json');
   // Its reporter may print TAP or JUnit, which must not count a second time.
-  const echo = openSync(`${results.report.path}.echo`, 'w');
-  watch('stdout', (chunk) => {
-    try {
-      writeSync(echo, typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
-    } catch {
-      // The disk is full, so the report will say that it is unfinished.
-    }
-  });
+  results.report.echoStdout();
   /** @type {Finding[]} */
   let findings = [];
   /** @param {Finding} finding */

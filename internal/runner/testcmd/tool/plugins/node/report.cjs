@@ -2,7 +2,7 @@
 'use strict';
 
 // Taken now, since a test may put mocks in their place.
-const { renameSync, unlinkSync, writeFileSync } = require('node:fs');
+const { openSync, renameSync, unlinkSync, writeFileSync, writeSync } = require('node:fs');
 const { delimiter, join } = require('node:path');
 const { stringify } = JSON;
 const { now } = Date;
@@ -16,6 +16,22 @@ const SHIMS = join(__dirname, '..', 'shims');
  */
 function encode(value) {
   return stringify(value).replace(/\\\\|\\ud[89a-f][0-9a-f]{2}/g, (found) => (found.length === 2 ? found : '\ufffd'));
+}
+
+/**
+ * Shows `see` all that is written to a stream of the process.
+ * @param {'stdout' | 'stderr'} name
+ * @param {(chunk: string | Uint8Array) => void} see
+ */
+function watch(name, see) {
+  const stream = process[name];
+  const original = stream.write;
+  /** @this {unknown} @param {unknown[]} args */
+  function write(...args) {
+    if (typeof args[0] === 'string' || args[0] instanceof Uint8Array) see(args[0]);
+    return Reflect.apply(original, this, args);
+  }
+  Object.defineProperty(stream, 'write', { value: write, writable: true, configurable: true });
 }
 
 class Report {
@@ -50,6 +66,30 @@ class Report {
   }
 
   /**
+   * Removes the file of a runner that has printed its report, and keeps its exit code, which a wrapper could hide.
+   * @param {number} code
+   */
+  leaveToStdout(code) {
+    writeFileSync(`${this.path}.exit`, String(code));
+    this.discard();
+  }
+
+  /** From now on keeps what this process prints from being read as a second report. */
+  echoStdout() {
+    const echo = openSync(`${this.path}.echo`, 'w');
+    let endsLine = true;
+    process.on('exit', () => endsLine || process.stdout.write('\n')); // lines are compared whole
+    watch('stdout', (chunk) => {
+      if (chunk.length) endsLine = chunk.at(-1) === '\n' || chunk.at(-1) === 10;
+      try {
+        writeSync(echo, typeof chunk === 'string' ? Buffer.from(chunk) : chunk);
+      } catch {
+        // The disk is full, so the report will say that it is unfinished.
+      }
+    });
+  }
+
+  /**
    * Writes harness JSON. Until the last test has ended, `errors` must say so.
    * @param {{assertions: object[], output?: object[], errors?: string[]}} content
    */
@@ -59,4 +99,4 @@ class Report {
   }
 }
 
-module.exports = { Report, SHIMS, encode };
+module.exports = { Report, SHIMS, encode, watch };

@@ -108,22 +108,6 @@ function failedSides(thrown) {
   }
 }
 
-/**
- * Shows `see` all that is written to a stream of the process.
- * @param {'stdout' | 'stderr'} name
- * @param {(chunk: string | Uint8Array) => void} see
- */
-function watch(name, see) {
-  const stream = process[name];
-  const original = stream.write;
-  /** @this {unknown} @param {unknown[]} args */
-  function write(...args) {
-    if (typeof args[0] === 'string' || args[0] instanceof Uint8Array) see(args[0]);
-    return Reflect.apply(original, this, args);
-  }
-  Object.defineProperty(stream, 'write', { value: write, writable: true, configurable: true });
-}
-
 /** What one test has printed. */
 class Printed {
   constructor() {
@@ -157,4 +141,4 @@ class Printed {
   static MOST = 4 << 20;
 }
 
-module.exports = { Printed, Results, describe, failedSides, watch };
+module.exports = { Printed, Results, describe, failedSides };

@@ -190,4 +190,4 @@ function copySides(expected, actual, room) {
   return { expected: want.text, actual: got.text, printed: true, abbreviated: want.cut || got.cut || undefined };
 }
 
-module.exports = { copySides };
+module.exports = { copySides, data };
