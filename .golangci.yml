@@ -139,6 +139,7 @@ linters:
             - github.com/asrun-dev/asrun/internal/runner
             - github.com/asrun-dev/asrun/internal/sandbox$
             - github.com/asrun-dev/asrun/internal/sandbox/hostenv
+            - github.com/asrun-dev/asrun/internal/ansi
             - github.com/asrun-dev/asrun/ingest$
             - github.com/asrun-dev/asrun/internal/ansi
             - github.com/asrun-dev/asrun/internal/disk

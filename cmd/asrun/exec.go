@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -37,8 +38,9 @@ The exit code is 0 only for the verdict passed.`,
 			if opts.Tree, err = s.TreeAt(cmd.Context(), p, at, testsAt); err != nil {
 				return err
 			}
-			opts, finish := a.watch(opts)
+			opts, finish := a.watch(p, opts)
 			observed, err := suite.Repeat(cmd.Context(), p, s, repeat, opts)
+			a.ifInterrupted = recordedSoFar(len(observed.Runs))
 			if err = errors.Join(err, finish()); a.json && len(observed.Runs) > 0 {
 				err = errors.Join(err, a.printJSON(runList[suite.Recorded]{observed.Runs}))
 			}
@@ -66,10 +68,15 @@ The exit code is 0 only for the verdict passed.`,
 }
 
 // printObserved prints a suite's runs as soon as they are recorded, with what went wrong in them.
-func (a *app) printObserved(observed *suite.Observed) {
+func (a *app) printObserved(observed *suite.Observed, root string) {
 	for _, run := range observed.Runs {
 		if !a.json {
 			a.printTable("", [][]string{a.out.summaryRow(run.Summary)})
+			for _, t := range run.Failures {
+				t.Error = strings.ReplaceAll(t.Error, sandboxPath, root)
+				t.Stdout, t.Stderr = nil, nil // `show` has them, and the runner has just printed what it saw fit
+			}
+			a.printFailures(run.ID, run.Failures)
 		}
 		for _, problem := range run.Problems {
 			a.notef("%s %s", a.err.paint(red, "problem:"), oneLine(problem))
@@ -88,4 +95,12 @@ func commandText(command []string, dir string) string {
 		text += " (in " + dir + ")"
 	}
 	return oneLine(text)
+}
+
+// recordedSoFar says what an interrupted command has left in the ledger.
+func recordedSoFar(runs int) string {
+	if runs == 0 {
+		return "nothing was recorded"
+	}
+	return "recorded " + words.PlainPlural(runs, "run") + " before that, and nothing of the unfinished one"
 }

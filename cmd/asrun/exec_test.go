@@ -1,23 +1,37 @@
 package main
 
 import (
+	"slices"
 	"strings"
 	"testing"
 )
 
 func TestLiveTextIsTheSameHoweverItIsSplit(t *testing.T) {
-	const printed, want = "\x1b[1;31m✓ é\x1b[0m\r\n\x1b[2J\r\xff€\x1b", "✓ é\n\\x1b[2J\\r\ufffd€\\x1b\n"
-	for size := 1; size <= len(printed); size++ {
-		var shown strings.Builder
-		live := liveText{to: &shown}
-		for rest := printed; rest != ""; rest = rest[min(size, len(rest)):] {
-			if _, err := live.Write([]byte(rest[:min(size, len(rest))])); err != nil {
-				t.Fatal(err)
+	const printed = "\x1b[1;31m✓ é\x1b[0m\r\n[sandbox]/a.go [sand\x1b[2J\x1b]0;t\a\r\xff€\x1b[8m\x1b"
+	for colour, want := range map[bool]string{
+		false: "✓ é\n/p/a.go [sand\\x1b[2J\\x1b]0;t\\a\\r\ufffd€\\x1b\n",
+		true:  "\x1b[1;31m✓ é\x1b[0m\n/p/a.go [sand\\x1b[2J\\x1b]0;t\\a\\r\ufffd€\x1b[8m\\x1b\n\x1b[0m",
+	} {
+		for size := 1; size <= len(printed); size++ {
+			var shown strings.Builder
+			live := liveText{to: &shown, root: "/p", look: stream{colour: colour}}
+			for piece := range slices.Chunk([]byte(printed), size) {
+				if _, err := live.Write(piece); err != nil {
+					t.Fatal(err)
+				}
+			}
+			if err := live.Close(); err != nil || shown.String() != want {
+				t.Errorf("in pieces of %d: got %q, %v", size, shown.String(), err)
 			}
 		}
-		if err := live.Close(); err != nil || shown.String() != want {
-			t.Errorf("in pieces of %d: got %q, %v", size, shown.String(), err)
-		}
+	}
+}
+
+func TestResultsArePainted(t *testing.T) {
+	got := paintResults(stream{colour: true}, "ok a\nnot ok b\n1 failed, 2 passed, 3 skipped, 0 failed, looks ok\n", true)
+	got = strings.NewReplacer("\x1b[31m", "R<", "\x1b[32m", "G<", "\x1b[33m", "Y<", "\x1b[0m", ">").Replace(got)
+	if got != "G<ok> a\nR<not ok> b\nR<1 failed>, G<2 passed>, Y<3 skipped>, 0 failed, looks ok\n" {
+		t.Errorf("got %q", got)
 	}
 }
 

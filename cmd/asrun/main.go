@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -70,7 +71,7 @@ func (a *app) finish(ctx context.Context, err error) int {
 	case err == nil:
 		return exitDone
 	case ctx.Err() != nil:
-		a.notef("asrun: interrupted")
+		a.notef("%s", strings.TrimSuffix("asrun: interrupted; "+a.ifInterrupted, "; "))
 		return exitInterrupted
 	case !errors.Is(err, errRefuted):
 		a.notef("%s %s", a.err.paint(red, "asrun:"), plainText(err.Error()))

@@ -33,7 +33,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 				return err
 			}
 			var finish func() error
-			opts.Suite, finish = a.watch(opts.Suite)
+			opts.Suite, finish = a.watch(p, opts.Suite)
 			opts.Show = a.printReplayPlan
 			replayed, err := replay.Run(cmd.Context(), p, args[0], opts, a.host())
 			if err = errors.Join(err, finish()); err != nil {

@@ -40,8 +40,9 @@ variant did what its fixture expects of it.`,
 				opts.Each = a.printJudged
 			}
 			var finish func() error
-			opts.Suite, finish = a.watch(opts.Suite)
+			opts.Suite, finish = a.watch(p, opts.Suite)
 			ran, err := execute.Run(cmd.Context(), p, args, opts)
+			a.ifInterrupted = recordedSoFar(ran.Len())
 			if err = errors.Join(err, finish()); a.json && (err == nil || ran.Len() > 0) {
 				err = errors.Join(err, a.printJSON(runList[execute.Judged]{ran.All()}))
 			}
@@ -87,7 +88,6 @@ func parseShard(text string) (execute.Shard, error) {
 
 // printJudged prints a run as soon as it is recorded: one line, and then its failures.
 func (a *app) printJudged(run execute.Judged) {
-	const mostFailures = 10
 	cells := a.out.summaryRow(run.Summary)
 	switch {
 	case !run.Expect.Met && run.Expect.Verdict == evidence.VerdictFailed:
@@ -96,10 +96,16 @@ func (a *app) printJudged(run execute.Judged) {
 		cells[3] += a.out.paint(green, ", as expected")
 	}
 	a.printf("%s", strings.Join(cells, "  "))
-	failed := slices.DeleteFunc(slices.Clone(run.Assertions), func(t *evidence.Assertion) bool { return t.Status != evidence.StatusFailed })
+	a.printFailures(run.ID, slices.DeleteFunc(slices.Clone(run.Assertions), func(t *evidence.Assertion) bool { return t.Status != evidence.StatusFailed }))
+	_ = a.flush() // a failed write shows again at the end
+}
+
+// printFailures prints the first of a run's failed assertions, briefly.
+func (a *app) printFailures(id string, failed []*evidence.Assertion) {
+	const mostFailures = 10
 	for i, t := range failed {
 		if i == mostFailures {
-			a.printf("  %s", a.out.paint(dim, fmt.Sprintf("… and %d more: `asrun show %s --all` has them", len(failed)-i, evidence.Short(run.ID))))
+			a.printf("  %s", a.out.paint(dim, fmt.Sprintf("… and %d more: `asrun show %s --all` has them", len(failed)-i, evidence.Short(id))))
 			break
 		}
 		a.printAssertionLine(t)
@@ -108,7 +114,6 @@ func (a *app) printJudged(run execute.Judged) {
 	if len(failed) > 0 {
 		a.printf("")
 	}
-	_ = a.flush() // a failed write shows again at the end
 }
 
 // concludeRun says which variants and suites did not do what was expected of them.

@@ -26,6 +26,8 @@ type finder struct {
 	longest         int
 	// encoded is the base64 of the known secrets.
 	encoded []string
+	// known is the known secrets, in all their spellings.
+	known []string
 }
 
 const filterBits = 15
@@ -64,7 +66,8 @@ func newFinder(environ, patterns, allow []string) (*finder, error) {
 		f.add(rule{key, f.matchBase64})
 	}
 	secrets := credentials(environ)
-	for _, secret := range spellings(secrets) {
+	f.known = spellings(secrets)
+	for _, secret := range f.known {
 		f.addText(secret, certain)
 	}
 	f.encoded = base64Spellings(secrets)

@@ -2,13 +2,19 @@ package redact
 
 import (
 	"bytes"
+	"cmp"
 	"io"
+	"regexp"
 	"strings"
+	"sync"
+
+	"github.com/asrun-dev/asrun/internal/ansi"
 )
 
 // Live returns a writer that passes text on to w without its secrets, a line at
 // a time. A line waits for the next only where a private key or the base64 of a
-// secret may go on there. Close writes the rest, and does not close w.
+// secret may go on there, and progress dots do not wait for their line's end.
+// Close writes the rest, and does not close w.
 func (r *Redactor) Live(w io.Writer) io.WriteCloser {
 	if r == nil {
 		return nopCloser{w}
@@ -39,7 +45,10 @@ type liveWriter struct {
 func (w *liveWriter) Write(data []byte) (int, error) {
 	const lineEnds = "\r\n"
 	if !bytes.ContainsAny(data, lineEnds) {
-		return w.writer.Write(data) // which holds back only so much of an endless line
+		if _, err := w.writer.Write(data); err != nil { // which holds back only so much of an endless line
+			return len(data), err
+		}
+		return len(data), w.flushProgress()
 	}
 	w.window = append(w.window, data...)
 	end := bytes.LastIndexAny(w.window, lineEnds) + 1
@@ -48,7 +57,33 @@ func (w *liveWriter) Write(data []byte) (int, error) {
 	}
 	err := w.flush(end)
 	w.dropWritten()
-	return len(data), err
+	return len(data), cmp.Or(err, w.flushProgress())
+}
+
+// progress is an unfinished line of a runner's marks, up to a dot, with pytest's name of the file before them.
+var progress = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^([\w./-]+\.py )?[.sxXFE]*\.$`) })
+
+// flushProgress writes the unfinished line if it is progress that no secret can
+// grow out of. No token's shape starts so, but a pattern of the user's might.
+func (w *liveWriter) flushProgress() error {
+	const longest = 4096
+	tail := w.window[max(0, len(w.window)-longest):]
+	start := bytes.LastIndexAny(tail, "\r\n") + 1
+	if len(w.patterns) > 0 || len(tail)-start == longest || len(w.window)-w.done > len(tail)-start {
+		return nil // the last is where earlier lines are held
+	}
+	line := ansi.StripColour(string(tail[start:]))
+	if !progress().MatchString(line) {
+		return nil
+	}
+	for _, secret := range w.finder.known {
+		for n := range min(len(secret), len(line)) {
+			if strings.HasSuffix(line, secret[:n+1]) {
+				return nil
+			}
+		}
+	}
+	return w.flush(len(w.window))
 }
 
 // matchOpenKey matches a private key whose last line may be yet to come.

@@ -57,3 +57,32 @@ func TestLiveOutputDoesNotWait(t *testing.T) {
 		t.Errorf("of an endless line, %d bytes were shown: %v", shown.Len(), err)
 	}
 }
+
+func TestOnlyHarmlessProgressIsShownBeforeItsLineEnds(t *testing.T) {
+	const key = "-----BEGIN " + "PRIVATE KEY-----\n"
+	for _, test := range []struct {
+		pieces, patterns []string
+		want             string
+	}{
+		{pieces: []string{"one\ntests/test_a.py ", ".", "F", "\x1b[32m.\x1b[0m", "s"}, want: "one\ntests/test_a.py .F\x1b[32m.\x1b[0m"},
+		{pieces: []string{"..", ".ghp_"}, want: ".."},
+		{pieces: []string{"some words."}},
+		{pieces: []string{"EXE."}},
+		{pieces: []string{"EXE.", "orchard-77\n"}, want: Mark + "\n"},
+		{pieces: []string{key, "."}},
+		{pieces: []string{".."}, patterns: []string{`\.\.\d+`}},
+	} {
+		r, err := New([]string{"A_TOKEN=EXE.orchard-77"}, test.patterns)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var shown strings.Builder
+		live := r.Live(&shown)
+		for _, piece := range test.pieces {
+			_, _ = io.WriteString(live, piece)
+		}
+		if shown.String() != test.want {
+			t.Errorf("%q: got %q", test.pieces, shown.String())
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 // ReadBack returns a run's header and assertions from the ledger, where they are
 // redacted. keep, if set, says which assertions are wanted.
 func ReadBack(ctx context.Context, p *project.Project, id string, keep func(*evidence.Assertion) bool) (*evidence.Run, []*evidence.Assertion, error) {
-	view, err := p.View(ctx)
+	view, err := p.View(context.WithoutCancel(ctx)) // a run that is on disk must be reported, even after Ctrl-C
 	if err != nil {
 		return nil, nil, err
 	}

@@ -48,7 +48,7 @@ func (s *Suite) Prepare(ctx context.Context, p *project.Project, tree *source.Tr
 	c := &testcmd.Command{
 		Args: s.Command, Root: disk.RealPath(p.Dir), Dir: s.Dir, Reports: s.Reports, Only: s.Only, Values: s.Values,
 		Env: env, Read: read, Write: write, Network: s.Access.Network || s.Own.Network, Hide: p.OwnPaths(project.OwnSecrets),
-		Limits: s.Limits, Warn: func(text string) { p.Warnf("%s", text) },
+		Limits: s.Limits, Advice: s.advice, Warn: func(text string) { p.Warnf("%s", text) },
 	}
 	if tree != nil {
 		return &Prepared{c, tree, variables}, putOn(ctx, c, tree)

@@ -155,13 +155,13 @@ func (o *observation) explain(ctx context.Context, runs []keys.Recorded) (*Obser
 		observed.Runs = append(observed.Runs, recorded)
 	}
 	if !observed.Passed() {
-		observed.Hints = o.hints()
+		observed.Hints = o.hints(saidBy(observed.Runs)...)
 	}
 	return observed, nil
 }
 
-func (o *observation) hints() []string {
-	hints := o.out.Hints(len(o.out.Reports) > 0 && o.unreadable == nil)
+func (o *observation) hints(failures ...string) []string {
+	hints := o.out.Hints(len(o.out.Reports) > 0 && o.unreadable == nil, failures...)
 	for i, hint := range hints { // they quote the output
 		hints[i], _ = o.project.Redactor.Text(hint)
 	}

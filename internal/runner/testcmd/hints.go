@@ -10,85 +10,152 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/asrun-dev/asrun/internal/ansi"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 )
 
 const mostHintsOfAKind = 3
 
-// Hints reads a failed command's output for signs that it lacked something
-// which the sandbox keeps out, and says which setting lets that in. They are
-// guesses, for the terminal and not for the record. reported says whether the
-// command gave a report that could be read.
-func (o *Outcome) Hints(reported bool) []string {
+// Hints looks for signs that a failed command lacked something which the sandbox
+// keeps out, and says which setting lets that in. They are guesses, for the
+// terminal and not for the record. reported says whether the command gave a report
+// that could be read. failures, if there are any, is what the failed tests said: it
+// is read in place of stdout, where tests that passed may have printed anything.
+func (o *Outcome) Hints(reported bool, failures ...string) []string {
 	c, r := o.command, o.Result
-	output := string(r.Stdout.Bytes()) + "\n" + string(r.Stderr.Bytes())
-	lower := strings.ToLower(output)
-	says := func(phrases ...string) bool {
-		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+	if len(failures) == 0 {
+		failures = []string{string(r.Stdout.Bytes())}
 	}
-	var hints []string
-	if r.Exceeded != "" {
-		hints = append(hints, "To give the command more, raise `limits: {exec: …}` in asrun.yaml.")
-	}
-	if says("goproxy=off", "enotcached") {
-		hints = append(hints, "A dependency is not on this machine. Install it outside asrun, or allow the network with `exec: {network: true}` in asrun.yaml.")
-	} else if o.Guarantees.Has(sandbox.GuardNetwork) && says("network is unreachable", "enetunreach", "eai_again", "enotfound ",
-		"name resolution", "could not resolve", "no such host", "connection refused", "econnrefused", "socket: operation not permitted", "connect eperm") {
-		hints = append(hints, "The sandbox has no network, not even to this machine's own ports. `exec: {network: true}` in asrun.yaml allows it.")
-	}
-	if o.Guarantees.Has(sandbox.GuardReadOnly) && says("read-only file system", "erofs", "permission denied", "eacces") {
-		hints = append(hints, "Only the copy of the project and temporary folders can be written. Name other paths under `exec: {write: […]}` in asrun.yaml.")
-	}
+	output := ansi.StripColour(strings.Join(failures, "\n") + "\n" + string(r.Stderr.Bytes()))
+	hints := slices.Concat(o.limitHints(), o.networkHints(output))
 	if i := slices.IndexFunc(c.Stale, func(name string) bool {
 		return !slices.Contains(c.Reports, name) && strings.Contains(output, path.Base(name))
 	}); i >= 0 {
-		hints = append(hints, fmt.Sprintf("%s matches --report, so it was left out of the copy as an old report. If the tests read it, narrow the pattern.", c.Stale[i]))
+		hints = append(hints, fmt.Sprintf("%s matches the pattern for reports, so it was left out of the copy as an old one. If the tests read it, narrow the pattern.", c.Stale[i]))
+	}
+	unwritable := o.unwritable(output)
+	for _, name := range unwritable {
+		hints = append(hints, fmt.Sprintf("%s cannot be written from the sandbox. To allow that, %s.", name, advice(c, "write", name)))
 	}
 	for _, name := range o.missingFiles(output) {
-		hints = append(hints, fmt.Sprintf("%s is on this machine but not in the sandbox. `exec: {read: [%[1]s]}` in asrun.yaml lets it in.", name))
+		if !slices.Contains(unwritable, name) {
+			hints = append(hints, missingFileHint(c, name))
+		}
 	}
 	for _, name := range missingVariables(c, output) {
-		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. `exec: {env: [%[1]s]}` in asrun.yaml passes it on.", name))
+		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. To pass it on, %s.", name, advice(c, "env", name)))
 	}
-	switch {
-	case reported || len(hints) > 0:
-	case o.Suite == "" && len(c.Reports) == 0:
-		hints = append(hints, "asrun does not know this command, and so read its stdout. If it writes a report file, name that with --report GLOB.")
-		fallthrough
-	case r.ExitCode != 0:
-		hints = append(hints, "The sandbox has only the files that git lists, and none of your variables: `exec: {env, read, write, network}` in asrun.yaml lets more in.")
+	// A command that failed with no report most likely says why itself.
+	if !reported && len(hints) == 0 && r.ExitCode == 0 && o.Suite == "" && len(c.Reports) == 0 && c.Only == "" {
+		hints = append(hints, fmt.Sprintf("No known runner ran, and stdout holds no report. If the command writes one, %s. If it has none, %s.",
+			advice(c, "report", "GLOB"), advice(c, "report", "exit-code")))
 	}
 	return hints
 }
 
-// missingFiles returns the paths in output that the host has and the sandbox had not.
-func (o *Outcome) missingFiles(output string) []string {
+func advice(c *Command, key, value string) string {
+	if c.Advice != nil {
+		return c.Advice(key, value)
+	}
+	return fmt.Sprintf("set %s to %s", key, value)
+}
+
+func missingFileHint(c *Command, name string) string {
+	return fmt.Sprintf("%s is on this machine but not in the sandbox. To let it in, %s.", name, advice(c, "read", name))
+}
+
+// notStarted says why the command did not start, and how to let its program in if this machine has it.
+func (o *Outcome) notStarted() error {
+	c, program := o.command, o.command.Args[0]
+	err := fmt.Errorf("%s could not be started in the sandbox: %s", program, o.Result.StartError)
+	if !filepath.IsAbs(program) && strings.Contains(program, "/") {
+		program = c.Host(c.Dir, program)
+	}
+	if name, ok := o.keptOut(program); ok && filepath.IsAbs(program) {
+		return fmt.Errorf("%w\n%s", err, missingFileHint(c, name))
+	}
+	return fmt.Errorf("%w\nCheck its name, and that it is installed and executable", err)
+}
+
+func (o *Outcome) limitHints() []string {
 	c := o.command
-	complaint := regexp.MustCompile(`(?i)no such file|enoent|not found|cannot find|does not exist|can(not|'t) open|permission denied`)
-	candidate := regexp.MustCompile(`(\[sandbox\])?[\w./@+-]+`)
+	setting, ok := map[sandbox.Guard][2]string{
+		sandbox.GuardTime:      {"timeout", (2 * c.Limits.Time).String()},
+		sandbox.GuardMemory:    {"memory", fmt.Sprintf("%dMiB", c.Limits.Memory>>19)},
+		sandbox.GuardProcesses: {"processes", fmt.Sprint(2 * c.Limits.Processes)},
+	}[o.Result.Exceeded]
+	if !ok {
+		return nil
+	}
+	return []string{fmt.Sprintf("To give the command twice as much, %s.", advice(c, setting[0], setting[1]))}
+}
+
+func (o *Outcome) networkHints(output string) []string {
+	c, lower := o.command, strings.ToLower(output)
+	says := func(phrases ...string) bool {
+		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(lower, phrase) })
+	}
+	switch {
+	case c.Network:
+	case says("goproxy=off", "enotcached", "offline mode", "--offline was specified"):
+		return []string{fmt.Sprintf("A dependency is not on this machine. Install it outside asrun, or %s.", advice(c, "network", "true"))}
+	case o.Guarantees.Has(sandbox.GuardNetwork) && says("network is unreachable", "enetunreach", "eai_again", "enotfound ", "name resolution",
+		"could not resolve host", "no such host", "connection refused", "econnrefused", "socket: operation not permitted", "connect eperm"):
+		return []string{fmt.Sprintf("The sandbox has no network, not even to this machine's own ports. If the tests need it, %s.", advice(c, "network", "true"))}
+	}
+	return nil
+}
+
+// pathsIn returns what cure makes of the paths on the lines that complain. It is given them as the host's.
+func (o *Outcome) pathsIn(output, complaint string, cure func(host string) (string, bool)) []string {
+	c, complains := o.command, regexp.MustCompile("(?i)"+complaint)
+	candidate := regexp.MustCompile(`(\[sandbox\])?[\w./@+-]+[:'"]?`)
 	var found []string
 	for line := range strings.Lines(output) {
-		if len(found) >= mostHintsOfAKind || !complaint.MatchString(line) {
+		if len(found) >= mostHintsOfAKind || !complains.MatchString(line) {
 			continue
 		}
 		for _, word := range candidate.FindAllString(line, 50) {
-			word = strings.TrimRight(word, ".")
-			if word == "" {
+			// A bare word of the sentence may happen to be the name of an ignored folder.
+			if word = strings.TrimRight(word, "."); !strings.ContainsAny(word, `./:'"`) {
 				continue
 			}
-			host := word
-			if rel, ok := strings.CutPrefix(word, "[sandbox]/"); ok {
+			host := strings.TrimRight(word, `:'"`)
+			if rel, ok := strings.CutPrefix(host, "[sandbox]/"); ok {
 				host = c.Host(rel)
-			} else if !filepath.IsAbs(word) {
-				host = c.Host(c.Dir, word)
+			} else if !filepath.IsAbs(host) {
+				host = c.Host(c.Dir, host)
 			}
-			if name, ok := o.keptOut(host); ok && !slices.Contains(found, name) {
+			if name, ok := cure(host); ok && !slices.Contains(found, name) {
 				found = append(found, name)
 			}
 		}
 	}
 	return found[:min(len(found), mostHintsOfAKind)]
+}
+
+// missingFiles returns the paths in output that the host has and the sandbox had not.
+func (o *Outcome) missingFiles(output string) []string {
+	return o.pathsIn(output, `no such file|enoent|not found|cannot find|does not exist|can(not|'t) open|permission denied`, o.keptOut)
+}
+
+// unwritable returns the paths that were let in for reading, and that output says could not be written.
+func (o *Outcome) unwritable(output string) []string {
+	c := o.command
+	return o.pathsIn(output, `read-only file system|erofs|permission denied|eacces`, func(host string) (string, bool) {
+		i := slices.IndexFunc(c.Read, func(dir string) bool { return disk.IsUnder(dir, host) })
+		if i < 0 || !o.Guarantees.Has(sandbox.GuardReadOnly) {
+			return "", false
+		}
+		for !disk.Exists(host) && len(host) > len(c.Read[i]) {
+			host = filepath.Dir(host)
+		}
+		if rel, ok := c.InProject(host); ok {
+			return rel, true
+		}
+		return host, true
+	})
 }
 
 // keptOut reports whether a host path exists and was not in the sandbox, and how to name it.
@@ -107,11 +174,12 @@ func (o *Outcome) keptOut(host string) (string, bool) {
 	return host, o.Guarantees.Has(sandbox.GuardFiles) && !slices.ContainsFunc([]string{"/usr", "/bin", "/sbin", "/lib", "/dev", "/proc"}, holdsHost)
 }
 
-// missingVariables returns the host's variables that output names and that were not passed on.
+// missingVariables returns the host's variables that output misses and that were not passed on.
 func missingVariables(c *Command, output string) []string {
 	var found []string
-	for _, name := range regexp.MustCompile(`\b[A-Z][A-Z0-9_]{3,}\b`).FindAllString(output, -1) {
-		passed := slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANG", "GOPROXY", "GOFLAGS", "GOROOT", "GOPATH", "CGO_ENABLED", "VIRTUAL_ENV"}, name) ||
+	complaints := regexp.MustCompile(`(?im)^.*(\bset\b|unset|unbound|missing|require|\bneed|undefined|not defined|not found|not present|notpresent|empty|keyerror|\benv|\bno ).*$`).FindAllString(output, -1)
+	for _, name := range regexp.MustCompile(`\b[A-Z][A-Z0-9_]{3,}\b`).FindAllString(strings.Join(complaints, "\n"), -1) {
+		passed := slices.Contains([]string{"PATH", "HOME", "TMPDIR", "LANG", "TERM", "GOPROXY", "GOFLAGS", "GOROOT", "GOPATH", "CGO_ENABLED", "VIRTUAL_ENV"}, name) ||
 			slices.ContainsFunc(c.Env, func(pair string) bool { return strings.HasPrefix(pair, name+"=") })
 		if os.Getenv(name) != "" && !passed && !slices.Contains(found, name) && len(found) < mostHintsOfAKind {
 			found = append(found, name)

@@ -8,7 +8,6 @@ package testcmd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -111,10 +110,10 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 			return nil, err
 		}
 	}
-	if out.Result.StartError != "" {
-		return nil, &sandbox.RefusedError{Err: fmt.Errorf("%s could not be started in the sandbox: %s\nOnly files that git lists are copied: name others under `exec: {read: […]}` in asrun.yaml", c.Args[0], out.Result.StartError)}
-	}
 	out.Guarantees = box.Enforced()
+	if out.Result.StartError != "" {
+		return nil, &sandbox.RefusedError{Err: out.notStarted()}
+	}
 	out.gather(reports, found)
 	if found.Tool != nil {
 		out.Runtime = p.Runtimes[found.Tool.Toolchain.Name]

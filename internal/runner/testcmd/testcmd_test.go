@@ -64,9 +64,9 @@ func TestHintsNameTheSettingThatCures(t *testing.T) {
 		args []string
 		cure func(*testcmd.Command)
 	}{
-		"exec: {env: [DATABASE_NAME]}": {[]string{"sh", "-c", ": ${DATABASE_NAME?}"}, func(c *testcmd.Command) { c.Env = []string{"DATABASE_NAME=x"} }},
-		"exec: {read: [ignored/data]}": {[]string{"cat", "ignored/data"}, func(c *testcmd.Command) { c.Read = []string{c.Host("ignored/data")} }},
-		"exec: {network: true}":        {[]string{testenv.Program(t, "node"), "-e", dial}, func(c *testcmd.Command) { c.Network = true }},
+		"env to DATABASE_NAME": {[]string{"sh", "-c", ": ${DATABASE_NAME?}"}, func(c *testcmd.Command) { c.Env = []string{"DATABASE_NAME=x"} }},
+		"read to ignored/data": {[]string{"cat", "ignored/data"}, func(c *testcmd.Command) { c.Read = []string{c.Host("ignored/data")} }},
+		"network to true":      {[]string{testenv.Program(t, "node"), "-e", dial}, func(c *testcmd.Command) { c.Network = true }},
 	} {
 		c := suitetest.Command(t, nil, test.args...)
 		suitetest.Write(t, c.Root, files{"ignored/data": "x"})

@@ -50,6 +50,8 @@ type Command struct {
 	// Stdout and Stderr get the output as it comes. Warn is told what was left out.
 	Stdout, Stderr io.Writer
 	Warn           func(string)
+	// Advice, if set, words how to give a setting of a suite a value, as in "add `--env TZ`".
+	Advice func(key, value string) string
 }
 
 // Only names the one source of a command's result.
@@ -85,7 +87,7 @@ func (c *Command) checkProgram() error {
 	name, _, assigns := strings.Cut(program, "=")
 	switch {
 	case assigns && !strings.ContainsAny(name, ` /\`):
-		return fmt.Errorf("no shell reads the command, so %s=… sets no variable: put `env` before it, or use `exec: {env: […]}` in asrun.yaml", name)
+		return fmt.Errorf("no shell reads the command, so %s=… sets no variable: put `env` before it, or use --env", name)
 	case strings.Contains(program, " ") && !filepath.IsAbs(program) && !disk.Exists(c.Host(c.Dir, program)):
 		return fmt.Errorf("%q is taken for one program's name: remove the quotes around it, or put `sh -c` before it", program)
 	}
