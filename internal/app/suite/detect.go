@@ -26,10 +26,11 @@ type Detected struct {
 }
 
 var (
-	// manifests make a folder a project of its own.
-	manifests = []string{
-		"go.mod", "package.json", "pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini", "requirements.txt", "Cargo.toml",
-		"pom.xml", "build.gradle", "build.gradle.kts", "CMakeLists.txt", "Makefile.PL", "Build.PL", "cpanfile",
+	// manifests make a folder a project of its own, in a language.
+	manifests = map[string]string{
+		"go.mod": "go", "package.json": "node", "Cargo.toml": "rust", "CMakeLists.txt": "c", "pom.xml": "jvm", "build.gradle": "jvm", "build.gradle.kts": "jvm",
+		"pyproject.toml": "python", "setup.py": "python", "setup.cfg": "python", "pytest.ini": "python", "tox.ini": "python", "requirements.txt": "python",
+		"settings.gradle": "jvm", "settings.gradle.kts": "jvm", "Makefile.PL": "perl", "Build.PL": "perl", "cpanfile": "perl",
 	}
 	// asides are folders whose projects are samples, data or someone else's.
 	asides = []string{
@@ -47,9 +48,15 @@ func Detect(ctx context.Context, p *project.Project) ([]Detected, error) {
 	all := testcmd.Command{Root: disk.RealPath(p.Dir), Files: checkout.Files(), Warn: func(string) {}}
 	detected := []Detected{}
 	above := map[string][]tool.Suite{}
-	for _, dir := range projectFolders(all.Files) {
+	dirs := projectFolders(all.Files)
+	for _, dir := range dirs {
 		c := all
 		c.Dir, c.Files = dir, seenFrom(dir, all.Files)
+		for _, below := range dirs {
+			if below != dir && (dir == "." || path.Dir(below) == dir) && !shareLanguage(&all, dir, below) {
+				c.Files = slices.DeleteFunc(c.Files, func(name string) bool { return strings.HasPrefix(name, below+"/") })
+			}
+		}
 		found := slices.DeleteFunc(tool.Detect(&c), func(s tool.Suite) bool {
 			return dir != "." && isCovered(s, slices.Concat(above["."], above[path.Dir(dir)]))
 		})
@@ -70,12 +77,25 @@ func projectFolders(files []string) []string {
 		return part[0] == '.' || part[0] == '_' || slices.Contains(asides, strings.ToLower(part))
 	}
 	for _, name := range files {
-		if dir := path.Dir(name); strings.Count(dir, "/") < 2 && slices.Contains(manifests, path.Base(name)) && !slices.ContainsFunc(strings.Split(dir, "/"), isAside) {
+		if dir := path.Dir(name); strings.Count(dir, "/") < 2 && manifests[path.Base(name)] != "" && !slices.ContainsFunc(strings.Split(dir, "/"), isAside) {
 			dirs = append(dirs, dir)
 		}
 	}
 	slices.Sort(dirs)
 	return append([]string{"."}, slices.Compact(dirs)...)
+}
+
+// shareLanguage reports whether two folders have manifests of one language. If not,
+// the lower is no member of the upper, and its tests must start in its own folder.
+func shareLanguage(c *testcmd.Command, upper, lower string) bool {
+	for a, language := range manifests {
+		for b, other := range manifests {
+			if language == other && c.Has(path.Join(upper, a)) && c.Has(path.Join(lower, b)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // seenFrom returns the files under a folder, and those directly in the folders
