@@ -26,10 +26,11 @@ func isJest(program string, args []string) bool {
 func armJest(p *plan.Plan, found Match) {
 	hookJest(p, found)
 	tellOfCI(p)
-	// This is Jest's default. Its keys hold its own path and the project's, so it is of use only where both stay.
+	// Jest's own default, whose transformed files are worth having.
 	cache, err := filepath.EvalSymlinks(filepath.Join(os.TempDir(), "jest_"+strconv.FormatInt(int64(os.Getuid()), 36)))
-	if err == nil && p.Traits.HostPrograms && p.Traits.WorkAt && usesPackage(p.Command, "jest", "react-scripts") {
-		p.Mount(cache, sandbox.Cache)
-		p.Setenv("ASRUN_JEST_CACHE", cache)
+	if err == nil && p.Traits.HostPrograms && usesPackage(p.Command, "jest", "react-scripts") {
+		const at = sandbox.Tmp + "/jest-cache"
+		p.Spec.Mounts = append(p.Spec.Mounts, sandbox.Mount{Host: cache, At: at, Access: sandbox.Cache})
+		p.Setenv("ASRUN_JEST_CACHE", at)
 	}
 }

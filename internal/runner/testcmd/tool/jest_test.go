@@ -1,6 +1,8 @@
 package tool_test
 
 import (
+	"os"
+	"strconv"
 	"testing"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -64,4 +66,13 @@ func TestJestTellsWhyItFailed(t *testing.T) {
 	// Jest runs the larger file first.
 	early := files{"a.test.js": passing + "// and this makes it larger", "code.js": "", "b.test.js": "test('exits', () => process.exit(0));"}
 	wantProblem(t, suitetest.Run(t, jestProject(t, early, "jest", "-i")), "interrupted")
+}
+
+func TestJestHasTheHostsCache(t *testing.T) {
+	tmp := t.TempDir()
+	suitetest.Write(t, tmp, files{"jest_" + strconv.FormatInt(int64(os.Getuid()), 36) + "/marker": ""})
+	t.Setenv("TMPDIR", tmp)
+	c := jestProject(t, files{"a.test.js": "test('good', () => {});"}, "sh", "-c", `jest && ls "$ASRUN_JEST_CACHE"`)
+	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictPassed, files{"good": "passed"})
+	wantPrinted(t, c, "marker", "haste-map")
 }

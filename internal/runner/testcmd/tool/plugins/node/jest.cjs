@@ -162,7 +162,7 @@ function entry({ testFilePath, testResults, testExecError, failureMessage, numFa
 }
 
 /**
- * Puts the cache where it is outside the sandbox, since its keys depend on that.
+ * Takes the host's cache in place of the default, whose name depends on the user.
  * @param {Config} config
  */
 function withWarmCache(config) {
