@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/asrun-dev/asrun/internal/app/fault"
-	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/sandbox/backends"
 )
 
@@ -39,7 +39,7 @@ var ballast atomic.Value
 
 func main() {
 	backends.Init()
-	testcmd.Init()
+	suite.Init()
 	time.AfterFunc(ballastAfter, func() { ballast.Store(make([]byte, ballastSize)) })
 	a := newApp()
 	ctx := interruptible(a)

@@ -177,3 +177,6 @@ func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backen
 	c.Stdout, c.Stderr = stdout, stderr
 	return testcmd.Run(ctx, backend, c)
 }
+
+// Init must be called at the start of main. In a process that was started as a shim, it never returns.
+func Init() { testcmd.Init() }
