@@ -38,6 +38,6 @@ func eachFile(dir, pattern string, visit func(name string, info fs.FileInfo)) {
 				visit(filepath.Join(dir, name), info)
 			}
 		}
-		return nil //nolint:nilerr // as the first case says
+		return nil
 	})
 }

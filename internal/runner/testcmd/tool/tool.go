@@ -40,9 +40,10 @@ type Tool struct {
 
 var all []*Tool
 
-func register(t *Tool) *Tool {
+// register returns something so that a runner's file can call it at its top level.
+func register(t *Tool) struct{} {
 	all = append(all, t)
-	return t
+	return struct{}{}
 }
 
 // Suite returns the name that the tool's runs are filed under by default.
