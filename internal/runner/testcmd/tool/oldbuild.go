@@ -28,9 +28,9 @@ func oldBuild(call *shim.Call, dir, pattern string) string {
 
 // eachFile visits the regular files whose names below dir match pattern.
 func eachFile(dir, pattern string, visit func(name string, info fs.FileInfo)) {
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, _ error) error {
 		switch {
-		case err != nil: // what cannot be read, the runner cannot have used
+		case entry == nil: // what cannot be read, the runner cannot have used
 		case entry.IsDir() && entry.Name() == "node_modules":
 			return fs.SkipDir
 		case entry.Type().IsRegular() && plan.Matches(pattern, name):

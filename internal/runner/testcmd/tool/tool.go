@@ -41,7 +41,7 @@ type Tool struct {
 var all []*Tool
 
 // register returns something so that a runner's file can call it at its top level.
-func register(t *Tool) struct{} {
+func register(t *Tool) struct{} { //nolint:unparam // as above
 	all = append(all, t)
 	return struct{}{}
 }
