@@ -49,6 +49,15 @@ linters:
             - github.com/asrun-dev/asrun/internal/memfs
             - github.com/asrun-dev/asrun/internal/retry
             - github.com/asrun-dev/asrun/internal/sniff
+        proof:
+          list-mode: lax
+          files: ["${config-path}/internal/proof/**", "!$test"]
+          deny: *ours
+          allow:
+            - github.com/asrun-dev/asrun/evidence$
+            - github.com/asrun-dev/asrun/evidence/compare
+            - github.com/asrun-dev/asrun/internal/headline
+            - github.com/asrun-dev/asrun/internal/words
         source:
           list-mode: lax
           files: ["${config-path}/internal/source/**", "!$test"]
@@ -240,6 +249,17 @@ linters:
         bisect:
           list-mode: lax
           files: ["${config-path}/internal/app/bisect/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/fault
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/sandboxes
+            - github.com/asrun-dev/asrun/internal/app/suite
+            - github.com/asrun-dev/asrun/internal/app/execute
+        prove:
+          list-mode: lax
+          files: ["${config-path}/internal/app/prove/**", "!$test"]
           deny: *use-cases
           allow:
             - github.com/asrun-dev/asrun/internal/app/fault

@@ -34,12 +34,18 @@ type Summary struct {
 	// Source is zero for an imported run, and for one of version 1.
 	Source  SourceSummary `json:"source,omitzero"`
 	Overlay bool          `json:"overlay,omitzero"`
+	// Proof marks the record of a proof, and ForProof an overlay that was made for one.
+	Proof    bool `json:"proof,omitzero"`
+	ForProof bool `json:"forProof,omitzero"`
 	// ExitCodeOnly says that the command gave no report, and only its exit code was judged.
 	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
 
 // Series returns the run's series, which is empty where only the receipt is known.
 func (s Summary) Series() Series { return Series{s.Suite, s.Variant, s.Label} }
+
+// OfProof reports whether this is a proof or an overlay of one. Neither says anything of a series or a commit.
+func (s Summary) OfProof() bool { return s.Proof || s.ForProof }
 
 // HasContent reports whether the source has more of the run than its receipt.
 func (s Summary) HasContent() bool { return !s.Withheld && !s.Pruned }
@@ -66,7 +72,7 @@ func (r Receipt) Summary(index int64) Summary {
 	return Summary{
 		ID: r.ID, Index: index, SeriesHash: r.Series, Origin: r.Origin, Verdict: r.Verdict, Fingerprint: r.Fingerprint,
 		Commit: r.Commit, Dirty: r.Dirty, Counts: r.Counts, RecordedAt: r.Time, Withheld: true, Groups: r.Groups,
-		Source: SourceSummary{SourceDigests: r.Source}, Overlay: r.Overlay, ExitCodeOnly: r.ExitCodeOnly,
+		Source: SourceSummary{SourceDigests: r.Source}, Overlay: r.Overlay, ExitCodeOnly: r.ExitCodeOnly, Proof: r.Proof, ForProof: r.ForProof,
 	}
 }
 

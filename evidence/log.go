@@ -45,6 +45,9 @@ type Receipt struct {
 type Circumstances struct {
 	Source  SourceDigests `json:"source,omitzero"`
 	Overlay bool          `json:"overlay,omitzero"`
+	// Proof is set for the record of a proof, and ForProof for an overlay that was made for one.
+	Proof    bool `json:"proof,omitzero"`
+	ForProof bool `json:"forProof,omitzero"`
 	// Job is set for the work of a model: an explorer's job, or an attempt at a fix.
 	Job          bool        `json:"job,omitzero"`
 	Declared     Declaration `json:"declared,omitzero"`
@@ -59,6 +62,7 @@ type Circumstances struct {
 // Circumstances returns what the header says of them, in any version.
 func (r *Run) Circumstances() Circumstances {
 	c := Circumstances{Overlay: r.Overlay != nil, Job: r.Model != nil, Declared: r.Declared, ExitCodeOnly: r.ExitCodeOnly}
+	c.Proof, c.ForProof = r.Proof != nil, r.ForProof
 	if r.Source != nil {
 		c.Source = r.Source.SourceDigests
 	}

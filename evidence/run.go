@@ -63,6 +63,9 @@ type Run struct {
 	Environment Environment `json:"environment"`
 	// Model is set when a model, or a stand-in for one, took part.
 	Model *Model `json:"model,omitzero"`
+	// Proof is set in the record of a proof, which ran nothing itself. ForProof marks an overlay that was made for one.
+	Proof    *Proof `json:"proof,omitzero"`
+	ForProof bool   `json:"forProof,omitzero"`
 	// Confirms is the finding that this run confirms, provided that Expect is met.
 	Confirms *FindingID `json:"confirms,omitzero"`
 	// Redactions is the number of secrets replaced, in the record and its files.
@@ -179,10 +182,10 @@ func ParseRun(header []byte) (*Run, error) {
 }
 
 func (r *Run) validate() error {
-	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource()); err != nil {
+	if err := errors.Join(r.Validate(), r.Receipt().validate(), r.validateModel(), r.validateSource(), r.validateProof()); err != nil {
 		return err
 	}
-	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Invocation != nil || r.Declared != "" || r.ExitCodeOnly || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
+	if r.Version == 1 && (r.Source != nil || r.Overlay != nil || r.Proof != nil || r.Invocation != nil || r.Declared != "" || r.ExitCodeOnly || r.Warnings != nil || r.Expect != nil && r.Expect.Overridden) {
 		return errNewerKeys
 	}
 	if r.Version == 1 && slices.ContainsFunc(r.Reports, func(report Report) bool { return report.GuessedEncoding != "" }) {
@@ -197,7 +200,7 @@ func (r *Run) validate() error {
 	if want := Decide(r); r.Verdict != want {
 		return fmt.Errorf("the verdict is %s, but its counts, problems and exit code give %s", r.Verdict, want)
 	}
-	if r.Origin == OriginJudged && r.Verdict != VerdictError && (r.Contract == nil || r.Scheme != SchemeFixture) {
+	if r.Origin == OriginJudged && r.Proof == nil && r.Verdict != VerdictError && (r.Contract == nil || r.Scheme != SchemeFixture) {
 		return errors.New("a judged run has no contract")
 	}
 	if r.Expect != nil && r.Expect.Met && r.Expect.Verdict != r.Verdict {
@@ -234,7 +237,7 @@ func (r *Run) Blobs() []Blob {
 	if r.Source != nil && r.Source.TestFiles != nil {
 		all = append(all, *r.Source.TestFiles)
 	}
-	all = append(all, r.Model.blobs()...)
+	all = append(all, slices.Concat(r.Model.blobs(), r.Proof.blobs())...)
 	seen := make(map[Blob]bool, len(all))
 	return slices.DeleteFunc(all, func(b Blob) bool {
 		repeated := seen[b]

@@ -104,6 +104,8 @@ type Invocation struct {
 	Reports []string `json:"reports,omitempty"`
 	// Retries says that cases of one name were read as attempts at one test.
 	Retries bool `json:"retries,omitzero"`
+	// Values says that the checks of passing tests were asked for.
+	Values bool `json:"values,omitzero"`
 }
 
 // A Declaration says whether a run of a declared suite ran the declared command.

@@ -2,8 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -77,10 +75,8 @@ Kinds: ` + changes.Gate(compare.Kinds()[:5]).String() + ",\n" + changes.Gate(com
 // gate checks the flags, and returns the kinds that fail.
 func (f diffFlags) gate(json bool) (changes.Gate, error) {
 	switch {
-	case f.format != "text" && f.format != "markdown":
-		return nil, fmt.Errorf("there is no format %q: use text or markdown", f.format)
-	case f.format == "markdown" && json:
-		return nil, errors.New("give one of --json and --format markdown")
+	case checkFormat(f.format, json) != nil:
+		return nil, checkFormat(f.format, json)
 	}
 	return changes.ParseGate(f.failOn)
 }

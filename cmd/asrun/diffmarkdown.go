@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,11 +24,13 @@ const (
 type markdown struct {
 	strings.Builder
 	room int
+	// whole is the command that shows what there was no room for.
+	whole string
 }
 
 // diffMarkdown returns a diff for a pull request, in under 65,000 bytes.
 func diffMarkdown(d changes.Gated) string {
-	m := &markdown{room: markdownLists}
+	m := &markdown{room: markdownLists, whole: "asrun diff --all"}
 	verdict := "✅ Passed"
 	if !d.OK {
 		verdict = "❌ Failed"
@@ -56,7 +59,7 @@ func (m *markdown) list(name string, n int, open bool, item func(int) string) {
 	for i := range n {
 		text := item(i)
 		if len(text) > m.room {
-			fmt.Fprintf(m, "- … and %d more: `asrun diff --all` shows them\n", n-i)
+			fmt.Fprintf(m, "- … and %d more: `%s` shows them\n", n-i, m.whole)
 			return
 		}
 		m.room -= len(text)
@@ -98,9 +101,7 @@ func markdownChange(c compare.Change, withSeries, withFacts bool) string {
 
 // codeSpan returns text on one line, cut to size, between more backticks than it holds in a row.
 func codeSpan(text string) string {
-	if short := fmt.Sprintf("%.*s", longestSpan, text); short != text {
-		text = short + "…"
-	}
+	text = cutTo(text, longestSpan)
 	if strings.TrimSpace(text) == "" {
 		text = string(evidence.StringValue(text))
 	}
@@ -124,4 +125,15 @@ func fromHeadline(message string) string {
 	squeeze := func(text string) string { return strings.Join(strings.Fields(text), " ") }
 	whole := squeeze(message)
 	return whole[max(0, strings.Index(whole, squeeze(headline.Of(message)))):]
+}
+
+// checkFormat checks a --format that may be text or markdown.
+func checkFormat(format string, json bool) error {
+	switch {
+	case format != "text" && format != "markdown":
+		return fmt.Errorf("there is no format %q: use text or markdown", format)
+	case format == "markdown" && json:
+		return errors.New("give one of --json and --format markdown")
+	}
+	return nil
 }

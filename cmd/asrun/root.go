@@ -65,6 +65,7 @@ Exit codes: 0 done; 1 the evidence says no; 2 refused, nothing recorded;
 		a.diffCommand(),
 		a.historyCommand(),
 		a.flakyCommand(),
+		a.proveCommand(),
 		a.bisectCommand(),
 	)
 	group("Publish",

@@ -71,3 +71,11 @@ func (t *terminal) printTable(indent string, rows [][]string) {
 		t.printf("%s%s", indent, strings.TrimRight(line.String(), " "))
 	}
 }
+
+// cutTo keeps so many characters of a text, and marks the cut.
+func cutTo(text string, most int) string {
+	if short := fmt.Sprintf("%.*s", most, text); short != text {
+		return short + "…"
+	}
+	return text
+}

@@ -48,7 +48,7 @@ func runStatement(r *evidence.Run) statement {
 			Verdict: r.Verdict, Origin: r.Origin, Counts: &r.Counts,
 		},
 	}
-	if r.Commit != nil && !r.Commit.Dirty && r.Overlay == nil {
+	if r.Commit != nil && !r.Commit.Dirty && r.Overlay == nil && r.Proof == nil {
 		st.Subject = append(st.Subject, resource{"commit", map[string]string{"gitCommit": r.Commit.ID}})
 	}
 	if r.Verdict == evidence.VerdictPassed {

@@ -62,3 +62,12 @@ func (r *Repo) revList(ctx context.Context, ids ...string) ([]*evidence.Commit, 
 	}
 	return commits, err
 }
+
+// Trailers returns the values of one trailer, such as Signed-off-by, in the commits of [Repo.Between].
+func (r *Repo) Trailers(ctx context.Context, from, to, key string) ([]string, error) {
+	if fullID(from) == "" || fullID(to) == "" {
+		return nil, fmt.Errorf("%q or %q %w", from, to, ErrUnknownRev)
+	}
+	out, err := r.output(ctx, "", "log", "--no-show-signature", "--reverse", "--format=%(trailers:key="+key+",valueonly,unfold)", to, "^"+from, "--")
+	return strings.FieldsFunc(string(out), func(r rune) bool { return r == '\n' || r == '\r' }), err
+}

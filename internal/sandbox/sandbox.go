@@ -38,6 +38,8 @@ type Traits struct {
 	Billed string
 	// LocalBuild reports that the image was built on the spot and is not pinned.
 	LocalBuild bool
+	// Image is the digest of the image, where that is known before a box is opened.
+	Image string
 	// ImageEnv holds the NAME=value pairs that the image itself sets.
 	ImageEnv []string
 }

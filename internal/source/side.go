@@ -145,6 +145,15 @@ func (s *Side) Committed(ctx context.Context, name string) ([]byte, error) {
 	return moduleOf(s.modules, name).repo.Content(ctx, s.committed[name])
 }
 
+// Content returns a file as a sandbox would get it, or nil if the side has none of that name.
+func (s *Side) Content(ctx context.Context, name string) ([]byte, error) {
+	if _, has := s.entries[name]; !has {
+		return nil, nil
+	}
+	err := s.load(ctx, []string{name})
+	return append([]byte{}, s.content[name]...), err
+}
+
 // counted returns those of some files that are source, and that keep accepts.
 func (s *Side) counted(files map[string]git.Entry, keep func(name string) bool) map[string]git.Entry {
 	kept := map[string]git.Entry{}

@@ -58,7 +58,7 @@ func (r *Run) StandsPassed() bool {
 
 // counts reports whether a run speaks for its commit, or for its source where there is no git.
 func (r *Run) counts() bool {
-	return !r.Dirty && !r.Overlay && !r.Job && (r.Declared != evidence.OtherCommand || !r.StandsPassed())
+	return !r.Dirty && !r.Overlay && !r.Job && !r.Proof && (r.Declared != evidence.OtherCommand || !r.StandsPassed())
 }
 
 // place names what a run is known to have tested: its commit, or else its

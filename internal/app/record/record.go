@@ -41,6 +41,8 @@ type Recording struct {
 	Commit *evidence.Commit
 	// Source is what asrun ran, and comes with its own commit. It is nil for an imported run.
 	Source *source.Source
+	// ChangesMeant leaves out the warning that the source is dirty.
+	ChangesMeant bool
 	// Fill, if set, adds to each draft before it is sealed.
 	Fill func(*evidence.Draft) error
 }
@@ -70,7 +72,7 @@ func Record(ctx context.Context, p *project.Project, recordings ...Recording) ([
 			record.Once = r.Origin == evidence.OriginImported
 			records = append(records, record)
 		}
-		if r.Source != nil {
+		if r.Source != nil && !r.ChangesMeant {
 			warnOfChanges(p, r.Source.Changes)
 		}
 	}

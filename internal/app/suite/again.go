@@ -11,12 +11,13 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/app/sandboxes"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 )
 
 // invocation returns what a record needs, beside the command, for [Again].
 func (s *Suite) invocation() *evidence.Invocation {
-	in := &evidence.Invocation{Reports: slices.Clone(s.Reports), Retries: s.Retries}
+	in := &evidence.Invocation{Reports: slices.Clone(s.Reports), Retries: s.Retries, Values: s.Values}
 	if s.Dir != "." {
 		in.Dir = s.Dir
 	}
@@ -41,6 +42,9 @@ func Again(p *project.Project, run *evidence.Run) *Suite {
 		s.Reports = in.Reports
 	}
 	declared := Declared(p, run.Suite)
+	if declared != nil {
+		s.Values = declared.Values
+	}
 	if declared != nil && slices.Equal(declared.Command, s.Command) && declared.Only == s.Only && reflect.DeepEqual(declared.invocation(), s.invocation()) {
 		return declared
 	}
@@ -85,4 +89,31 @@ func Try(ctx context.Context, p *project.Project, s *Suite, opts Options) ([]Unr
 		}
 	}
 	return runs, err
+}
+
+// Foresee returns the names, command and settings that a run's header would have. It runs nothing.
+func (s *Suite) Foresee(ctx context.Context, p *project.Project, opts Options) (*evidence.Run, error) {
+	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
+	if err != nil {
+		return nil, err
+	}
+	variables, err := s.Variables()
+	box := &evidence.Sandbox{Kind: string(backend.Kind()), Image: backend.Traits().Image, Network: "none"}
+	if s.Access.Network || s.Own.Network || !backend.Traits().Confined {
+		box.Network = "host"
+	}
+	run := &evidence.Run{Origin: evidence.OriginObserved, Environment: evidence.Environment{Sandbox: box}}
+	run.Series, _ = record.RedactSeries(p, evidence.Series{Suite: s.Name, Label: opts.Label})
+	s.describe(run, variables)
+	for i, word := range run.Command {
+		run.Command[i], _ = p.Redactor.Text(word)
+	}
+	return run, err
+}
+
+// describe puts the command and its settings in a header that has a sandbox.
+func (s *Suite) describe(run *evidence.Run, variables []string) {
+	run.Command, run.Invocation, run.ExitCodeOnly = slices.Clone(s.Command), s.invocation(), s.Only == plan.OnlyExitCode
+	box := run.Environment.Sandbox
+	box.Env, box.Read, box.Write = variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
@@ -16,7 +15,6 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/runner"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
-	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 )
 
 // An observation is a test command's outcome on its way into the ledger.
@@ -26,6 +24,7 @@ type observation struct {
 	suite     *Suite
 	variables []string
 	duration  time.Duration
+	forProof  bool
 	// unreadable is why the reports were refused, if they were.
 	unreadable error
 }
@@ -63,16 +62,14 @@ func (o *observation) record(ctx context.Context, r record.Recording, keep recor
 
 func (o *observation) fill(d *evidence.Draft) error {
 	p, s, out, run := o.project, o.suite, o.out, &d.Run
-	run.Command, run.StartedAt, run.DurationMs = s.Command, out.Started.UTC().Format(time.RFC3339), new(float64(o.duration.Milliseconds()))
+	run.StartedAt, run.DurationMs = out.Started.UTC().Format(time.RFC3339), new(float64(o.duration.Milliseconds()))
 	// A wrapper that hides the tool's exit code does not undo what its report admits.
 	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
 		run.ExitCode = &code
 	}
-	run.Invocation = s.invocation()
+	run.ForProof = o.forProof && run.Overlay != nil
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
-	box := run.Environment.Sandbox
-	box.Env, box.Read, box.Write = o.variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)
-	run.ExitCodeOnly = s.Only == plan.OnlyExitCode
+	s.describe(run, o.variables)
 	if s.IsDeclaredAs(p, run.Suite) {
 		run.Declared = evidence.DeclaredCommand
 	}

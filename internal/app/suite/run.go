@@ -27,6 +27,8 @@ type Options struct {
 	Sandbox sandbox.Kind
 	// Tree, if set, is run in place of the working tree.
 	Tree *source.Tree
+	// ForProof marks the run as a proof's if it is an overlay, and has the runner go on past a file that does not load.
+	ForProof bool
 	// Stdout and Stderr get the command's output as it comes, redacted but with its control characters.
 	Stdout, Stderr io.Writer
 	// Start, if set, is called just before the command starts, and Each once its runs are on disk.
@@ -118,6 +120,7 @@ func observe(ctx context.Context, p *project.Project, s *Suite, prepared *Prepar
 	}
 	command := prepared.Command
 	command.Stdout, command.Stderr = opts.Stdout, opts.Stderr
+	command.KeepGoing = opts.ForProof
 	frozen := Freeze(ctx, p, prepared.Files, command, s.Tests)
 	if opts.Start != nil {
 		opts.Start(s, backend.Kind())
@@ -126,7 +129,7 @@ func observe(ctx context.Context, p *project.Project, s *Suite, prepared *Prepar
 	if err != nil {
 		return nil, r, sandboxes.Error(err)
 	}
-	o := &observation{project: p, suite: s, out: out, variables: prepared.Variables, duration: time.Since(out.Started)}
+	o := &observation{project: p, suite: s, out: out, variables: prepared.Variables, forProof: opts.ForProof, duration: time.Since(out.Started)}
 	if err := frozen.Recheck(ctx, command.Write); err != nil {
 		out.Close()
 		return nil, r, fault.Unfinished.Mark(err)
@@ -136,7 +139,7 @@ func observe(ctx context.Context, p *project.Project, s *Suite, prepared *Prepar
 	}
 	return o, record.Recording{
 		Origin: evidence.OriginObserved, Series: evidence.Series{Suite: s.Name, Label: opts.Label}, Private: opts.Private,
-		Retries: s.Retries, Source: frozen.Source, DefaultSuite: cmp.Or(out.Suite, record.DefaultSuite),
+		Retries: s.Retries, Source: frozen.Source, ChangesMeant: opts.ForProof, DefaultSuite: cmp.Or(out.Suite, record.DefaultSuite),
 	}, nil
 }
 

@@ -10,9 +10,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd"
+	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/tool"
 	"github.com/asrun-dev/asrun/internal/source"
 )
@@ -52,8 +55,7 @@ func (s *Suite) Patterns(ctx context.Context, p *project.Project, side *source.S
 	if len(s.Tests) > 0 {
 		return s.Tests
 	}
-	whole := &source.Tree{Code: side, Tests: side}
-	c := &testcmd.Command{Args: s.Command, Root: disk.RealPath(p.Dir), Dir: s.Dir, Files: whole.Files(), Tree: whole.Lazy(ctx)}
+	c := s.commandOn(ctx, p, side)
 	found := tool.Find(c)
 	return source.AlsoMatching(found.TestPatterns(), namedFiles(p, c, found.Words(c)))
 }
@@ -96,4 +98,21 @@ func oldReports(from fs.FS, patterns, files []string) []string {
 		}
 	}
 	return old
+}
+
+// DefaultName returns the name that a run on a side would be filed under, if the suite and its report give none.
+func (s *Suite) DefaultName(ctx context.Context, p *project.Project, side *source.Side) string {
+	switch found := tool.Find(s.commandOn(ctx, p, side)); {
+	case s.Only == plan.OnlyExitCode:
+		return config.ReportExitCode
+	case found.Tool != nil && len(s.Reports) == 0 && s.Only != plan.OnlyStdout:
+		return found.Tool.Suite()
+	}
+	return record.DefaultSuite
+}
+
+// commandOn returns enough of the command to find its runner in a side's files.
+func (s *Suite) commandOn(ctx context.Context, p *project.Project, side *source.Side) *testcmd.Command {
+	whole := &source.Tree{Code: side, Tests: side}
+	return &testcmd.Command{Args: s.Command, Root: disk.RealPath(p.Dir), Dir: s.Dir, Files: whole.Files(), Tree: whole.Lazy(ctx)}
 }

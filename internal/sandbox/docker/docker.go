@@ -70,7 +70,7 @@ func (Backend) Kind() sandbox.Kind { return Kind }
 
 // Traits implements [sandbox.Backend].
 func (d Backend) Traits() sandbox.Traits {
-	return sandbox.Traits{Confined: true, Mounts: true, Relays: true, LocalBuild: d.image.localBuild, ImageEnv: d.image.Config.Env}
+	return sandbox.Traits{Confined: true, Mounts: true, Relays: true, LocalBuild: d.image.localBuild, Image: d.image.digest, ImageEnv: d.image.Config.Env}
 }
 
 // Open implements [sandbox.Backend].

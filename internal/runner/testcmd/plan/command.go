@@ -33,6 +33,8 @@ type Command struct {
 	Only Only
 	// Values asks the tools for the checks of passing tests.
 	Values bool
+	// KeepGoing asks a runner that would stop at a file that does not load to run the others.
+	KeepGoing bool
 	// Stale lists, sorted, those of Files that are reports of an earlier run. They
 	// are not copied, so that touching one or adding to it cannot make it new.
 	Stale []string

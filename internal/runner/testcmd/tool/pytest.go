@@ -9,7 +9,14 @@ import (
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/toolchain"
 )
 
-var _ = register(&Tool{Name: "pytest", Toolchain: toolchain.Python, match: matchPytest, tests: pythonTests, detect: detectPytest, arm: armPython})
+var _ = register(&Tool{Name: "pytest", Toolchain: toolchain.Python, match: matchPytest, tests: pythonTests, detect: detectPytest, arm: armPytest})
+
+func armPytest(p *plan.Plan, found Match) {
+	if p.KeepGoing {
+		p.ExtendEnv("PYTEST_ADDOPTS", " ", "--continue-on-collection-errors")
+	}
+	armPython(p, found)
+}
 
 func isPytest(program string) bool {
 	return slices.Contains([]string{"pytest", "py.test", "pytest-3"}, program)

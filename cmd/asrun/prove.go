@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/prove"
+	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/proof"
+)
+
+type proveFlags struct {
+	prove.Options
+	given         suite.Flags
+	allow, format string
+}
+
+func (a *app) proveCommand() *cobra.Command {
+	var f proveFlags
+	cmd := &cobra.Command{
+		Use:   "prove [SUITE] [-- COMMAND...]",
+		Short: "Show that a change's tests fail without it, and that none was bent",
+		Long: `Run the old and the new tests on the old and the new code, in a sandbox, and
+record what that shows. The working tree is not touched.
+
+The result is proved, unproved, tests_changed or failed. The exit code is 0 only
+for proved, and for unproved with --allow unproved.`,
+		Example: "  asrun prove\n  asrun prove unit --base v1.2.0 --format markdown\n  asrun prove --accept 'TestTotal*' -- go test ./...",
+		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			name, typed, err := f.subject(p, args, cmd.ArgsLenAtDash(), a.json)
+			if err != nil {
+				return usageError(cmd, err)
+			}
+			started := 0
+			f.Start = func(pairing evidence.Pairing) {
+				a.ifInterrupted, started = recordedSoFar(started), started+1
+				a.notef("%s", a.err.paint(dim, "Running "+pairing.String()+"…"))
+			}
+			var proved *prove.Proved
+			if typed != nil {
+				proved, err = prove.Suite(cmd.Context(), p, typed, f.Options)
+			} else {
+				proved, err = prove.Named(cmd.Context(), p, name, f.Options)
+			}
+			if err != nil {
+				return err
+			}
+			if err = a.printProved(proved, f.format); err == nil && !proved.Passes(f.allow != "") {
+				return errRefuted
+			}
+			return err
+		}),
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&f.Base, "base", "", "the `REV` before the change (default: the merge base with the main branch)")
+	flags.StringVar(&f.Head, "head", "", "the `REV` after the change (default: the working tree)")
+	flags.IntVar(&f.Repeat, "repeat", 1, "make `N` runs of each kind, so that a flaky test proves nothing")
+	flags.StringArrayVar(&f.Accept, "accept", nil, "say that a change to the tests that match `PATTERN` is meant; may be repeated")
+	flags.StringVar(&f.allow, "allow", "", "with `unproved`, exit with 0 for that result too")
+	flags.StringVar(&f.format, "format", "text", "text, or markdown for a pull request")
+	flags.StringVar(&f.given.Name, "suite", "", "for a command, the `NAME` to file the runs under (default: the tool's)")
+	flags.StringArrayVar(&f.given.Reports, "report", nil, "for a command, read the files that it writes and that match `GLOB`; may be repeated")
+	flags.BoolVar(&f.given.ExitCode, "exit-code", false, "for a command, read no report, and judge only whether it exits with 0")
+	sandboxFlag(cmd, &f.Sandbox)
+	recordFlags(cmd, &f.Label, &f.Private)
+	return cmd
+}
+
+// subject checks the flags, and returns the name that was given, or the suite of the command after the dash.
+func (f *proveFlags) subject(p *project.Project, args []string, dash int, json bool) (name string, typed *suite.Suite, err error) {
+	names, command := args, []string(nil)
+	if dash >= 0 {
+		names, command = args[:dash], args[dash:]
+	}
+	if len(names) == 1 {
+		name = names[0]
+	}
+	switch {
+	case len(names) > 1:
+		return "", nil, errors.New("name one suite, or put -- before a command")
+	case f.Repeat < 1 || f.Repeat > 500:
+		return "", nil, errors.New("--repeat must be from 1 to 500")
+	case f.allow != "" && f.allow != string(evidence.ProofUnproved):
+		return "", nil, errors.New("--allow takes only unproved: use --accept for a test whose change is meant")
+	case len(command) == 0 && (f.given.Name != "" || len(f.given.Reports) > 0 || f.given.ExitCode):
+		return "", nil, errors.New("--suite, --report and --exit-code are for a command: give one after --")
+	}
+	if err := checkFormat(f.format, json); err != nil || len(command) == 0 {
+		return name, nil, err
+	}
+	f.given.Name = cmp.Or(f.given.Name, name)
+	typed, err = suite.Typed(p, command, f.given)
+	return "", typed, err
+}
+
+func (a *app) printProved(proved *prove.Proved, format string) error {
+	switch {
+	case a.json:
+		return a.printJSON(struct {
+			ID     string               `json:"id"`
+			Result evidence.ProofResult `json:"result"`
+			Tests  []*proof.Test        `json:"tests"`
+			Runs   []evidence.Summary   `json:"runs"`
+			Faults []string             `json:"faults,omitempty"`
+			Limits []string             `json:"limits,omitempty"`
+		}{proved.Record.ID, proved.Result, append([]*proof.Test{}, proved.Tests...), proved.Summaries, proved.Faults, proved.Limits})
+	case format == "markdown":
+		a.printf("%s", proofMarkdown(proved.Record, proved.Judgement))
+	default:
+		a.printProof(proved.Record, proved.Judgement)
+		a.printf("\n%s", oneLine(nextStep(proved.Record, proved.Judgement)))
+	}
+	for _, hint := range proved.Hints {
+		if proved.Result == evidence.ProofFailed {
+			a.notef("%s %s", a.err.paint(yellow, "hint:"), oneLine(hint))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package prove
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/git"
+	"github.com/asrun-dev/asrun/internal/proof"
+	"github.com/asrun-dev/asrun/internal/source"
+)
+
+// A change is the two sides of a proof.
+type change struct {
+	repo       *git.Repo
+	sides      *project.Sides
+	base, head *source.Side
+}
+
+func openChange(ctx context.Context, p *project.Project, sides func() (*project.Sides, error), opts Options) (c *change, err error) {
+	c = new(change)
+	if c.repo, err = p.Repo(); err != nil {
+		return nil, fmt.Errorf("prove takes the old code from git: %w", err)
+	}
+	if c.sides, err = sides(); err != nil {
+		return nil, err
+	}
+	if c.head, err = c.sides.At(ctx, opts.Head); err != nil {
+		return nil, err
+	}
+	if c.head.Commit == nil {
+		return nil, errors.New("prove takes the old code from git, which has no commit yet: commit the code as it was before the change")
+	}
+	base := opts.Base
+	if base == "" {
+		if base, err = c.chooseBase(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	c.base, err = c.sides.At(ctx, base)
+	return c, err
+}
+
+// chooseBase returns the merge base with the main branch. On that branch, it returns
+// the head's own commit if the tree has changes, and else its parent.
+func (c *change) chooseBase(ctx context.Context, p *project.Project) (string, error) {
+	refs, err := c.repo.Refs(ctx)
+	if err != nil {
+		return "", err
+	}
+	branch := p.Config.Site.Branch
+	if branch == "" {
+		branch, _ = refs.MainBranch("")
+	}
+	head := c.head.Commit
+	base := refs.MergeBase(ctx, branch, head.ID)
+	if base == "" {
+		return "", fmt.Errorf("%s has no commit in common with the main branch, %s, in this clone: fetch more of both, or name the commit before the change with --base", c.head, branch)
+	}
+	if base != head.ID {
+		return base, nil
+	}
+	committed, err := c.sides.At(ctx, head.ID)
+	switch {
+	case err != nil:
+		return "", err
+	case len(source.Differing(committed, c.head)) > 0:
+		return head.ID, nil
+	case len(head.Parents) == 0 || c.repo.RevParse(head.Parents[0]) == "":
+		return "", fmt.Errorf("this clone has no commit before %s, and the tree has no changes: make the change, or fetch more with `git fetch --deepen 1`", evidence.Short(head.ID))
+	}
+	return head.Parents[0], nil
+}
+
+// describe returns the part of a proof that needs no run.
+func (c *change) describe(ctx context.Context, p *project.Project, s subject, accept []string) (*evidence.Proof, error) {
+	trailers, err := c.repo.Trailers(ctx, c.base.Commit.ID, c.head.Commit.ID, "Changes-Test")
+	header := &evidence.Proof{Base: new(*c.base.Commit), Accept: slices.Concat(accept, trailers)}
+	texts := []*string{&header.Base.Subject, &header.Base.Branch}
+	for i := range header.Accept {
+		texts = append(texts, &header.Accept[i])
+	}
+	for _, text := range texts {
+		*text, _ = p.Redactor.Text(strings.ToValidUTF8(*text, "\uFFFD"))
+	}
+	isTest := map[string]bool{}
+	for pairing := range evidence.Pairings {
+		if src := s.source(pairing); src != nil {
+			for _, f := range src.Code {
+				isTest[f.Path] = false
+			}
+			for _, f := range src.Tests {
+				isTest[f.Path] = true
+			}
+		}
+	}
+	const most = 200
+	for _, name := range source.Differing(c.base, c.head) {
+		_, secrets := p.Redactor.Text(name)
+		switch test, isSource := isTest[name]; {
+		case !isSource:
+		case len(header.Files) == most || secrets > 0 || !utf8.ValidString(name):
+			header.MoreFiles++
+		default:
+			header.Files = append(header.Files, evidence.ProofFile{Name: name, Test: test})
+		}
+	}
+	return header, err
+}
+
+// texts returns a file's content on each side.
+func (c *change) texts(ctx context.Context, name string) (before, after []byte, err error) {
+	before, errBefore := c.base.Content(ctx, name)
+	after, errAfter := c.head.Content(ctx, name)
+	return before, after, cmp.Or(errBefore, errAfter)
+}
+
+// added returns the names that some runs' failures miss, and that the change adds: those that
+// its files of code, with their paths, have more often afterwards. A name counts only if a
+// test file has it too, since old code that misses one by itself has a bug.
+func (c *change) added(ctx context.Context, files []evidence.ProofFile, runs []*proof.Run) ([]string, error) {
+	var names []string
+	for _, run := range runs {
+		for _, a := range run.Tests {
+			names = append(names, proof.MissingNames(a)...)
+		}
+	}
+	if len(names) == 0 {
+		return nil, nil
+	}
+	gain, asked := map[string]int{}, map[string]int{}
+	for _, f := range files {
+		before, after, err := c.texts(ctx, f.Name)
+		if err != nil {
+			return nil, err
+		}
+		if !f.Test {
+			countWords(gain, f.Name, before, -1)
+			countWords(gain, f.Name, after, 1)
+		}
+	}
+	for _, f := range runs[0].TestFiles {
+		text, err := c.head.Content(ctx, f.Path)
+		if err != nil {
+			return nil, err
+		}
+		countWords(asked, "", text, 1)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+		word := name[strings.LastIndexByte(name, '-')+1:]
+		return gain[word] <= 0 || asked[word] == 0
+	}), nil
+}
+
+// countWords counts nothing of a file that does not exist.
+func countWords(counts map[string]int, name string, text []byte, step int) {
+	if text == nil {
+		return
+	}
+	for word := range strings.FieldsFuncSeq(name+" "+string(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '$' }) {
+		counts[word] += step
+	}
+}
+
+// keepText gives a proof's record both texts of each changed file that is a short text.
+func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.Draft) error {
+	const longest = 512 << 10
+	room := 8 << 20
+	for i := range d.Run.Proof.Files {
+		f := &d.Run.Proof.Files[i]
+		before, after, err := c.texts(ctx, f.Name)
+		if err != nil {
+			return err
+		}
+		both := slices.Concat(before, after)
+		if len(both) <= min(longest, room) && utf8.Valid(both) && !slices.Contains(both, 0) {
+			f.Before, f.After = new(record.KeepSource(p, d, f.Name, before)), new(record.KeepSource(p, d, f.Name, after))
+			room -= len(both)
+		}
+	}
+	return nil
+}

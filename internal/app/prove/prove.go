@@ -1,0 +1,247 @@
+// Package prove runs old and new tests on old and new code, and records what they show.
+package prove
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/fault"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/record"
+	"github.com/asrun-dev/asrun/internal/proof"
+	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/source"
+)
+
+// Options say which change is to be proved, and how.
+type Options struct {
+	// Base and Head are revisions. Head is the working tree unless given; see [chooseBase] for Base.
+	Base, Head string
+	// Repeat is how many runs each pairing needs; zero means one.
+	Repeat int
+	// Accept adds to the patterns of the commits' Changes-Test trailers.
+	Accept []string
+	// KeepText puts the texts of the changed files in the record.
+	KeepText bool
+	Label    string
+	Private  bool
+	Sandbox  sandbox.Kind
+	// Start, if set, is called before each run.
+	Start func(evidence.Pairing)
+}
+
+// Proved is a proof that was recorded, whatever its result.
+type Proved struct {
+	*proof.Judgement
+	Record  *evidence.Run
+	Summary evidence.Summary
+	// Summaries are those of its runs, in the order of [evidence.ProofRuns.All].
+	Summaries []evidence.Summary
+	// Fresh holds the ids of the runs that were made now.
+	Fresh map[string]bool
+	// Hints guess at what a run that broke was lacking.
+	Hints []string
+}
+
+// Passes reports whether `asrun prove` exits with 0.
+func (p *Proved) Passes(allowUnproved bool) bool {
+	return p.Result == evidence.ProofProved || allowUnproved && p.Result == evidence.ProofUnproved
+}
+
+// A subject is tests that can be run in each pairing.
+type subject interface {
+	// source returns what a run would test, or nil where that side has no such tests.
+	source(evidence.Pairing) *source.Source
+	// run makes one run, and returns its id.
+	run(context.Context, evidence.Pairing) (id string, hints []string, err error)
+	// madeAs reports whether an earlier run was made as one would be now, so that its failures
+	// count. serves says that it can also stand in for a new one.
+	madeAs(*evidence.Run) (same, serves bool)
+}
+
+// A prover is one call of prove.
+type prover struct {
+	*project.Project
+	opts    Options
+	change  *change
+	subject subject
+	// runs are those of each source, oldest first. Pairings of one source share them.
+	runs  map[evidence.SourceDigests][]*proof.Run
+	fresh map[string]bool
+	hints []string
+}
+
+func prove(ctx context.Context, p *project.Project, c *change, s subject, opts Options) (*Proved, error) {
+	pr := &prover{Project: p, opts: opts, change: c, subject: s, runs: map[evidence.SourceDigests][]*proof.Run{}, fresh: map[string]bool{}}
+	if old := s.source(evidence.OldOnOld); old != nil && pr.digests(evidence.OldOnOld) == pr.digests(evidence.NewOnNew) {
+		return nil, fmt.Errorf("%s has the same code and tests as %s, so there is nothing to prove: name the commit before the change with --base", c.head, c.base)
+	}
+	header, err := c.describe(ctx, p, s, opts.Accept)
+	if err != nil {
+		return nil, err
+	}
+	proved, err := pr.gather(ctx, header)
+	if err == nil {
+		err = pr.record(ctx, header, proved)
+	}
+	if err != nil && len(pr.fresh) > 0 {
+		err = fault.Unfinished.Mark(err) // too late for a refusal
+	}
+	return proved, err
+}
+
+func (pr *prover) digests(pairing evidence.Pairing) evidence.SourceDigests {
+	header, _, _ := pr.subject.source(pairing).Header(pr.Redactor.Text)
+	return header.SourceDigests
+}
+
+// gather makes the runs that are lacking, and judges them with the earlier ones.
+func (pr *prover) gather(ctx context.Context, header *evidence.Proof) (*Proved, error) {
+	for _, pairing := range []evidence.Pairing{evidence.NewOnNew, evidence.NewOnOld, evidence.OldOnNew, evidence.OldOnOld} {
+		if pr.subject.source(pairing) == nil || pr.runs[pr.digests(pairing)] != nil {
+			continue
+		}
+		serving, err := pr.recall(ctx, pairing)
+		for n := serving; n < max(pr.opts.Repeat, 1) && err == nil; n++ {
+			err = pr.run(ctx, pairing)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	j, err := pr.judge(ctx, header)
+	if err == nil && len(j.Of(proof.Proves)) > 0 {
+		// What is not in the source, such as a dependency, may have changed between an old failure and a new pass.
+		for _, pairing := range []evidence.Pairing{evidence.NewOnOld, evidence.NewOnNew} {
+			if err == nil && !pr.fresh[j.Runs.Newest(pairing).ID] {
+				err = pr.run(ctx, pairing)
+			}
+		}
+		if err == nil {
+			j, err = pr.judge(ctx, header)
+		}
+	}
+	return &Proved{Judgement: j, Fresh: pr.fresh, Hints: pr.hints}, err
+}
+
+// recall takes in the ledger's runs of a pairing's source, and returns how many can stand in for a new one.
+func (pr *prover) recall(ctx context.Context, pairing evidence.Pairing) (serving int, err error) {
+	view, err := pr.View(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer view.Close()
+	all, err := view.Find(evidence.Query{})
+	digests := pr.digests(pairing)
+	// Of a great many runs, every one that did not pass is kept.
+	const enough = 100
+	for _, s := range all {
+		isSpare := s.Verdict == evidence.VerdictPassed && (s.Private && !pr.opts.Private || serving >= max(enough, pr.opts.Repeat))
+		if s.Source.SourceDigests != digests || s.Proof || !s.HasContent() || isSpare {
+			continue
+		}
+		run, err := proof.ReadRun(view, s.ID)
+		if err != nil {
+			return 0, err
+		}
+		if same, serves := pr.subject.madeAs(run.Run); same && counts(run) {
+			pr.runs[digests] = slices.Insert(pr.runs[digests], 0, run)
+			if serves {
+				serving++
+			}
+		}
+	}
+	return serving, err
+}
+
+// counts is false for a run that broke before any test failed, as for want of a dependency. That spoils no later run.
+func counts(run *proof.Run) bool {
+	return run.Verdict == evidence.VerdictPassed || run.Verdict == evidence.VerdictFailed && run.Counts.Passed > 0 ||
+		slices.ContainsFunc(run.Tests, func(a *evidence.Assertion) bool { return a.Status == evidence.StatusFailed && !a.NotLoaded })
+}
+
+func (pr *prover) run(ctx context.Context, pairing evidence.Pairing) error {
+	if pr.opts.Start != nil {
+		pr.opts.Start(pairing)
+	}
+	id, hints, err := pr.subject.run(ctx, pairing)
+	if err != nil {
+		return fmt.Errorf("%s: %w", pairing, err)
+	}
+	pr.fresh[id] = true
+	view, err := pr.View(ctx)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	run, err := proof.ReadRun(view, id)
+	if err != nil {
+		return err
+	}
+	if pairing == evidence.NewOnNew {
+		pr.hints = hints
+	}
+	digests := pr.digests(pairing)
+	pr.runs[digests] = append(pr.runs[digests], run)
+	return nil
+}
+
+// judge completes the header.
+func (pr *prover) judge(ctx context.Context, header *evidence.Proof) (*proof.Judgement, error) {
+	var runs proof.Runs
+	for pairing := range evidence.Pairings {
+		if pr.subject.source(pairing) != nil {
+			runs[pairing] = pr.runs[pr.digests(pairing)]
+		}
+		ids := header.Runs.Of(pairing)
+		*ids = nil
+		for _, run := range runs[pairing] {
+			*ids = append(*ids, run.ID)
+		}
+	}
+	var err error
+	if header.Added, err = pr.change.added(ctx, header.Files, runs[evidence.NewOnOld]); err != nil {
+		return nil, err
+	}
+	j, err := proof.Judge(header, runs)
+	if err == nil {
+		header.Result = j.Result
+	}
+	return j, err
+}
+
+func (pr *prover) record(ctx context.Context, header *evidence.Proof, proved *Proved) error {
+	last := proved.Runs.Newest(evidence.NewOnNew)
+	recorded, err := record.Record(ctx, pr.Project, record.Recording{
+		Origin: evidence.OriginJudged, Series: last.Series, Private: pr.opts.Private, Source: pr.subject.source(evidence.NewOnNew), ChangesMeant: true,
+		Fill: func(d *evidence.Draft) error {
+			d.Run.Proof, d.Run.Command, d.Run.Invocation = header, last.Command, last.Invocation
+			if pr.opts.KeepText {
+				if err := pr.change.keepText(ctx, pr.Project, d); err != nil {
+					return err
+				}
+			}
+			return d.Add(header.Assertion())
+		},
+	})
+	if err != nil {
+		return err
+	}
+	view, err := pr.View(ctx)
+	if err != nil {
+		return err
+	}
+	defer view.Close()
+	for _, id := range header.Runs.All() {
+		found, err := view.Find(evidence.Query{IDPrefix: id})
+		if err != nil {
+			return err
+		}
+		proved.Summaries = append(proved.Summaries, found...)
+	}
+	proved.Summary = recorded[0].Summary
+	proved.Record, err = evidence.ReadRun(view, proved.Summary.ID)
+	return err
+}
