@@ -103,7 +103,10 @@ func (r *row) trouble() Kind {
 	switch {
 	case now.failed > 0 && r.in[evidence.OldOnOld].failed == 0:
 		return r.unlessAMemberHasIt(Regressed)
-	case slices.ContainsFunc(r.in[:], results.disagree) && now.passed+now.failed > 0 && !r.in[evidence.OldOnNew].alwaysFailed() || now.disagree():
+	case now.disagree():
+		return Flaky
+	// That its old version was flaky is no excuse for bending or dropping it.
+	case slices.ContainsFunc(r.in[:], results.disagree) && now.ran() && !r.in[evidence.OldOnNew].alwaysFailed():
 		return Flaky
 	case now.failed > 0:
 		return r.unlessAMemberHasIt(StillFailing)
