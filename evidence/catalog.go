@@ -37,6 +37,8 @@ type Summary struct {
 	// Proof marks the record of a proof, and ForProof an overlay that was made for one.
 	Proof    bool `json:"proof,omitzero"`
 	ForProof bool `json:"forProof,omitzero"`
+	// Result is what a proof's record says. A receipt does not have it.
+	Result ProofResult `json:"result,omitzero"`
 	// ExitCodeOnly says that the command gave no report, and only its exit code was judged.
 	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
@@ -60,6 +62,9 @@ func (r *Run) Summary(index int64) Summary {
 	}
 	if r.Source != nil {
 		s.Source.Changed = JoinPaths(r.Source.Changed)
+	}
+	if r.Proof != nil {
+		s.Result = r.Proof.Result
 	}
 	if r.Environment.Sandbox != nil {
 		s.Sandbox = r.Environment.Sandbox.Kind
@@ -87,6 +92,8 @@ type Query struct {
 	CommitPrefix string
 	Branch       string
 	Limit        int
+	// Proofs lets in proofs and their overlays, which otherwise only an IDPrefix finds.
+	Proofs bool
 }
 
 // A Catalog finds runs without reading their content.
@@ -130,6 +137,7 @@ func (x Index) Find(q Query) ([]Summary, error) {
 	var found []Summary
 	for i := len(x) - 1; i >= 0 && (q.Limit == 0 || len(found) < q.Limit); i-- {
 		if s := &x[i]; strings.HasPrefix(s.ID, q.IDPrefix) &&
+			(q.Proofs || q.IDPrefix != "" || !s.OfProof()) &&
 			(q.SeriesHashes == nil || slices.Contains(q.SeriesHashes, s.SeriesHash)) &&
 			(q.Group == "" || s.Groups.has(q.Group)) &&
 			(q.CommitPrefix == "" || !s.Dirty && strings.HasPrefix(s.Commit, q.CommitPrefix)) &&

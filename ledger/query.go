@@ -8,9 +8,16 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 )
 
+// notOfProof leaves out proofs and their overlays. A quote inside a JSON string is
+// escaped, so only the keys can match, and no row has to be parsed.
+const notOfProof = `NOT (instr(summary, '"proof":true') OR instr(summary, '"forProof":true'))`
+
 // clauses returns the WHERE, ORDER BY and LIMIT of a query on run_index.
 func clauses(q evidence.Query) (string, []any) {
-	where, args := []string{"true"}, []any{}
+	where, args := []string{notOfProof}, []any{}
+	if q.Proofs || q.IDPrefix != "" {
+		where[0] = "true"
+	}
 	prefix := func(column, value string) {
 		if value != "" {
 			// "g" sorts after every hex digit, and a range can use the index.
@@ -33,7 +40,7 @@ func clauses(q evidence.Query) (string, []any) {
 		case narrow:
 			match = "+" + match // a unary plus keeps SQLite from using a column's index
 		case q.Limit == 1 && q.Branch == "":
-			match = "idx IN (SELECT (SELECT max(idx) FROM run_index WHERE series_hash = value) FROM json_each(?))"
+			match = "idx IN (SELECT (SELECT idx FROM run_index WHERE series_hash = value AND " + where[0] + " ORDER BY idx DESC LIMIT 1) FROM json_each(?))"
 		}
 		where, args = append(where, match), append(args, string(hashes))
 	}

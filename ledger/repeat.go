@@ -50,7 +50,7 @@ func (w *writer) findRepeats(records []repeat) error {
 	for series, runs := range bySeries {
 		var ids, logged, given []string
 		var id, source string
-		const last = `SELECT id, coalesce(source, '') FROM (SELECT * FROM run_index WHERE series_hash = ? ORDER BY idx DESC LIMIT ?) ORDER BY idx`
+		const last = `SELECT id, coalesce(source, '') FROM (SELECT * FROM run_index WHERE series_hash = ? AND ` + notOfProof + ` ORDER BY idx DESC LIMIT ?) ORDER BY idx`
 		err := w.each(last, []any{series, len(runs)}, []any{&id, &source}, func() error {
 			ids, logged = append(ids, id), append(logged, source)
 			return nil

@@ -66,7 +66,7 @@ func (l *Ledger) Restore(ctx context.Context, src evidence.Source) ([]evidence.S
 		if err := w.adoptLog(src); err != nil {
 			return err
 		}
-		all, err := w.Find(evidence.Query{})
+		all, err := w.Find(evidence.Query{Proofs: true})
 		if err != nil {
 			return err
 		}

@@ -174,7 +174,9 @@ func (f *forger) put(run *evidence.Run) {
 	f.write(evidence.RunPath(run.ID), string(header))
 	f.write(evidence.BundlePath(run.ID), string(evidencetest.Must(f.key.SignRun(run))))
 	const resolved = evidence.NotesDir + "resolved.json"
-	f.write(resolved, strings.ReplaceAll(f.read(resolved), old, run.ID))
+	if f.exists(resolved) {
+		f.write(resolved, strings.ReplaceAll(f.read(resolved), old, run.ID))
+	}
 	leaves := f.leaves()
 	leaves[slices.IndexFunc(leaves, func(leaf []byte) bool { return bytes.Contains(leaf, []byte(old)) })] = evidencetest.Must(run.Receipt().Format())
 	f.setLog(leaves)

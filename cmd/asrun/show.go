@@ -9,6 +9,8 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/proof"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
@@ -45,6 +47,10 @@ type shown struct {
 	Header     *evidence.Run         `json:"header,omitzero"`
 	Assertions []*evidence.Assertion `json:"assertions,omitzero"`
 	Output     []*evidence.Output    `json:"output,omitzero"`
+	// Tests, Faults and Limits are a proof's, as prove prints them.
+	Tests  []*proof.Test `json:"tests,omitzero"`
+	Faults []string      `json:"faults,omitempty"`
+	Limits []string      `json:"limits,omitempty"`
 }
 
 func readShown(src evidence.Source, summary evidence.Summary) (s shown, err error) {
@@ -72,6 +78,17 @@ func (a *app) show(src evidence.Source, summary evidence.Summary, all bool) erro
 	if err != nil {
 		return err
 	}
+	if s.Proof && s.Header != nil {
+		switch j, err := proof.Check(src, s.Header); {
+		case err == nil:
+			return a.showProof(s, j)
+		case !evidence.ReceiptOnly(err):
+			return verify.RefutedUnlessInconclusive(fmt.Errorf("proof %s does not verify: %w", evidence.Short(s.ID), err))
+		default:
+			s.Limits = []string{fmt.Sprintf("The proof was not checked, so its result is only its signer's word (%v).", err)}
+			a.warn(s.Limits[0])
+		}
+	}
 	if a.json {
 		return a.printJSON(s)
 	}
@@ -85,6 +102,23 @@ func (a *app) show(src evidence.Source, summary evidence.Summary, all bool) erro
 			a.printStream("stderr", output.Stderr, output.Altered, all)
 		}
 	}
+	return nil
+}
+
+func (a *app) showProof(s shown, j *proof.Judgement) error {
+	if a.json {
+		s.Tests, s.Faults, s.Limits = append([]*proof.Test{}, j.Tests...), j.Faults, j.Limits
+		return a.printJSON(s)
+	}
+	a.printProof(s.Header, j)
+	a.printf("")
+	var rows [][]string
+	for pairing := range evidence.Pairings {
+		if run := tellingRun(j, pairing); run != nil {
+			rows = append(rows, []string{a.out.paint(dim, pairing.String()), "asrun show " + evidence.Short(run.ID)})
+		}
+	}
+	a.printTable("", rows)
 	return nil
 }
 

@@ -44,8 +44,14 @@ func countsText(c evidence.Counts) string {
 	return strings.Join(parts, ", ")
 }
 
-// resultText is a run's counts, and what they are worth where it has no report.
+// resultText is a run's counts, and what they are worth where it has no report. A proof has its result.
 func resultText(s evidence.Summary) string {
+	switch {
+	case s.Result != "":
+		return "proof: " + oneLine(string(s.Result))
+	case s.Proof:
+		return "proof"
+	}
 	return countsText(s.Counts) + exitCodeOnlyText(s.ExitCodeOnly)
 }
 
@@ -85,6 +91,9 @@ func (s stream) summaryRow(run evidence.Summary) []string {
 	notes := []string{string(run.Origin)}
 	if run.Sandbox == "none" {
 		notes = append(notes, "no sandbox")
+	}
+	if run.ForProof {
+		notes = append(notes, "a proof's overlay")
 	}
 	if run.Private {
 		notes = append(notes, "private")

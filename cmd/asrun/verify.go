@@ -74,6 +74,7 @@ func (a *app) printVerification(v *verify.Report) {
 		a.printPart(v, verify.PartPages, false, "")
 	}
 	if v.Consistent {
+		a.printCheckedProofs(v.Proofs)
 		a.printClaims(v.Claims)
 		a.printSigner(v)
 		a.printSince(v.Since)
@@ -120,6 +121,21 @@ func (a *app) printPart(v *verify.Report, part string, checked bool, good string
 		a.printMark(red, "✕", part, "not all as the evidence gives them: see the digests")
 	default:
 		a.printMark(yellow, "○", part, "not checked")
+	}
+}
+
+func (a *app) printCheckedProofs(proofs []verify.Proof) {
+	checked := 0
+	for _, proof := range proofs {
+		if proof.Checked {
+			checked++
+		}
+	}
+	if checked > 0 {
+		a.printMark(green, "✓", "proofs", words.PlainPlural(checked, "result")+" worked out again from the runs")
+	}
+	if checked < len(proofs) {
+		a.printMark(yellow, "○", "proofs", fmt.Sprintf("%d not checked, for want of their runs", len(proofs)-checked))
 	}
 }
 

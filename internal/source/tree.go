@@ -62,7 +62,7 @@ func (t *Tree) Lazy(ctx context.Context) fs.ReadLinkFS {
 //
 // The source is filed under the code's commit, and is dirty only where that code is
 // a working tree's and has changes. It is an overlay if its test files are not that
-// commit's, unless all of it is the working tree.
+// commit's, unless all of it is the working tree, or if changed code is without its own.
 func (t *Tree) Source(outputs ...string) *Source {
 	tests := newMatcher(t.Patterns)
 	isTest := func(name string) bool { return tests.matches(name) && !slices.Contains(outputs, name) }
@@ -74,7 +74,7 @@ func (t *Tree) Source(outputs ...string) *Source {
 	switch otherTests := differing(testFiles, t.Code.counted(t.Code.committed, isTest)); {
 	case t.Code.IsWorkingTree() && t.Tests.IsWorkingTree():
 		changed = append(changed, otherTests...)
-	case len(otherTests) > 0:
+	case len(otherTests) > 0, len(changed) > 0 && !maps.Equal(testFiles, t.Code.counted(t.Code.entries, isTest)):
 		s.Overlay = new(evidence.Overlay)
 		if len(changed) == 0 {
 			s.Overlay.Code = t.Code.Commit.ID

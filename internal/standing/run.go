@@ -12,9 +12,9 @@ type Run struct {
 	Index int64
 }
 
-// Read returns the runs of a source that a standing is made from, oldest first.
-// A receipt of version 1 says too little, so such a run is among them only if
-// the source has its header and shown, unless nil, accepts its id.
+// Read returns the runs of a source that a standing is made from, oldest first:
+// no proof is, nor its overlays. A receipt of version 1 says too little, so such a run is
+// among them only if the source has its header and shown, unless nil, accepts its id.
 func Read(src evidence.Source, shown func(id string) bool) ([]Run, error) {
 	entries, err := evidence.ReadLog(src)
 	if err != nil {
@@ -22,7 +22,7 @@ func Read(src evidence.Source, shown func(id string) bool) ([]Run, error) {
 	}
 	runs := make([]Run, 0, len(entries))
 	for i, e := range entries {
-		if e.Receipt == nil || e.Version == 1 && shown != nil && !shown(e.Receipt.ID) {
+		if e.Receipt == nil || e.Receipt.Proof || e.Receipt.ForProof || e.Version == 1 && shown != nil && !shown(e.Receipt.ID) {
 			continue
 		}
 		r := Run{*e.Receipt, int64(i)}

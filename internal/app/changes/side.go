@@ -49,6 +49,9 @@ func (d *differ) side(ctx context.Context, from store, text string) (diffSide, e
 // suite's series there, so that one leg of a matrix never hides another.
 func (d *differ) selectAll(from store, text string) ([]evidence.Summary, error) {
 	runs, err := evidence.Select(from, text, d.RevParse)
+	if err == nil && runs[0].Proof {
+		return nil, fmt.Errorf("%s is a proof, which ran no test itself: `asrun show %[1]s` names its runs", evidence.Short(runs[0].ID))
+	}
 	sel := selector.Parse(text)
 	if err != nil || !sel.HasRev || sel.AnySeries() {
 		return runs, err

@@ -35,9 +35,9 @@ func (p *Project) Log(ctx context.Context, f LogFilter, most int) ([]evidence.Su
 	}
 	defer view.Close()
 	if f == (LogFilter{}) {
-		return view.Find(evidence.Query{Limit: most})
+		return view.Find(evidence.Query{Limit: most, Proofs: true})
 	}
-	var query evidence.Query
+	query := evidence.Query{Proofs: true}
 	if f.Suite != "" {
 		query.SeriesHashes, err = evidence.MatchingSeries(view, f.Suite)
 	}

@@ -99,7 +99,8 @@ func (pr *prover) digests(pairing evidence.Pairing) evidence.SourceDigests {
 
 // gather makes the runs that are lacking, and judges them with the earlier ones.
 func (pr *prover) gather(ctx context.Context, header *evidence.Proof) (*Proved, error) {
-	for _, pairing := range []evidence.Pairing{evidence.NewOnNew, evidence.NewOnOld, evidence.OldOnNew, evidence.OldOnOld} {
+	// The old side goes first, so that the series' name stands for the new side's run afterwards.
+	for _, pairing := range []evidence.Pairing{evidence.OldOnOld, evidence.NewOnNew, evidence.NewOnOld, evidence.OldOnNew} {
 		if pr.subject.source(pairing) == nil || pr.runs[pr.digests(pairing)] != nil {
 			continue
 		}
@@ -133,7 +134,7 @@ func (pr *prover) recall(ctx context.Context, pairing evidence.Pairing) (serving
 		return 0, err
 	}
 	defer view.Close()
-	all, err := view.Find(evidence.Query{})
+	all, err := view.Find(evidence.Query{Proofs: true})
 	digests := pr.digests(pairing)
 	// Of a great many runs, every one that did not pass is kept.
 	const enough = 100

@@ -53,7 +53,7 @@ func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, note
 	if err != nil {
 		return c, built, err
 	}
-	all, err := src.Find(evidence.Query{})
+	all, err := src.Find(evidence.Query{Proofs: true})
 	if err != nil {
 		return c, built, err
 	}
@@ -94,6 +94,7 @@ func warnOvertaken(p *project.Project, all []evidence.Summary) {
 	last, warned := map[string]*evidence.Summary{}, map[string]bool{}
 	for i, s := range all {
 		switch newest := last[s.SeriesHash]; {
+		case s.OfProof():
 		case newest == nil:
 			last[s.SeriesHash] = &all[i]
 		case newest.HasContent() && s.RecordedAt.After(newest.RecordedAt) && s.Verdict != newest.Verdict && !warned[s.SeriesHash]:

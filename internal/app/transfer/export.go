@@ -22,7 +22,7 @@ import (
 )
 
 // Export writes the whole log and the selected runs to a file, and returns
-// those runs. With no selectors it holds every run, private ones too.
+// those runs. A proof takes its runs along. With no selectors it holds every run, private ones too.
 func Export(ctx context.Context, p *project.Project, selectors []string, file string) ([]evidence.Summary, error) {
 	return writeExport(ctx, p, selectors, file, false)
 }
@@ -50,7 +50,7 @@ func writeExport(ctx context.Context, p *project.Project, selectors []string, fi
 		return nil, err
 	}
 	defer view.Close()
-	runs, err := selectForExport(view, selectors)
+	runs, err := selectForExport(view, selectors, isPin)
 	if err != nil {
 		return nil, err
 	}
@@ -113,14 +113,11 @@ func isPinned(ctx context.Context, file string, ids []string, key *attest.Public
 	return len(src.Report.Runs) == len(ids) && !slices.ContainsFunc(src.Report.Runs, func(run audit.Run) bool { return !slices.Contains(ids, run.ID) })
 }
 
-func selectForExport(v *project.View, selectors []string) ([]evidence.Summary, error) {
+func selectForExport(v *project.View, selectors []string, isPin bool) ([]evidence.Summary, error) {
 	var runs []evidence.Summary
 	if len(selectors) == 0 {
-		all, err := v.Find(evidence.Query{})
-		if err != nil {
-			return nil, err
-		}
-		runs = slices.DeleteFunc(all, func(s evidence.Summary) bool { return !s.HasContent() })
+		all, err := v.Find(evidence.Query{Proofs: true})
+		return oldestFirst(slices.DeleteFunc(all, func(s evidence.Summary) bool { return !s.HasContent() })), err
 	}
 	for _, selector := range selectors {
 		found, err := v.Select(selector)
@@ -132,7 +129,8 @@ func selectForExport(v *project.View, selectors []string) ([]evidence.Summary, e
 		}
 		runs = append(runs, found...)
 	}
-	return oldestFirst(runs), nil
+	runs, err := withRunsOfProofs(v, runs, isPin)
+	return oldestFirst(runs), err
 }
 
 // oldestFirst sorts runs, and keeps each once.

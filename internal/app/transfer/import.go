@@ -68,6 +68,9 @@ func openForImport(ctx context.Context, p *project.Project, places, keyFiles []s
 			sources.close()
 			return nil, err
 		}
+		for _, id := range src.Unchecked {
+			p.Warnf("%s lacks a run of proof %s, which cannot be checked and is left out: export the proof by its id", place, evidence.Short(id))
+		}
 	}
 	return sources, nil
 }
@@ -92,10 +95,11 @@ func (s importSources) close() {
 	}
 }
 
+// records leaves out a proof that could not be checked: this log would vouch for it, and lack its runs.
 func (s importSources) records(yield func(ledger.Record, error) bool) {
 	for _, src := range s {
 		for _, run := range src.Report.Runs {
-			if !yield(ledger.ReadRecord(src, run.ID)) {
+			if !slices.Contains(src.Unchecked, run.ID) && !yield(ledger.ReadRecord(src, run.ID)) {
 				return
 			}
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // PruneOptions choose the runs to erase: those that Selectors name, and those
-// that no note cites and were recorded more than OlderThan ago, unless that is zero.
+// that no note or remaining proof needs and were recorded more than OlderThan ago, unless that is zero.
 type PruneOptions struct {
 	Selectors []string
 	OlderThan time.Duration
@@ -67,10 +67,10 @@ func Prune(ctx context.Context, p *project.Project, opts PruneOptions) (*Pruned,
 }
 
 func selectForPrune(p *project.Project, view *project.View, opts PruneOptions) ([]evidence.Summary, error) {
-	var runs []evidence.Summary
+	var old, named []evidence.Summary
 	if opts.OlderThan > 0 {
 		var err error
-		if runs, err = uncitedBefore(p, view, p.Now().Add(-opts.OlderThan)); err != nil {
+		if old, err = uncitedBefore(p, view, p.Now().Add(-opts.OlderThan)); err != nil {
 			return nil, err
 		}
 	}
@@ -79,9 +79,10 @@ func selectForPrune(p *project.Project, view *project.View, opts PruneOptions) (
 		if err != nil {
 			return nil, err
 		}
-		runs = append(runs, found...)
+		named = append(named, found...)
 	}
-	return oldestFirst(runs), nil
+	runs, err := spareProofs(view, old, named)
+	return oldestFirst(runs), err
 }
 
 func uncitedBefore(p *project.Project, view *project.View, cutoff time.Time) ([]evidence.Summary, error) {
@@ -89,7 +90,7 @@ func uncitedBefore(p *project.Project, view *project.View, cutoff time.Time) ([]
 	if err != nil {
 		return nil, fault.Refused.Mark(fmt.Errorf("cannot tell which runs the notes need, so nothing was erased: %w", err))
 	}
-	all, err := view.Find(evidence.Query{})
+	all, err := view.Find(evidence.Query{Proofs: true})
 	old := slices.DeleteFunc(all, func(s evidence.Summary) bool { return s.Pruned || !s.RecordedAt.Before(cutoff) })
 	uncited := slices.DeleteFunc(old, func(s evidence.Summary) bool { return slices.Contains(cited, s.ID) })
 	if kept := len(old) - len(uncited); kept > 0 {

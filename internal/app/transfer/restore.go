@@ -34,6 +34,9 @@ func Restore(ctx context.Context, p *project.Project, place string, keyFiles []s
 		return nil, err
 	}
 	defer src.Close()
+	for _, id := range src.Unchecked {
+		p.Warnf("proof %s was not checked, since %s lacks one of its runs", evidence.Short(id), place)
+	}
 	l, err := p.Writable(ctx)
 	if err != nil {
 		return nil, err

@@ -45,7 +45,7 @@ func OpenBare(ctx context.Context, p *project.Project, place string, keyFiles []
 }
 
 func (b *Bare) check(ctx context.Context, place string, t trust, host project.Host) error {
-	report, err := requireSound(ctx, b.Archive, place, audit.Options{Trusted: t.keys}, host)
+	report, err := new(Report).requireSound(ctx, b.Archive, place, audit.Options{Trusted: t.keys}, host)
 	if err != nil {
 		return err
 	}

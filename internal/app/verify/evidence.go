@@ -39,7 +39,10 @@ func (v *Report) checkEvidence(ctx context.Context, src evidence.Source, options
 			v.addError(PartEvidence, "", err)
 		}
 	}
-	return report, nil
+	if !options.HeadersOnly && len(report.Problems) == 0 {
+		err = v.checkProofs(ctx, src, report.Runs)
+	}
+	return report, err
 }
 
 // filesChecked keeps the audit from fetching again the files whose digests

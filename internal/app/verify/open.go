@@ -30,6 +30,8 @@ type Source struct {
 	evidence.Index
 	io.Closer
 	Report *audit.Report
+	// Unchecked holds the ids of the proofs that lack a run's content. Only with [Checks.Content] are any proofs checked.
+	Unchecked []string
 	// Main is the main line that a site or an export carries, or nil.
 	Main *evidence.MainLine
 }
@@ -50,7 +52,13 @@ func Open(ctx context.Context, p *project.Project, place string, checks Checks) 
 	if a, ok := src.(*archive.Archive); ok {
 		v.Main = a.Main()
 	}
-	v.Report, err = requireSound(ctx, src, place, audit.Options{Trusted: checks.Trusted, HeadersOnly: !checks.Content}, host)
+	var found Report
+	v.Report, err = found.requireSound(ctx, src, place, audit.Options{Trusted: checks.Trusted, HeadersOnly: !checks.Content}, host)
+	for _, proof := range found.Proofs {
+		if !proof.Checked {
+			v.Unchecked = append(v.Unchecked, proof.ID)
+		}
+	}
 	if err == nil && !v.Report.Trusted && !checks.AnySigner {
 		err = unknownSigner(place, v.Report)
 	}
@@ -81,7 +89,7 @@ func (s *Source) Recounted(id string) (*evidence.Run, error) {
 // what leaves the machine.
 func Outgoing(ctx context.Context, src evidence.Source, ids []string, allowed func(evidence.Summary) error) error {
 	ids = slices.Sorted(slices.Values(ids))
-	report, err := requireSound(ctx, src, "", audit.Options{HeadersOnly: true, Only: func(id string) bool {
+	report, err := new(Report).requireSound(ctx, src, "", audit.Options{HeadersOnly: true, Only: func(id string) bool {
 		_, ok := slices.BinarySearch(ids, id)
 		return ok
 	}}, project.Host{})
@@ -99,13 +107,12 @@ func Outgoing(ctx context.Context, src evidence.Source, ids []string, allowed fu
 }
 
 // requireSound is checkEvidence for callers that use a source or refuse it.
-func requireSound(ctx context.Context, src evidence.Source, place string, options audit.Options, host project.Host) (*audit.Report, error) {
-	var found Report
-	report, err := found.checkEvidence(ctx, src, options, host)
+func (v *Report) requireSound(ctx context.Context, src evidence.Source, place string, options audit.Options, host project.Host) (*audit.Report, error) {
+	report, err := v.checkEvidence(ctx, src, options, host)
 	if err != nil {
 		return nil, err
 	}
-	if problems := found.faults(); len(problems) > 0 {
+	if problems := v.faults(); len(problems) > 0 {
 		return nil, problemsError(place, problems)
 	}
 	return report, nil

@@ -62,6 +62,8 @@ type Report struct {
 	Problems  []Problem `json:"problems"`
 	// Claims are those of the notes that are not false. A false one is a problem.
 	Claims []notes.Judged `json:"claims"`
+	// Proofs are those that are not false. A false one is a problem.
+	Proofs []Proof `json:"proofs,omitempty"`
 	// Limits are what this verification could not see.
 	Limits []string `json:"limits"`
 }

@@ -106,7 +106,7 @@ func (l *Log) Archive(c archive.Contents) (*archive.Archive, *archive.Memory) {
 	s := Must(l.Snapshot(l.t.Context()))
 	defer s.Close()
 	if c.Runs == nil {
-		for _, run := range Must(s.Find(evidence.Query{})) {
+		for _, run := range Must(s.Find(evidence.Query{Proofs: true})) {
 			if run.HasContent() && !run.Private {
 				c.Runs = append(c.Runs, run.ID)
 			}

@@ -103,7 +103,7 @@ func (p *Project) AddRun(header evidence.Run, passes bool) evidence.Summary {
 func (p *Project) Runs() []evidence.Summary {
 	view := evidencetest.Must(p.View(p.t.Context()))
 	defer view.Close()
-	return evidencetest.Must(view.Find(evidence.Query{}))
+	return evidencetest.Must(view.Find(evidence.Query{Proofs: true}))
 }
 
 // Has reports whether the project's folder has a file or folder of this name.
