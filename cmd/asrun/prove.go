@@ -22,7 +22,7 @@ type proveFlags struct {
 func (a *app) proveCommand() *cobra.Command {
 	var f proveFlags
 	cmd := &cobra.Command{
-		Use:   "prove [SUITE] [-- COMMAND...]",
+		Use:   "prove [SUITE|FIXTURE] [-- COMMAND...]",
 		Short: "Show that a change's tests fail without it, and that none was bent",
 		Long: `Run the old and the new tests on the old and the new code, in a sandbox, and
 record what that shows. The working tree is not touched.
@@ -58,6 +58,7 @@ for proved, and for unproved with --allow unproved.`,
 	flags := cmd.Flags()
 	flags.StringVar(&f.Base, "base", "", "the `REV` before the change (default: the merge base with the main branch)")
 	flags.StringVar(&f.Head, "head", "", "the `REV` after the change (default: the working tree)")
+	flags.StringVar(&f.Variant, "variant", "", "for a fixture, the variant `V` whose files are the code")
 	flags.IntVar(&f.Repeat, "repeat", 1, "make `N` runs of each kind, so that a flaky test proves nothing")
 	flags.StringArrayVar(&f.Accept, "accept", nil, "say that a change to the tests that match `PATTERN` is meant; may be repeated")
 	flags.StringVar(&f.allow, "allow", "", "with `unproved`, exit with 0 for that result too")
@@ -81,11 +82,13 @@ func (f *proveFlags) subject(p *project.Project, args []string, dash int, json b
 	}
 	switch {
 	case len(names) > 1:
-		return "", nil, errors.New("name one suite, or put -- before a command")
+		return "", nil, errors.New("name one suite or fixture, or put -- before a command")
 	case f.Repeat < 1 || f.Repeat > 500:
 		return "", nil, errors.New("--repeat must be from 1 to 500")
 	case f.allow != "" && f.allow != string(evidence.ProofUnproved):
 		return "", nil, errors.New("--allow takes only unproved: use --accept for a test whose change is meant")
+	case len(command) > 0 && f.Variant != "":
+		return "", nil, errors.New("only a fixture has variants: leave out --variant")
 	case len(command) == 0 && (f.given.Name != "" || len(f.given.Reports) > 0 || f.given.ExitCode):
 		return "", nil, errors.New("--suite, --report and --exit-code are for a command: give one after --")
 	}

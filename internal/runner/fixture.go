@@ -88,6 +88,13 @@ type Because struct {
 	Loaded bool
 }
 
+// InPlaceOf returns the fixture with the name and the inputs of a later version of it.
+func (f *Fixture) InPlaceOf(later *Fixture) *Fixture {
+	same := *f
+	same.Name, same.inputs = later.Name, later.inputs
+	return &same
+}
+
 // Fingerprint returns the identity of the test, which no variant changes.
 func (f *Fixture) Fingerprint() string {
 	frozen := make([]*evidence.Assertion, len(f.checks))

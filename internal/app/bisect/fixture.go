@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/execute"
@@ -26,19 +25,11 @@ type fixtureSubject struct {
 }
 
 func chooseVariant(p *project.Project, f *runner.Fixture, opts Options) (*fixtureSubject, error) {
-	var names []string
-	var chosen []runner.Variant
-	for _, v := range f.Variants {
-		usual := len(f.Variants) == 1 || v.Rev == "" && v.Expect == evidence.VerdictPassed
-		names = append(names, v.Name)
-		if v.Name == opts.Variant || opts.Variant == "" && usual {
-			chosen = append(chosen, v)
-		}
+	variant, err := execute.OneVariant(f, opts.Variant, "bisect")
+	if err != nil {
+		return nil, err
 	}
-	if len(chosen) != 1 {
-		return nil, fmt.Errorf("say with --variant which variant of %s to bisect: %s", f.Name, strings.Join(names, ", "))
-	}
-	return &fixtureSubject{project: p, opts: opts.Run, fixture: f, variant: chosen[0]}, nil
+	return &fixtureSubject{project: p, opts: opts.Run, fixture: f, variant: variant}, nil
 }
 
 func (f *fixtureSubject) open(ctx context.Context) (err error) {

@@ -20,8 +20,8 @@ func Choose(p *project.Project, names, variants []string) ([]*runner.Fixture, []
 	return fixtureFiles{Project: p}.choose(names, variants)
 }
 
-// chooseAt is [Choose] with the fixtures of opts.TestsAt, if that is set, which it replaces by the commit's id.
-func chooseAt(ctx context.Context, p *project.Project, names []string, opts *RunOptions) ([]*runner.Fixture, []*suite.Suite, error) {
+// ChooseAt is [Choose] with the fixtures of opts.TestsAt, if that is set, which it replaces by the commit's id.
+func ChooseAt(ctx context.Context, p *project.Project, names []string, opts *RunOptions) ([]*runner.Fixture, []*suite.Suite, error) {
 	rev := opts.TestsAt
 	if rev == "" {
 		return Choose(p, names, opts.Variants)

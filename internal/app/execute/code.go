@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
@@ -73,6 +74,24 @@ func chooseVariants(fixtures []*runner.Fixture, names []string) (map[*runner.Fix
 		}
 	}
 	return chosen, nil
+}
+
+// OneVariant returns the variant with a name. For "" it returns a fixture's only one, or
+// else its only one that follows the code and should pass. verb says what it is wanted for.
+func OneVariant(f *runner.Fixture, name, verb string) (runner.Variant, error) {
+	var names []string
+	var chosen []runner.Variant
+	for _, v := range f.Variants {
+		usual := len(f.Variants) == 1 || v.Rev == "" && v.Expect == evidence.VerdictPassed
+		names = append(names, v.Name)
+		if v.Name == name || name == "" && usual {
+			chosen = append(chosen, v)
+		}
+	}
+	if len(chosen) != 1 {
+		return runner.Variant{}, fmt.Errorf("say with --variant which variant of %s to %s: %s", f.Name, verb, strings.Join(names, ", "))
+	}
+	return chosen[0], nil
 }
 
 // codes are the trees that have been opened, by revision. The working tree's is "".
@@ -148,6 +167,14 @@ func (c *Code) At(ctx context.Context, rev string) (*Code, error) {
 	files := c.project.Without(tree.Files(), project.OwnSecrets|project.OwnNotes)
 	past.Tree, past.Closer = runner.Tree{FS: tree, Files: files, Reserved: c.Tree.Reserved, Past: true}, tree
 	return &past, nil
+}
+
+// WithFixturesOf returns the same code, for fixtures that were read from the commit
+// with an id, or for "" from the working tree. It needs no closing of its own.
+func (c *Code) WithFixturesOf(id string) *Code {
+	same := *c
+	same.fixturesFrom = id
+	return &same
 }
 
 // Task reads a variant's code, and works out its source from the bytes that were read.

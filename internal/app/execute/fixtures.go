@@ -109,7 +109,7 @@ func (p fixtureFiles) named(name string) ([]*runner.Fixture, error) {
 	case err == nil:
 		return nil, fmt.Errorf("%s is no fixture: those end in .yaml, .yml or .json", name)
 	case len(p.Config.Suites) > 0 && !runner.HasFixtureExtension(name):
-		if errors.Is(broken, errNoFixtures) {
+		if errors.Is(broken, ErrNoFixtures) {
 			broken = nil
 		}
 		return nil, errors.Join(fmt.Errorf("no suite or fixture is named %q; %s", name, yamlfile.Suggest(name, append(known, p.Config.Suites.Names()...))), broken)
@@ -119,11 +119,29 @@ func (p fixtureFiles) named(name string) ([]*runner.Fixture, error) {
 	return nil, cmp.Or(broken, fmt.Errorf("no fixture is named %q; %s", name, yamlfile.Suggest(name, known)))
 }
 
-var errNoFixtures = errors.New("there is no fixture")
+// ErrNoFixtures reports a folder that has none.
+var ErrNoFixtures = errors.New("there is no fixture")
 
 // FixturesIn returns the fixtures under a folder that can be read, and the errors of the others.
 func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
 	return fixtureFiles{Project: p}.in(dir)
+}
+
+// SameFixtureIn returns what a fixture was in a commit's tree: the one at its path, or
+// else the one of its name under fixtures/, or nil.
+func SameFixtureIn(p *project.Project, tree fs.FS, f *runner.Fixture) (*runner.Fixture, error) {
+	files := fixtureFiles{p, tree}
+	if same, err := files.read(p.Path(f.Path)); !errors.Is(err, fs.ErrNotExist) {
+		return same, err
+	}
+	all, err := files.in(p.Path(project.FixturesDir))
+	if i := slices.IndexFunc(all, func(other *runner.Fixture) bool { return other.Name == f.Name }); i >= 0 {
+		return all[i], nil
+	}
+	if errors.Is(err, ErrNoFixtures) {
+		err = nil
+	}
+	return nil, err
 }
 
 func (p fixtureFiles) in(dir string) ([]*runner.Fixture, error) {
@@ -138,7 +156,7 @@ func (p fixtureFiles) in(dir string) ([]*runner.Fixture, error) {
 		}
 	})
 	if len(fixtures)+len(faults) == 0 && (err == nil || errors.Is(err, fs.ErrNotExist)) {
-		err = fmt.Errorf("%w in %s: `asrun init --detect` declares the project's suites, and `asrun init` writes a starter", errNoFixtures, dir)
+		err = fmt.Errorf("%w in %s: `asrun init --detect` declares the project's suites, and `asrun init` writes a starter", ErrNoFixtures, dir)
 	}
 	return fixtures, errors.Join(append(faults, err)...)
 }

@@ -37,6 +37,8 @@ type RunOptions struct {
 	Repeat  int
 	Label   string
 	Private bool
+	// ForProof marks a fixture's run as a proof's if it is an overlay.
+	ForProof bool
 	// Fill, if set, adds to each draft before it is sealed.
 	Fill func(*evidence.Draft) error
 	// Each, if set, is given each run as soon as it is on disk.
@@ -92,7 +94,7 @@ func (r Ran) Len() int { return len(r.Judged) + len(r.Observed) }
 // run for each variant and suite. It checks all of them, the key and the sandbox
 // first. After an error it still returns the runs that it had recorded.
 func Run(ctx context.Context, p *project.Project, names []string, opts RunOptions) (ran Ran, err error) {
-	fixtures, suites, err := chooseAt(ctx, p, names, &opts)
+	fixtures, suites, err := ChooseAt(ctx, p, names, &opts)
 	if err != nil {
 		return ran, err
 	}
@@ -191,9 +193,10 @@ func RunTask(ctx context.Context, p *project.Project, r *runner.Runner, t Task, 
 	f := t.Job.Fixture
 	recorded, err := record.Record(ctx, p, record.Recording{
 		Inputs: []ingest.Input{record.InputOf("harness.json", out.Report)}, Origin: evidence.OriginJudged,
-		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Source: t.Source,
+		Series: evidence.Series{Label: opts.Label}, Private: opts.Private, Source: t.Source, ChangesMeant: opts.ForProof,
 		Fill: func(d *evidence.Draft) error {
 			d.Run.Environment, d.Run.Expect = record.WithAsrun(out.Environment), out.Expect
+			d.Run.ForProof = opts.ForProof && d.Run.Overlay != nil
 			d.Run.Fixture = new(record.KeepSource(p, d, f.Path, f.Source))
 			for _, file := range t.Job.Code {
 				d.Run.Code = append(d.Run.Code, record.KeepSource(p, d, file.Name, file.Data))

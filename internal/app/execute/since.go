@@ -39,6 +39,7 @@ func OpenWorkingTree(ctx context.Context, p *project.Project) (*WorkingTree, err
 func (w *WorkingTree) Close() { w.codes.close() }
 
 // ErrNoFixture reports that a run's fixture, or its variant, no longer exists.
+// ErrNoFixtures reports a folder that has none.
 var ErrNoFixture = errors.New("the run's fixture is gone")
 
 // ChangedSince returns "" if a run tested the files as they are now, and else says

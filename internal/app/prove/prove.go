@@ -19,6 +19,8 @@ import (
 type Options struct {
 	// Base and Head are revisions. Head is the working tree unless given; see [chooseBase] for Base.
 	Base, Head string
+	// Variant is a fixture's; see [execute.OneVariant].
+	Variant string
 	// Repeat is how many runs each pairing needs; zero means one.
 	Repeat int
 	// Accept adds to the patterns of the commits' Changes-Test trailers.

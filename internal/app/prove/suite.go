@@ -2,37 +2,15 @@ package prove
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/proof"
-	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/source"
-	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
-
-// Named proves a change with the declared suite of that name. With no name, the project must have just one.
-func Named(ctx context.Context, p *project.Project, name string, opts Options) (*Proved, error) {
-	names := slices.DeleteFunc(p.Config.Suites.Names(), func(name string) bool { return suite.Declared(p, name).Only == plan.OnlyExitCode })
-	switch {
-	case name == "" && len(names) == 1:
-		name = names[0]
-	case name == "" && len(names) > 1:
-		return nil, fmt.Errorf("say which suite is to prove the change: %s", strings.Join(names, ", "))
-	case name == "":
-		return nil, errors.New("no suite is declared: run `asrun init --detect`, or give the test command after --")
-	}
-	s := suite.Declared(p, name)
-	if s == nil {
-		return nil, fmt.Errorf("no suite is named %q; %s", name, yamlfile.Suggest(name, p.Config.Suites.Names()))
-	}
-	return Suite(ctx, p, s, opts)
-}
 
 // Suite proves a change with a suite that need not be declared.
 func Suite(ctx context.Context, p *project.Project, s *suite.Suite, opts Options) (*Proved, error) {
