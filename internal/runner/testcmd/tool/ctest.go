@@ -45,15 +45,28 @@ func detectCTest(c *plan.Command) []string {
 		return nil
 	}
 	options, folder := "", "build"
-	// An option is off unless it says otherwise.
-	isOff := regexp.MustCompile(`(?im)^\s*option\s*\(\s*((?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)\s+"[^"]*"\s*(?:OFF|FALSE|NO|0)?\s*\)`)
-	for _, option := range isOff.FindAllSubmatch(top, -1) {
-		options += fmt.Sprintf(" -D%s=ON", option[1])
+	for _, name := range testSwitches(top) {
+		options += " -D" + name + "=ON"
 	}
 	if hasMatch(c, "{build,BUILD}{,/**}") {
 		folder = "build-asrun"
 	}
 	return []string{"sh", "-c", fmt.Sprintf(buildAndTest, folder, options)}
+}
+
+// testSwitches returns the settings of a CMakeLists.txt that are off, and whose names say that they build its tests.
+func testSwitches(lists []byte) (names []string) {
+	const off, help = `"?(?:OFF|FALSE|NO|0)"?`, `"(?:[^"\\]|\\.)*"`
+	// An option is off unless it says otherwise. Its kin, such as cmake_dependent_option, take more words.
+	isOff := regexp.MustCompile(`(?im)^\s*(?:\w*option\s*\(\s*(\w+)\s+` + help + `\s*(?:\)|` + off + `[\s)])|set\s*\(\s*(\w+)\s+` + off + `\s+CACHE\s+BOOL\b)`)
+	builds := regexp.MustCompile(`(?i)^(?:(?:\w+_)?(?:BUILD|ENABLE|WITH)_?(?:UNIT_?)?TEST(?:S|ING)?|[a-z0-9]+_TESTS?)$`)
+	omits := regexp.MustCompile(`(?i)(?:^|_)(?:DISABLE|SKIP|NO|WITHOUT)_`)
+	for _, found := range isOff.FindAllSubmatch(lists, -1) {
+		if name := string(found[1]) + string(found[2]); builds.MatchString(name) && !omits.MatchString(name) && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // optionValue returns what the last use of an option gives it, as "--name value" or "--name=value".
@@ -81,6 +94,9 @@ func interceptCTest(call *shim.Call) int {
 		return refuse("ctest", folder+" was built before this run, perhaps from other code. Have git ignore it, keep it out of exec.read and exec.write, and "+cure)
 	}
 	if known && !disk.Exists(filepath.Join(dir, "CTestTestfile.cmake")) && !disk.Exists(filepath.Join(dir, "DartTestfile.txt")) {
+		if disk.Exists(filepath.Join(dir, "CMakeCache.txt")) {
+			return refuse("ctest", "CMake set up no tests in "+dir+". Give cmake the option that turns the project's tests on, as -DNAME=ON, or give --test-dir the folder that calls enable_testing()")
+		}
 		return refuse("ctest", "CTest has no tests in "+dir+". A build folder that git ignores is not copied, since it may be stale: "+cure)
 	}
 	return call.Record("ctest.xml", func(report *os.File, cmd *exec.Cmd) error {

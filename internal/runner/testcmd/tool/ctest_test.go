@@ -45,6 +45,33 @@ int main(int n, char **v) { if (n > 1) return puts("got: 1\nwant: 2"), 1; printf
 	})
 }
 
+func TestDetectTurnsOnCMakeTests(t *testing.T) {
+	for lists, options := range map[string]string{
+		`option(P_TESTS "The \"unit\" tests")`:                       " -DP_TESTS=ON",
+		"cmake_dependent_option(P_BUILD_TESTS\n\"\" OFF\n\"A\" OFF)": " -DP_BUILD_TESTS=ON",
+		`set(P_ENABLE_TESTING "OFF" CACHE BOOL "")`:                  " -DP_ENABLE_TESTING=ON",
+		"option(P_TEST \"\" 0)\noption(P_TEST \"\" NO)":              " -DP_TEST=ON",
+		`cmake_dependent_option(P_BUILD_TESTS "" ON "A" OFF)`:        "",
+		`set(P_TESTS OFF)`:                "",
+		`option(DISABLE_TESTS "" OFF)`:    "",
+		`option(P_NO_BUILD_TESTS "" OFF)`: "",
+		`option(P_BUILD_DOCS "" OFF)`:     "",
+	} {
+		wantDetected(t, files{"CMakeLists.txt": lists + "\nenable_testing()"},
+			"sh -c cmake -S . -B build"+options+" && cmake --build build --parallel 4 && ctest --test-dir build --output-on-failure")
+	}
+}
+
+func TestCTestSaysThatTestsAreOff(t *testing.T) {
+	t.Parallel()
+	testenv.Program(t, "ctest")
+	c := suitetest.Command(t, files{"CMakeLists.txt": "project(p NONE)"}, "sh", "-c", "cmake -B build && ctest --test-dir build")
+	run, _ := suitetest.Read(t, suitetest.Run(t, c))
+	if said := strings.Join(run.Problems, "\n"); run.Verdict != evidence.VerdictError || !strings.Contains(said, "-DNAME=ON") {
+		t.Errorf("got %s: %s", run.Verdict, said)
+	}
+}
+
 func TestEveryWayToCTestCounts(t *testing.T) {
 	t.Parallel()
 	testenv.Program(t, "ninja")
