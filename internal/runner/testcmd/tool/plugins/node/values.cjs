@@ -3,12 +3,14 @@
 'use strict';
 
 // Taken now, since a test may put mocks in their place.
-const { isArrayBufferView, isDate, isMap, isNativeError, isProxy, isRegExp, isSet, isTypedArray } = require('node:util').types;
+const { isArrayBufferView, isDate, isMap, isNativeError, isProxy, isRegExp, isSet, isTypedArray, isUint8Array } = require('node:util').types;
 const { apply, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
 const { create, is } = Object;
 const { isArray } = Array;
 const { isFinite } = Number;
 const { stringify } = JSON;
+const { fromCharCode } = String;
+const bufferOf = Buffer.from.bind(Buffer);
 const { toISOString, getTime } = Date.prototype;
 const mapEntries = Map.prototype.entries;
 const setValues = Set.prototype.values;
@@ -20,6 +22,8 @@ const regExpFlags = Object.entries({ g: 'global', i: 'ignoreCase', m: 'multiline
 const DEEPEST = 64;
 const NOT_JSON = Symbol();
 const HALF_A_PAIR = /\p{Surrogate}/u;
+const WORDY = /[ -~\x80-\xff]{6}/;
+const UTF8_OR_BYTE = /((?:[^\x80-\xff]|[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|[\xf0-\xf4][\x80-\xbf]{3})+)|[^]/g;
 
 /**
  * Returns a property that is plain data, the object's own or inherited.
@@ -72,6 +76,21 @@ function copy(value, room, depth) {
   return made;
 }
 
+/**
+ * Returns bytes as a quoted text, or '' if they hold none. A secret is found in a text, and not among numbers.
+ * @param {Uint8Array} value
+ * @param {number} room
+ */
+function bytesAsText(value, room) {
+  const length = apply(typedLength, value, []);
+  let bytes = '';
+  for (let i = 0; i < length && i < 4 * room; i++) bytes += fromCharCode(value[i]);
+  if (!WORDY.test(bytes)) return '';
+  const spell = (/** @type {string} */ byte, /** @type {string | undefined} */ valid) =>
+    (valid ? stringify(bufferOf(valid, 'latin1').toString()).slice(1, -1) : `\\x${byte.charCodeAt(0).toString(16)}`);
+  return `"${bytes.replace(UTF8_OR_BYTE, spell)}"`;
+}
+
 /** Prints a value much as Node does, until the room is used up. */
 class Printer {
   /** @param {number} room */
@@ -108,6 +127,11 @@ class Printer {
   /** @param {object} value */
   container(value) {
     const name = className(value);
+    const quoted = isUint8Array(value) ? bytesAsText(value, this.room) : '';
+    if (quoted) {
+      this.put(`${name} ${quoted}`);
+      return;
+    }
     const list = isArray(value) || isTypedArray(value);
     this.put(`${name === 'Object' || name === 'Array' || name === '' ? '' : `${name} `}${list ? '[' : '{'}`);
     this.inside.push(value);

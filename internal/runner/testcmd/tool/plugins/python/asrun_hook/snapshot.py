@@ -78,6 +78,12 @@ def _fields(printer: type) -> list[str] | None:
     return [name for name, field in members["__dataclass_fields__"].items() if field.repr and field._field_type.name == "_FIELD"]
 
 
+def _bytes(value: bytes) -> str:
+    """Print bytes as repr does, but UTF-8 as its text, in which a secret can be found."""
+    parts = repr(value[: 4 * ROOM].decode("utf-8", "surrogateescape")).split("\\\\")
+    return "b" + "\\\\".join(part.replace("\\udc", "\\x") for part in parts)
+
+
 class _Printer:
     """Prints as repr does, and as <Name> what only its own code could print."""
 
@@ -105,8 +111,10 @@ class _Printer:
         name = _full_name(kind)
         if depth > DEEPEST:
             raise _Stop
-        if kind is str or kind is bytes or kind is bytearray:
+        if kind is str:
             self.write(repr(value[:ROOM]))
+        elif kind is bytes or kind is bytearray:
+            self.write(_bytes(value) if kind is bytes else f"bytearray({_bytes(value)})")
         elif name in _SIMPLE or kind is int and value.bit_length() <= LONGEST_INT:
             self.write(repr(value))
         elif name in ("datetime.datetime", "datetime.time") and _full_name(type(value.tzinfo)) in _SIMPLE:
