@@ -44,7 +44,7 @@ fingerprint, or that passed only on retry, with how often they did.`,
 
 func (a *app) printFlaky(found *changes.Flakiness) {
 	if len(found.Tests) == 0 {
-		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives fixtures the chance.", words.PlainPlural(found.Runs, "run"))
+		a.printf("No test disagrees with itself in %s. `asrun run --repeat N` gives them the chance.", words.PlainPlural(found.Runs, "run"))
 		return
 	}
 	rows := make([][]string, len(found.Tests))
@@ -57,7 +57,7 @@ func (a *app) printFlaky(found *changes.Flakiness) {
 			how = append(how, fmt.Sprintf("passed on retry in %d", t.Retried))
 		}
 		rows[i] = []string{
-			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.String())), oneLine(t.Title),
+			a.out.paint(yellow, fmt.Sprintf("%5.1f%%", 100*t.Rate)), a.out.paint(bold, oneLine(t.String())), oneLine(t.Title) + exitCodeOnlyText(t.ExitCodeOnly),
 			strings.Join(how, " and ") + " of " + words.PlainPlural(t.Runs, "run"), a.out.paint(dim, "last in "+evidence.Short(t.Run)),
 		}
 	}

@@ -35,7 +35,7 @@ out, with its last pass and first failure. TEST is its name, its whole title
 				if i > 0 {
 					a.printf("")
 				}
-				a.printf("%s  in %s", a.out.paint(bold, oneLine(h.Title)), oneLine(h.Series[i].String()))
+				a.printf("%s  in %s%s", a.out.paint(bold, oneLine(h.Title)), oneLine(h.Series[i].String()), exitCodeOnlyText(h.Series[i].ExitCodeOnly))
 				a.printHistory(&h.Series[i])
 			}
 			return nil

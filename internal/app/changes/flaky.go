@@ -21,6 +21,8 @@ type Flakiness struct {
 type FlakyTest struct {
 	TestName
 	compare.Flake
+	// ExitCodeOnly says that the run in which it last flaked has no report.
+	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
 
 // Flaky looks through the series that SUITE[/VARIANT][:LABEL] matches, or all for "".
@@ -34,8 +36,9 @@ func Flaky(ctx context.Context, p *project.Project, suite string) (*Flakiness, e
 	if err != nil {
 		return nil, err
 	}
-	found := new(Flakiness)
+	found, byExitCode := new(Flakiness), map[string]bool{}
 	for _, r := range runs {
+		byExitCode[r.ID] = r.ExitCodeOnly
 		if r.HasContent() {
 			found.Runs++
 			if r.Commit == "" || r.Dirty || r.Overlay && r.Origin != evidence.OriginJudged {
@@ -54,7 +57,7 @@ func Flaky(ctx context.Context, p *project.Project, suite string) (*Flakiness, e
 				return nil, err
 			}
 		}
-		found.Tests = append(found.Tests, FlakyTest{names[f.Key], f})
+		found.Tests = append(found.Tests, FlakyTest{names[f.Key], f, byExitCode[f.Run]})
 	}
 	return found, nil
 }

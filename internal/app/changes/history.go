@@ -43,6 +43,8 @@ type SeriesHistory struct {
 	Subjects map[string]string `json:"subjects"`
 	// Elsewhere counts the runs on commits that are no ancestors.
 	Elsewhere int `json:"elsewhere"`
+	// ExitCodeOnly says that the test is the one assertion of runs that have no report.
+	ExitCodeOnly bool `json:"exitCodeOnly,omitzero"`
 }
 
 // An Edit is a change to a test itself.
@@ -157,6 +159,10 @@ func follow(v *project.View, series linkedSeries, key evidence.Key, fromGit comp
 	}
 	timeline := compare.NewTimeline(runs, graph, tip)
 	h.History = timeline.History(key)
+	h.ExitCodeOnly = slices.ContainsFunc(runs, func(r evidence.OutlinedRun) bool {
+		_, has := r.Outline.Find(key)
+		return has && r.ExitCodeOnly
+	})
 	h.Elsewhere = len(runs) - len(timeline.Runs()) - len(h.Unplaced)
 	if err := explainSteps(v, &h, timeline.Runs(), key); err != nil {
 		return h, err
