@@ -15,7 +15,10 @@ import (
 )
 
 // Node is the toolchain of Node.js.
-var Node = register(&Toolchain{Name: "node", Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "corepack"}, Files: []string{"package.json"}, add: addNode})
+var Node = register(&Toolchain{
+	Name: "node", Programs: []string{"node", "npm", "npx", "pnpm", "yarn", "corepack"},
+	Files: []string{"package.json", "*.{js,mjs,cjs}"}, add: addNode,
+})
 
 // addNode mounts every node_modules that the project's files can reach. It
 // returns Node's version, where the host's is used.
