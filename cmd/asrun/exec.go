@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/words"
@@ -28,6 +29,7 @@ The exit code is 0 only for the verdict passed.`,
 		Example: "  asrun exec -- go test ./...\n  asrun exec --suite web -- npm test\n  asrun exec --report 'build/**/*.xml' -- make test\n  asrun exec --exit-code --suite lint -- ruff check",
 		Args:    takes(1, unlimited),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			a.receipt.want()
 			if repeat < 1 {
 				return usageError(cmd, errors.New("--repeat must be 1 or more"))
 			}
@@ -40,7 +42,6 @@ The exit code is 0 only for the verdict passed.`,
 			}
 			opts, finish := a.watch(p, opts)
 			observed, err := suite.Repeat(cmd.Context(), p, s, repeat, opts)
-			a.ifInterrupted = recordedSoFar(len(observed.Runs))
 			if err = errors.Join(err, finish()); a.json && len(observed.Runs) > 0 {
 				err = errors.Join(err, a.printJSON(runList[suite.Recorded]{observed.Runs}))
 			}
@@ -56,15 +57,20 @@ The exit code is 0 only for the verdict passed.`,
 	flags.StringArrayVar(&given.Reports, "report", nil, "read the files that the command writes and that match `GLOB`, or with - only its stdout; may be repeated")
 	flags.BoolVar(&given.ExitCode, "exit-code", false, "read no report, and record only whether the command exits with 0")
 	flags.BoolVar(&given.Values, "values", false, "record the checks of passing tests too")
-	flags.StringArrayVar((*[]string)(&given.Access.Env), "env", nil, "pass on the variable `NAME`, or set NAME=value; may be repeated")
-	flags.StringArrayVar(&given.Access.Read, "read", nil, "let the command read `PATH`, which git does not list; may be repeated")
-	flags.StringArrayVar(&given.Access.Write, "write", nil, "let the command change your own `PATH`; may be repeated")
-	flags.BoolVar(&given.Access.Network, "network", false, "give the command this machine's network")
+	accessFlags(cmd, &given.Access)
 	revisionFlags(cmd, &at, &testsAt, &repeat)
 	sandboxFlag(cmd, &opts.Sandbox)
 	retriesFlag(cmd, &given.Retries)
 	recordFlags(cmd, &opts.Label, &opts.Private)
 	return cmd
+}
+
+func accessFlags(cmd *cobra.Command, access *config.Exec) {
+	flags := cmd.Flags()
+	flags.StringArrayVar((*[]string)(&access.Env), "env", nil, "pass on the variable `NAME`, or set NAME=value; may be repeated")
+	flags.StringArrayVar(&access.Read, "read", nil, "let the command read `PATH`, which git does not list; may be repeated")
+	flags.StringArrayVar(&access.Write, "write", nil, "let the command change your own `PATH`; may be repeated")
+	flags.BoolVar(&access.Network, "network", false, "give the command this machine's network")
 }
 
 // printObserved prints a suite's runs as soon as they are recorded, with what went wrong in them.
@@ -95,12 +101,4 @@ func commandText(command []string, dir string) string {
 		text += " (in " + dir + ")"
 	}
 	return oneLine(text)
-}
-
-// recordedSoFar says what an interrupted command has left in the ledger.
-func recordedSoFar(runs int) string {
-	if runs == 0 {
-		return "nothing was recorded"
-	}
-	return "recorded " + words.PlainPlural(runs, "run") + " before that, and nothing of the unfinished one"
 }

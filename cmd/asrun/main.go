@@ -6,10 +6,7 @@ import (
 	"context"
 	"errors"
 	"os"
-	"os/signal"
-	"strings"
 	"sync/atomic"
-	"syscall"
 	"time"
 
 	"github.com/asrun-dev/asrun/internal/app/fault"
@@ -47,31 +44,13 @@ func main() {
 	os.Exit(a.finish(ctx, errors.Join(err, a.close())))
 }
 
-// interruptGrace is how long a command has to clean up after Ctrl-C. Exiting
-// anyway is safe: the ledger and the sandboxes are built to survive SIGKILL.
-const interruptGrace = 800 * time.Millisecond
-
-func interruptible(a *app) context.Context {
-	ctx, cancel := context.WithCancel(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel()
-		time.Sleep(interruptGrace)
-		a.restoreTerminal()
-		os.Exit(exitInterrupted)
-	}()
-	return ctx
-}
-
 // finish is the one place where an error becomes a message and an exit code.
 func (a *app) finish(ctx context.Context, err error) int {
 	switch {
 	case err == nil:
 		return exitDone
 	case ctx.Err() != nil:
-		a.notef("%s", strings.TrimSuffix("asrun: interrupted; "+a.ifInterrupted, "; "))
+		a.receipt.tell(os.Stderr)
 		return exitInterrupted
 	case !errors.Is(err, errRefuted):
 		a.notef("%s %s", a.err.paint(red, "asrun:"), plainText(err.Error()))

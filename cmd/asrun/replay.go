@@ -23,7 +23,8 @@ func (a *app) replayCommand() *cobra.Command {
 A fixture's code is in its record. For a test command, work in a clone of the
 project: the files are rebuilt from git, and must have the record's digests.
 
-The code gets your sandbox and your settings, never those of the evidence.
+The code gets your sandbox and your settings, never those of the evidence. With
+--from a clone's asrun.yaml is the publisher's, so only flags let anything in.
 The exit code is 0 when the result is the same, whatever the verdict.`,
 		Example: "  asrun replay user-id/candidate\n  asrun replay c04d7e21a9f3 --from https://example.com/evidence/ --key asrun.pub",
 		Args:    takes(1, 1),
@@ -64,15 +65,16 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 	cmd.Flags().BoolVar(&opts.DryRun, "dry-run", false, "check the run and show its command, but run nothing")
 	keyFlag(cmd, &opts.Keys)
 	sandboxFlag(cmd, &opts.Sandbox)
+	accessFlags(cmd, &opts.Access)
 	return cmd
 }
 
 func (a *app) printReplayPlan(plan *replay.Plan) {
 	a.notef("Command  %s", commandText(plan.Command, plan.Dir))
 	a.notef("Source   the code of %s and the tests of %s, which have the record's digests", plan.Code, plan.Tests)
-	a.notef("Sandbox  %s, which lets in: %s", plan.Sandbox, cmp.Or(oneLine(strings.Join(plan.Allowed, ", ")), "nothing more"))
+	a.notef("Sandbox  %s, which lets in: %s", plan.Sandbox, cmp.Or(oneLine(strings.Join(plan.Allowed, " ")), "nothing more"))
 	if len(plan.Lacking) > 0 {
-		a.notef("Lacking  the record had, and your settings do not: %s", oneLine(strings.Join(plan.Lacking, ", ")))
+		a.notef("Lacking  the record had, and this replay does not: %s", oneLine(strings.Join(plan.Lacking, " ")))
 	}
 }
 

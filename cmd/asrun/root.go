@@ -17,8 +17,6 @@ type app struct {
 	dir    string
 	json   bool
 	opened *project.Project
-	// ifInterrupted is what the command adds to the news of Ctrl-C.
-	ifInterrupted string
 }
 
 func newApp() *app { return &app{terminal: newTerminal()} }

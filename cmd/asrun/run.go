@@ -30,6 +30,7 @@ and all under fixtures/. The exit code is 0 when every suite passed, and every
 variant did what its fixture expects of it.`,
 		Example: "  asrun run\n  asrun run unit lint\n  asrun run user-id --variant candidate --repeat 20",
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) (err error) {
+			a.receipt.want()
 			if opts.Shard, err = parseShard(shard); err != nil {
 				return usageError(cmd, err)
 			}
@@ -42,7 +43,6 @@ variant did what its fixture expects of it.`,
 			var finish func() error
 			opts.Suite, finish = a.watch(p, opts.Suite)
 			ran, err := execute.Run(cmd.Context(), p, args, opts)
-			a.ifInterrupted = recordedSoFar(ran.Len())
 			if err = errors.Join(err, finish()); a.json && (err == nil || ran.Len() > 0) {
 				err = errors.Join(err, a.printJSON(runList[execute.Judged]{ran.All()}))
 			}

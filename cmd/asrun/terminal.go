@@ -19,6 +19,7 @@ import (
 // from a test, a file or a site goes through plainText or oneLine first.
 type terminal struct {
 	out, err stream
+	receipt  receipt
 
 	mu        sync.Mutex
 	stdout    *bufio.Writer
@@ -136,7 +137,7 @@ func (t *terminal) restoreTerminal() {
 }
 
 func (t *terminal) host() project.Host {
-	host := project.Host{Warn: t.warn, Progress: t.progress}
+	host := project.Host{Warn: t.warn, Progress: t.progress, Recording: t.receipt.recording}
 	if t.err.isTerminal && term.IsTerminal(int(os.Stdin.Fd())) {
 		host.Password = t.password
 	}

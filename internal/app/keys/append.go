@@ -39,7 +39,12 @@ func Append(ctx context.Context, p *project.Project, keeper ledger.Keeper, recor
 	if err != nil {
 		return nil, err
 	}
-	results, err := l.Append(ctx, keeper, records)
+	var results []ledger.Result
+	if p.Recording != nil {
+		done := p.Recording()
+		defer func() { done(len(results)) }()
+	}
+	results, err = l.Append(ctx, keeper, records)
 	recorded := make([]Recorded, len(results))
 	for i, result := range results {
 		recorded[i] = Recorded(result)

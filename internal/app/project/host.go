@@ -12,6 +12,8 @@ type Host struct {
 	Password func(prompt string) ([]byte, error)
 	// Progress is told how much of a long task is done.
 	Progress func(task string, done, total int64)
+	// Recording is told that runs are about to be added to the ledger, and what it returns how many were.
+	Recording func() (done func(runs int))
 }
 
 // Warnf gives the host a warning.

@@ -23,6 +23,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/headline"
 	"github.com/asrun-dev/asrun/internal/redact"
 	"github.com/asrun-dev/asrun/internal/sandbox"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // A Plan is how a recorded command is run again.
@@ -34,7 +35,7 @@ type Plan struct {
 	Tests   string       `json:"tests"`
 	Sandbox sandbox.Kind `json:"sandbox"`
 	// Allowed is what the replayer's own settings let into the sandbox. Lacking is
-	// what the record's let in, and theirs do not.
+	// what the record's let in, and theirs do not. Both are written as flags.
 	Allowed []string `json:"allowed"`
 	Lacking []string `json:"lacking"`
 }
@@ -44,8 +45,8 @@ func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, r
 	if err := checkRecord(p, run); err != nil {
 		return nil, cannotReplay(run, err)
 	}
-	s := suite.Again(p, run)
-	if err := checkPaths(p, s); err != nil {
+	s, err := replayersSuite(ctx, p, run, opts)
+	if err != nil {
 		return nil, cannotReplay(run, err)
 	}
 	backend, err := sandboxes.Backend(ctx, p, opts.Sandbox)
@@ -60,7 +61,7 @@ func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, r
 	how.Sandbox = backend.Kind()
 	if how.Tree, err = rebuild(ctx, p, s, run); err != nil {
 		if len(plan.Lacking) > 0 {
-			err = fmt.Errorf("%w\nThe record had, and your settings lack: %s", err, strings.Join(plan.Lacking, ", "))
+			err = fmt.Errorf("%w\nThe record had, and this replay lacks: %s", err, strings.Join(plan.Lacking, " "))
 		}
 		return nil, cannotReplay(run, err)
 	}
@@ -89,6 +90,19 @@ func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, r
 	replayed := compareTests(run, recorded, again)
 	replayed.Plan = plan
 	return replayed, nil
+}
+
+// replayersSuite returns the recorded command with what the replayer lets in.
+func replayersSuite(ctx context.Context, p *project.Project, run *evidence.Run, opts Options) (*suite.Suite, error) {
+	if opts.From != "" {
+		distrustClone(p, opts.Sandbox)
+		if err := checkInstalled(ctx, p); err != nil {
+			return nil, err
+		}
+	}
+	s := suite.Again(p, run)
+	s.Foreign = opts.From != ""
+	return s, cmp.Or(checkPaths(p, s), s.Allow(p, opts.Access))
 }
 
 func checkRecord(p *project.Project, run *evidence.Run) error {
@@ -139,11 +153,11 @@ func compareAccess(s *suite.Suite, recorded *evidence.Sandbox, traits sandbox.Tr
 	list := func(box *evidence.Sandbox) (all []string) {
 		for i, names := range [][]string{box.Env, box.Read, box.Write} {
 			for _, name := range names {
-				all = append(all, []string{"env ", "read ", "write "}[i]+name)
+				all = append(all, []string{"--env ", "--read ", "--write "}[i]+words.Shell(name))
 			}
 		}
 		if box.Network == "host" {
-			all = append(all, "network")
+			all = append(all, "--network")
 		}
 		return all
 	}

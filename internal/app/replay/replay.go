@@ -3,9 +3,12 @@ package replay
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/app/verify"
@@ -14,11 +17,14 @@ import (
 
 // Options are the replayer's own. Nothing in the evidence changes them.
 type Options struct {
-	// From is a site's folder or address or an export, or "" for the ledger.
+	// From is a site's folder or address or an export, or "" for the ledger. With
+	// one, the project's settings can neither widen a command's access nor weaken its sandbox.
 	From string
 	// Keys name the files of the keys to trust, in place of the project's signers.
 	Keys    []string
 	Sandbox sandbox.Kind
+	// Access is what the replayer lets into a recorded command's sandbox. Its paths start at the working folder.
+	Access config.Exec
 	// Show, if set, is given the plan for a recorded command before that runs. With
 	// DryRun nothing runs, and the result has only the run and the plan.
 	Show   func(*Plan)
@@ -82,6 +88,9 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 	if err != nil {
 		return nil, cannotReplay(run, err)
 	}
+	if !reflect.ValueOf(opts.Access).IsZero() {
+		return nil, errors.New("--env, --read, --write and --network are for a suite's run, and this is a fixture's: leave them out")
+	}
 	if opts.DryRun {
 		return &Replayed{Run: run.Summary(summary.Index)}, nil
 	}
@@ -89,6 +98,9 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 		if p, err = project.Default(host); err != nil {
 			return nil, err
 		}
+	}
+	if opts.From != "" {
+		distrustWeakSandbox(p)
 	}
 	out, err := runForeign(ctx, p, job, opts.Sandbox)
 	if err != nil {

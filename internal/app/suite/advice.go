@@ -16,6 +16,8 @@ import (
 func (s *Suite) advice(key, value string) string {
 	isLimit := slices.Contains([]string{"timeout", "memory", "processes"}, key)
 	switch {
+	case isLimit && s.Foreign:
+		return fmt.Sprintf("run it with `asrun exec`, and `limits: {exec: {%s: %s}}` in an %s that you have read", key, value, config.File)
 	case isLimit && s.Declared:
 		key, value = "limits", fmt.Sprintf("{%s: %s}", key, value)
 	case isLimit:

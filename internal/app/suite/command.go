@@ -48,7 +48,7 @@ func (s *Suite) Prepare(ctx context.Context, p *project.Project, tree *source.Tr
 	c := &testcmd.Command{
 		Args: s.Command, Root: disk.RealPath(p.Dir), Dir: s.Dir, Reports: s.Reports, Only: s.Only, Values: s.Values,
 		Env: env, Read: read, Write: write, Network: s.Access.Network || s.Own.Network, Hide: p.OwnPaths(project.OwnSecrets),
-		Limits: s.Limits, Advice: s.advice, Warn: func(text string) { p.Warnf("%s", text) },
+		PreferOwnReport: s.PreferOwnReport, Limits: s.Limits, Advice: s.advice, Warn: func(text string) { p.Warnf("%s", text) },
 	}
 	if tree != nil {
 		return &Prepared{c, tree, variables}, putOn(ctx, c, tree)
@@ -80,7 +80,11 @@ func Freeze(ctx context.Context, p *project.Project, files source.Copier, c *tes
 			return nil, err
 		}
 		*frozen = *made
-		frozen.Source.Installed = in.Installed
+		frozen.Source.Installed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(in.Installed, in.FromWorkingTree))))
+		if len(in.FromWorkingTree) > 0 {
+			p.Warnf("in this sandbox the tests may import %s from your working tree, and not from the revision: use --sandbox namespaces",
+				source.Name(in.FromWorkingTree))
+		}
 		if len(in.Installed) > 0 {
 			p.Warnf("the tests may import an installed copy of %s, and not the code in this tree: uninstall it, or install this tree as editable or as a link",
 				source.Name(in.Installed))

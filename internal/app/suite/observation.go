@@ -10,6 +10,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
@@ -69,6 +70,9 @@ func (o *observation) fill(d *evidence.Draft) error {
 		run.ExitCode = &code
 	}
 	run.Invocation = s.invocation()
+	if out.OwnReport {
+		run.Invocation.Reports = []string{config.ReportStdout}
+	}
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
 	box := run.Environment.Sandbox
 	box.Env, box.Read, box.Write = o.variables, slices.Concat(s.Access.Read, s.Own.Read), slices.Concat(s.Access.Write, s.Own.Write)

@@ -37,6 +37,8 @@ type Suite struct {
 	Reports []string
 	// Only is set where stdout or the exit code is all that counts.
 	Only plan.Only
+	// PreferOwnReport is as in [plan.Command]. A declared command never has it.
+	PreferOwnReport bool
 	// Values asks for the checks of passing tests.
 	Values bool
 	// Retries says that cases of one name are attempts at one test.
@@ -46,6 +48,8 @@ type Suite struct {
 	Limits      sandbox.Limits
 	// Declared says that the suite was taken from asrun.yaml, and not from flags.
 	Declared bool
+	// Foreign says that the command is a stranger's, and that asrun.yaml does not apply to it.
+	Foreign bool
 }
 
 // OfRun returns the settings that a recorded command would have now: those of its
@@ -100,6 +104,10 @@ func Typed(p *project.Project, command []string, flags Flags) (*Suite, error) {
 	}
 	s := newSuite(p, flags.Name, command)
 	s.Values, s.Retries = flags.Values, flags.Retries
+	s.PreferOwnReport = true
+	for _, declared := range p.Config.Suites {
+		s.PreferOwnReport = s.PreferOwnReport && !slices.Equal([]string(declared.Command), command)
+	}
 	if dir, inside := p.NameOf("."); inside {
 		s.Dir = dir
 	}
@@ -110,11 +118,19 @@ func Typed(p *project.Project, command []string, flags Flags) (*Suite, error) {
 	if flags.ExitCode {
 		s.Only = plan.OnlyExitCode
 	}
-	s.Own = config.Exec{Env: flags.Access.Env, Read: fromProject(p, flags.Access.Read), Write: fromProject(p, flags.Access.Write), Network: flags.Access.Network}
-	if len(s.Own.Env) == 0 {
-		return s, nil
+	return s, s.Allow(p, flags.Access)
+}
+
+// Allow lets in what flags name. Their paths start at the working folder.
+func (s *Suite) Allow(p *project.Project, more config.Exec) error {
+	s.Own = config.Exec{
+		Env: slices.Concat(s.Own.Env, more.Env), Network: s.Own.Network || more.Network,
+		Read: slices.Concat(s.Own.Read, fromProject(p, more.Read)), Write: slices.Concat(s.Own.Write, fromProject(p, more.Write)),
 	}
-	return s, cmp.Or(s.Own.Env.Check("--env"), p.RedactToo(s.Own.Env))
+	if len(more.Env) == 0 && !s.Foreign {
+		return nil
+	}
+	return cmp.Or(more.Env.Check("--env"), p.RedactToo(more.Env))
 }
 
 // fromProject returns paths from the working folder as asrun.yaml would name them.

@@ -36,7 +36,7 @@ func (o *Outcome) Hints(reported bool, failures ...string) []string {
 	}
 	unwritable := o.unwritable(output)
 	for _, name := range unwritable {
-		hints = append(hints, fmt.Sprintf("%s cannot be written from the sandbox. To allow that, %s.", name, advice(c, "write", name)))
+		hints = append(hints, fmt.Sprintf("%s cannot be written from the sandbox. To allow that, %s.", name, c.Advise("write", name)))
 	}
 	for _, name := range o.missingFiles(output) {
 		if !slices.Contains(unwritable, name) {
@@ -44,25 +44,18 @@ func (o *Outcome) Hints(reported bool, failures ...string) []string {
 		}
 	}
 	for _, name := range missingVariables(c, output) {
-		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. To pass it on, %s.", name, advice(c, "env", name)))
+		hints = append(hints, fmt.Sprintf("%s is set here but not in the sandbox. To pass it on, %s.", name, c.Advise("env", name)))
 	}
 	// A command that failed with no report most likely says why itself.
 	if !reported && len(hints) == 0 && r.ExitCode == 0 && o.Suite == "" && len(c.Reports) == 0 && c.Only == "" {
 		hints = append(hints, fmt.Sprintf("No known runner ran, and stdout holds no report. If the command writes one, %s. If it has none, %s.",
-			advice(c, "report", "GLOB"), advice(c, "report", "exit-code")))
+			c.Advise("report", "GLOB"), c.Advise("report", "exit-code")))
 	}
 	return hints
 }
 
-func advice(c *Command, key, value string) string {
-	if c.Advice != nil {
-		return c.Advice(key, value)
-	}
-	return fmt.Sprintf("set %s to %s", key, value)
-}
-
 func missingFileHint(c *Command, name string) string {
-	return fmt.Sprintf("%s is on this machine but not in the sandbox. To let it in, %s.", name, advice(c, "read", name))
+	return fmt.Sprintf("%s is on this machine but not in the sandbox. To let it in, %s.", name, c.Advise("read", name))
 }
 
 // notStarted says why the command did not start, and how to let its program in if this machine has it.
@@ -88,7 +81,7 @@ func (o *Outcome) limitHints() []string {
 	if !ok {
 		return nil
 	}
-	return []string{fmt.Sprintf("To give the command twice as much, %s.", advice(c, setting[0], setting[1]))}
+	return []string{fmt.Sprintf("To give the command twice as much, %s.", c.Advise(setting[0], setting[1]))}
 }
 
 func (o *Outcome) networkHints(output string) []string {
@@ -99,10 +92,10 @@ func (o *Outcome) networkHints(output string) []string {
 	switch {
 	case c.Network:
 	case says("goproxy=off", "enotcached", "offline mode", "--offline was specified"):
-		return []string{fmt.Sprintf("A dependency is not on this machine. Install it outside asrun, or %s.", advice(c, "network", "true"))}
+		return []string{fmt.Sprintf("A dependency is not on this machine. Install it outside asrun, or %s.", c.Advise("network", "true"))}
 	case o.Guarantees.Has(sandbox.GuardNetwork) && says("network is unreachable", "enetunreach", "eai_again", "enotfound ", "name resolution",
 		"could not resolve host", "no such host", "connection refused", "econnrefused", "socket: operation not permitted", "connect eperm"):
-		return []string{fmt.Sprintf("The sandbox has no network, not even to this machine's own ports. If the tests need it, %s.", advice(c, "network", "true"))}
+		return []string{fmt.Sprintf("The sandbox has no network, not even to this machine's own ports. If the tests need it, %s.", c.Advise("network", "true"))}
 	}
 	return nil
 }

@@ -40,6 +40,8 @@ type Outcome struct {
 	// Suite is the default name for the runs of the tool that the command names, if it was asked for a report.
 	Suite   string
 	Reports []File
+	// OwnReport says that stdout was taken alone, as Command.PreferOwnReport allows.
+	OwnReport bool
 	// Problems say why the reports cannot be the whole result.
 	Problems []string
 	// Result holds the exit code and what was kept of the output.
@@ -114,6 +116,9 @@ func Run(ctx context.Context, backend sandbox.Backend, c *Command) (_ *Outcome, 
 	if out.Result.StartError != "" {
 		return nil, &sandbox.RefusedError{Err: out.notStarted()}
 	}
+	if asks {
+		out.preferOwnReport(found)
+	}
 	out.gather(reports, found)
 	if found.Tool != nil {
 		out.Runtime = p.Runtimes[found.Tool.Toolchain.Name]
@@ -175,7 +180,7 @@ func newPlan(ctx context.Context, traits sandbox.Traits, c *Command, asks bool) 
 	}
 	if p.Spec.Files, err = c.Freeze(Inputs{
 		Copied: copied, Mounted: p.Mounted, Links: links, TestPatterns: found.TestPatterns(), Words: found.Words(c),
-		Installed: toolchain.Installed(ctx, p, tool.CommonTests()),
+		Installed: toolchain.Installed(ctx, p, tool.CommonTests()), FromWorkingTree: toolchain.FromWorkingTree(ctx, p),
 	}); err != nil {
 		return nil, found, &sandbox.RefusedError{Err: err}
 	}

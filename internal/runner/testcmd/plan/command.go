@@ -31,6 +31,8 @@ type Command struct {
 	Reports []string
 	// Only, if set, is all that counts. No tool is asked, and Reports must be empty.
 	Only Only
+	// PreferOwnReport lets a script that prints a report and nothing else speak for the runners that it starts.
+	PreferOwnReport bool
 	// Values asks the tools for the checks of passing tests.
 	Values bool
 	// Stale lists, sorted, those of Files that are reports of an earlier run. They
@@ -76,6 +78,16 @@ type Inputs struct {
 	Words []string
 	// Installed names the project's packages that a test could import from an installed copy.
 	Installed []string
+	// FromWorkingTree names those that a run of another revision could import from the working tree.
+	FromWorkingTree []string
+}
+
+// Advise words how to give a setting a value, through Advice if that is set.
+func (c *Command) Advise(key, value string) string {
+	if c.Advice != nil {
+		return c.Advice(key, value)
+	}
+	return fmt.Sprintf("set %s to %s", key, value)
 }
 
 // checkProgram refuses a first word that only a shell would understand.

@@ -91,7 +91,7 @@ func interceptCTest(call *shim.Call) int {
 	cure := "build in the sandbox, as in: asrun exec -- sh -c '" + fmt.Sprintf(buildAndTest, "build", "") + "'"
 	if old := oldBuild(call, buildRoot(dir), "**/CMakeFiles/**/{CMakeSystem.cmake,*.o,*.obj}"); old != "" {
 		folder, _, _ := strings.Cut(filepath.ToSlash(old), "/CMakeFiles/")
-		return refuse("ctest", folder+" was built before this run, perhaps from other code. Have git ignore it, keep it out of exec.read and exec.write, and "+cure)
+		return refuse("ctest", folder+" was built before this run, perhaps from other code. Have git ignore it, keep it out of `read` and `write`, and "+cure)
 	}
 	if known && !disk.Exists(filepath.Join(dir, "CTestTestfile.cmake")) && !disk.Exists(filepath.Join(dir, "DartTestfile.txt")) {
 		if disk.Exists(filepath.Join(dir, "CMakeCache.txt")) {

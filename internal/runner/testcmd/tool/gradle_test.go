@@ -62,7 +62,7 @@ func TestAFailedGradleBuildIsNoPass(t *testing.T) {
 
 func TestGradleIsRefusedWhereThereAreNoSockets(t *testing.T) {
 	_, err := testcmd.Spec(t.Context(), landlock.Backend{}.Traits(), suitetest.Command(t, nil, "./gradlew", "test"))
-	if err == nil || !strings.Contains(err.Error(), "no sockets") {
+	if err == nil || !strings.Contains(err.Error(), "no sockets") || !strings.Contains(err.Error(), "set network to true") {
 		t.Errorf("got %v", err)
 	}
 }

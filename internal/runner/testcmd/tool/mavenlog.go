@@ -55,7 +55,7 @@ func (l *mavenLog) fault(failed bool, reports []byte) string {
 	case l.crash != "":
 		return "Maven did not run all tests: " + l.crash
 	case failed && strings.Contains(l.goal, "in offline mode"):
-		return "Maven lacks a download. Run the command once outside asrun, or set `exec: {network: true}` in asrun.yaml: " + l.goal
+		return "Maven lacks a download: " + l.goal // the hint that follows has the cure, in the words of the suite's settings
 	case l.goal != "" && (failed || l.failsNever):
 		return "Maven did not run all tests: " + l.goal
 	case l.testsFailed && !bytes.Contains(reports, []byte("<failure")) && !bytes.Contains(reports, []byte("<error")):

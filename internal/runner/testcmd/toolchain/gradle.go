@@ -61,7 +61,7 @@ func addGradle(ctx context.Context, p *plan.Plan) (string, error) {
 	}
 	runtime := addJava(ctx, p)
 	if p.Traits.Confined && !p.Traits.Relays && !p.Network {
-		return runtime, errors.New("this sandbox has no sockets, which Gradle needs: use --sandbox namespaces, or set `exec: {network: true}` in asrun.yaml")
+		return runtime, errors.New("this sandbox has no sockets, which Gradle needs: use --sandbox namespaces, or " + p.Advise("network", "true"))
 	}
 	return runtime, nil
 }

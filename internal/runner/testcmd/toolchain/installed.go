@@ -78,13 +78,16 @@ func pythonPackages(p *plan.Plan) []string {
 		isRoot := slices.ContainsFunc([]string{".", p.Dir}, func(dir string) bool {
 			return root == dir || root == path.Join(dir, "src") || root == path.Join(dir, "lib")
 		})
-		// Careless distributions install these too.
-		isStray := slices.Contains([]string{"test", "tests", "testing", "conftest", "setup", "docs", "examples", "scripts", "benchmarks"}, name)
-		if isRoot && !isStray && !slices.Contains(first, root) {
+		if isRoot && !isStray(name) && !slices.Contains(first, root) {
 			names = append(names, name)
 		}
 	}
 	return names
+}
+
+// isStray reports whether a name is one that careless distributions install beside their package.
+func isStray(name string) bool {
+	return slices.Contains([]string{"test", "tests", "testing", "conftest", "setup", "docs", "examples", "scripts", "benchmarks"}, name) || strings.HasPrefix(name, "test_")
 }
 
 // pythonPath returns the folders, from Root, that come before installed packages.

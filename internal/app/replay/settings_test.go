@@ -1,0 +1,34 @@
+package replay
+
+import (
+	"testing"
+
+	"github.com/asrun-dev/asrun/internal/app/config"
+	"github.com/asrun-dev/asrun/internal/app/project"
+)
+
+func projectWith(t *testing.T, settings string) *project.Project {
+	t.Helper()
+	c, err := config.Parse([]byte(settings))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &project.Project{Config: c}
+}
+
+func TestAStrangersFixtureGetsNoWeakSandboxFromTheSettings(t *testing.T) {
+	for settings, want := range map[string]string{"none": "", "landlock": "", "{forbid: [namespaces]}": "", "docker": "docker"} {
+		p := projectWith(t, "sandbox: "+settings)
+		if distrustWeakSandbox(p); string(p.Config.Sandbox.Kind) != want || len(p.Config.Sandbox.Forbid) > 0 {
+			t.Errorf("%s: got %+v", settings, p.Config.Sandbox)
+		}
+	}
+}
+
+func TestAChosenContainerKeepsOnlyTheClonesImage(t *testing.T) {
+	p := projectWith(t, "sandbox: {kind: none, image: theirs, runtime: lax}\nredact: {allow: [API_TOKEN]}")
+	distrustClone(p, "docker")
+	if c := p.Config; c.Sandbox.Image != "theirs" || c.Sandbox.Runtime != "" || c.Sandbox.Kind != "" || c.Redact.Allow != nil {
+		t.Errorf("got %+v", c)
+	}
+}
