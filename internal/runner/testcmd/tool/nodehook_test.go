@@ -98,6 +98,14 @@ require('node:child_process').spawn('node', ['-e', 'process.send(process.pid)'],
 	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictPassed, files{"heard": "passed"})
 }
 
+func TestNestedPnpmInstallsNoOtherVersion(t *testing.T) {
+	t.Parallel()
+	c := nodeCommand(t, files{
+		"package.json": `{"packageManager": "pnpm@10.0.0", "scripts": {"test": "pnpm run unit", "unit": "mocha a.js"}}`, "a.js": `it('a', () => {});`,
+	}, "pnpm", "test")
+	suitetest.Want(t, suitetest.Run(t, c), evidence.VerdictPassed, files{"a": "passed"})
+}
+
 func TestCorepackCache(t *testing.T) {
 	c := nodeCommand(t, files{
 		"package.json": `{"packageManager": "yarn@1.22.22", "scripts": {"test": "mocha a.js"}}`, "a.js": `it('a', () => {});`,

@@ -33,6 +33,8 @@ func addPackageManagers(ctx context.Context, p *plan.Plan) {
 			p.Setenv(prefix+"verify_deps_before_run", "false")
 			p.Setenv(prefix+"manage_package_manager_versions", "false")
 		}
+		// A script gets the lower-case variable emptied, so a pnpm that it starts needs this one.
+		p.Setenv("NPM_CONFIG_MANAGE_PACKAGE_MANAGER_VERSIONS", "false")
 	}
 	dir, yarn := uses("yarn", "yarn.lock")
 	if yarn {
