@@ -35,9 +35,8 @@ for proved, and for unproved with --allow unproved.`,
 			if err != nil {
 				return usageError(cmd, err)
 			}
-			started := 0
+			a.receipt.want()
 			f.Start = func(pairing evidence.Pairing) {
-				a.ifInterrupted, started = recordedSoFar(started), started+1
 				a.notef("%s", a.err.paint(dim, "Running "+pairing.String()+"…"))
 			}
 			var proved *prove.Proved

@@ -17,6 +17,7 @@ func Suite(ctx context.Context, p *project.Project, s *suite.Suite, opts Options
 	if !s.Declared {
 		s.Values = true
 	}
+	s.PreferOwnReport = false // it is decided run by run, and a proof's runs must be read alike
 	sub := &suiteSubject{project: p, suite: s, opts: suite.Options{Label: opts.Label, Private: opts.Private, Sandbox: opts.Sandbox, ForProof: true}}
 	if err := suite.Check(ctx, p, s, sub.opts); err != nil {
 		return nil, err

@@ -9,6 +9,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/ingest"
+	"github.com/asrun-dev/asrun/internal/app/config"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/keys"
 	"github.com/asrun-dev/asrun/internal/app/project"
@@ -70,6 +71,9 @@ func (o *observation) fill(d *evidence.Draft) error {
 	run.ForProof = o.forProof && run.Overlay != nil
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, cmp.Or(out.Runtime, run.Environment.Runtime)))
 	s.describe(run, o.variables)
+	if out.OwnReport {
+		run.Invocation.Reports = []string{config.ReportStdout}
+	}
 	if s.IsDeclaredAs(p, run.Suite) {
 		run.Declared = evidence.DeclaredCommand
 	}
