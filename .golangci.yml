@@ -281,6 +281,7 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/sandboxes
             - github.com/asrun-dev/asrun/internal/app/suite
             - github.com/asrun-dev/asrun/internal/app/execute
+            - github.com/asrun-dev/asrun/internal/app/prove
         publish:
           list-mode: lax
           files: ["${config-path}/internal/app/publish/**", "!$test"]

@@ -91,8 +91,28 @@ func TestAProofThatIsSignedAndLies(t *testing.T) {
 			refuses("verify", key)
 			if c.want != "no earlier entry" {
 				refuses("show", reader.newest())
+				refuses("replay", reader.newest(), key)
 			}
 		})
+	}
+}
+
+// What verify must take on the signer's word, a replay finds in the clone.
+func TestReplayOfAProofThatLiesAboutItsBase(t *testing.T) {
+	honest, runs := bentProof(t)
+	for want, lie := range map[string]func(*evidence.Run){
+		"have other digests here": func(r *evidence.Run) { r.Proof.Base = r.Commit },
+		"says that the old side has no tests": func(r *evidence.Run) {
+			r.Proof.Result, r.Proof.Runs.OldOnOld, r.Proof.Runs.OldOnNew = evidence.ProofProved, nil, nil
+		},
+	} {
+		f := newForger(t, honest, runs)
+		var record *evidence.Run
+		f.reprove(func(r *evidence.Run) { lie(r); record = r })
+		f.resign()
+		if got := honest.want(2, "asrun", "replay", record.ID, "--from", f.dir, "--sandbox", "none"); !strings.Contains(got.stderr, want) {
+			t.Errorf("replay does not say %q:\n%s", want, got.stderr)
+		}
 	}
 }
 

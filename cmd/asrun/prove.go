@@ -36,9 +36,7 @@ for proved, and for unproved with --allow unproved.`,
 				return usageError(cmd, err)
 			}
 			a.receipt.want()
-			f.Start = func(pairing evidence.Pairing) {
-				a.notef("%s", a.err.paint(dim, "Running "+pairing.String()+"…"))
-			}
+			f.Start = a.notePairing
 			var proved *prove.Proved
 			if typed != nil {
 				proved, err = prove.Suite(cmd.Context(), p, typed, f.Options)
@@ -68,6 +66,10 @@ for proved, and for unproved with --allow unproved.`,
 	sandboxFlag(cmd, &f.Sandbox)
 	recordFlags(cmd, &f.Label, &f.Private)
 	return cmd
+}
+
+func (a *app) notePairing(pairing evidence.Pairing) {
+	a.notef("%s", a.err.paint(dim, "Running "+pairing.String()+"…"))
 }
 
 // subject checks the flags, and returns the name that was given, or the suite of the command after the dash.

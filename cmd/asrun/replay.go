@@ -10,6 +10,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/replay"
+	"github.com/asrun-dev/asrun/internal/proof"
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
@@ -22,6 +23,7 @@ func (a *app) replayCommand() *cobra.Command {
 
 A fixture's code is in its record. For a test command, work in a clone of the
 project: the files are rebuilt from git, and must have the record's digests.
+For a proof, all its runs are made again, and the result is worked out from them.
 
 The code gets your sandbox and your settings, never those of the evidence. With
 --from a clone's asrun.yaml is the publisher's, so only flags let anything in.
@@ -36,6 +38,7 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 			var finish func() error
 			opts.Suite, finish = a.watch(p, opts.Suite)
 			opts.Show = a.printReplayPlan
+			opts.Start = a.notePairing
 			replayed, err := replay.Run(cmd.Context(), p, args[0], opts, a.host())
 			if err = errors.Join(err, finish()); err != nil {
 				return err
@@ -72,6 +75,9 @@ The exit code is 0 when the result is the same, whatever the verdict.`,
 func (a *app) printReplayPlan(plan *replay.Plan) {
 	a.notef("Command  %s", commandText(plan.Command, plan.Dir))
 	a.notef("Source   the code of %s and the tests of %s, which have the record's digests", plan.Code, plan.Tests)
+	if plan.Base != "" {
+		a.notef("Base     %s, which has them too", plan.Base)
+	}
 	a.notef("Sandbox  %s, which lets in: %s", plan.Sandbox, cmp.Or(oneLine(strings.Join(plan.Allowed, " ")), "nothing more"))
 	if len(plan.Lacking) > 0 {
 		a.notef("Lacking  the record had, and this replay does not: %s", oneLine(strings.Join(plan.Lacking, " ")))
@@ -80,7 +86,7 @@ func (a *app) printReplayPlan(plan *replay.Plan) {
 
 func (a *app) printReplayed(r *replay.Replayed) {
 	a.printf("%s", strings.Join(a.out.summaryRow(r.Run), "  "))
-	if r.Plan == nil || !r.Same {
+	if r.Plan == nil || !r.Same || r.Result != "" {
 		a.printf("")
 	}
 	different := 0
@@ -89,10 +95,14 @@ func (a *app) printReplayed(r *replay.Replayed) {
 		if !t.Same {
 			mark = a.out.paint(red, "≠ different")
 			different++
-		} else if r.Plan != nil && len(t.Notes) == 0 {
+		} else if r.Plan != nil && len(t.Notes) == 0 && t.Kind != proof.Proves {
 			continue // a suite has thousands
 		}
-		notes := strings.Join(append([]string{cmp.Or(string(t.Status), "absent")}, t.Notes...), " · ")
+		state := cmp.Or(string(t.Status), "absent")
+		if r.Result != "" {
+			state = cmp.Or(string(t.Kind), "no kind")
+		}
+		notes := strings.Join(append([]string{state}, t.Notes...), " · ")
 		a.printf("  %s  %s  %s", mark, oneLine(t.Name), a.out.paint(dim, oneLine(notes)))
 		a.printDifferences("      ", t.Differences)
 	}
@@ -110,9 +120,15 @@ func (a *app) printReplayed(r *replay.Replayed) {
 		a.printf("\nThe environments differ:")
 		a.printDifferences("  ", r.Environment)
 	}
-	if r.Same {
+	switch {
+	case r.Result != "" && r.Same:
+		a.printf("%s %s again, and each test has the same kind.", a.out.paint(green, "The same result:"), r.Result)
+	case r.Result != "":
+		a.printf("%s the kind of %s changed. Proof %s has the result %s, and the replay %s.", a.out.paint(red, "A different result:"),
+			words.PlainPlural(different, "test"), evidence.Short(r.Run.ID), r.Run.Result, r.Result)
+	case r.Same:
 		a.printf("%s %s again, with %s.", a.out.paint(green, "The same result:"), r.Verdict, countsText(r.Counts))
-	} else {
+	default:
 		a.printf("%s %d of %s changed. Run %s has the verdict %s, and the replay %s.", a.out.paint(red, "A different result:"),
 			different, words.PlainPlural(len(r.Assertions), "assertion"), evidence.Short(r.Run.ID), r.Run.Verdict, r.Verdict)
 	}

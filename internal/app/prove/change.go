@@ -23,6 +23,8 @@ type change struct {
 	repo       *git.Repo
 	sides      *project.Sides
 	base, head *source.Side
+	// otherTests, if set, has the new side's test files in place of head.
+	otherTests *source.Side
 }
 
 func openChange(ctx context.Context, p *project.Project, sides func() (*project.Sides, error), opts Options) (c *change, err error) {
@@ -91,9 +93,23 @@ func (c *change) describe(ctx context.Context, p *project.Project, s subject, ac
 	for _, text := range texts {
 		*text, _ = p.Redactor.Text(strings.ToValidUTF8(*text, "\uFFFD"))
 	}
+	c.listFiles(p, header, s.source)
+	return header, err
+}
+
+// Retrace gives a header the files and the added names that prove would, for a
+// change from base to the tree head, and for other runs of it.
+func Retrace(ctx context.Context, p *project.Project, header *evidence.Proof, base *source.Side, head *source.Tree, sources [evidence.Pairings]*source.Source, runs proof.Runs) (err error) {
+	c := &change{base: base, head: head.Code, otherTests: head.Tests}
+	c.listFiles(p, header, func(pairing evidence.Pairing) *source.Source { return sources[pairing] })
+	header.Added, err = c.added(ctx, header.Files, runs[evidence.NewOnOld])
+	return err
+}
+
+func (c *change) listFiles(p *project.Project, header *evidence.Proof, sourceOf func(evidence.Pairing) *source.Source) {
 	isTest := map[string]bool{}
 	for pairing := range evidence.Pairings {
-		if src := s.source(pairing); src != nil {
+		if src := sourceOf(pairing); src != nil {
 			for _, f := range src.Code {
 				isTest[f.Path] = false
 			}
@@ -113,7 +129,6 @@ func (c *change) describe(ctx context.Context, p *project.Project, s subject, ac
 			header.Files = append(header.Files, evidence.ProofFile{Name: name, Test: test})
 		}
 	}
-	return header, err
 }
 
 // texts returns a file's content on each side.
@@ -148,7 +163,7 @@ func (c *change) added(ctx context.Context, files []evidence.ProofFile, runs []*
 		}
 	}
 	for _, f := range runs[0].TestFiles {
-		text, err := c.head.Content(ctx, f.Path)
+		text, err := cmp.Or(c.otherTests, c.head).Content(ctx, f.Path)
 		if err != nil {
 			return nil, err
 		}

@@ -31,8 +31,10 @@ type Plan struct {
 	Command []string `json:"command"`
 	Dir     string   `json:"dir"`
 	// Code and Tests name the commit, or the working tree, that has the run's digest.
-	Code    string       `json:"code"`
-	Tests   string       `json:"tests"`
+	Code  string `json:"code"`
+	Tests string `json:"tests"`
+	// Base is the old side of a proof, whose new side they are.
+	Base    string       `json:"base,omitzero"`
 	Sandbox sandbox.Kind `json:"sandbox"`
 	// Allowed is what the replayer's own settings let into the sandbox. Lacking is
 	// what the record's let in, and theirs do not. Both are written as flags.
@@ -40,8 +42,35 @@ type Plan struct {
 	Lacking []string `json:"lacking"`
 }
 
+// A command is a recorded one that is ready to run on how.Tree.
+type command struct {
+	project  *project.Project
+	suite    *suite.Suite
+	sides    *project.Sides
+	how      suite.Options
+	plan     *Plan
+	confined bool
+}
+
 // replayCommand runs an observed run's command on its source, which it takes from the project's clone.
 func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, recorded []*evidence.Assertion, opts Options) (*Replayed, error) {
+	c, err := prepareCommand(ctx, p, run, opts)
+	if err != nil {
+		return nil, err
+	}
+	if c.announce(opts); opts.DryRun {
+		return &Replayed{Plan: c.plan}, nil
+	}
+	again, err := c.try(ctx, run)
+	if err != nil {
+		return nil, err
+	}
+	replayed := compareTests(run, recorded, again)
+	replayed.Plan = c.plan
+	return replayed, nil
+}
+
+func prepareCommand(ctx context.Context, p *project.Project, run *evidence.Run, opts Options) (*command, error) {
 	if err := checkRecord(p, run); err != nil {
 		return nil, cannotReplay(run, err)
 	}
@@ -57,39 +86,46 @@ func replayCommand(ctx context.Context, p *project.Project, run *evidence.Run, r
 	if plan.Allowed, plan.Lacking, err = compareAccess(s, run.Environment.Sandbox, backend.Traits()); err != nil {
 		return nil, err
 	}
-	how := opts.Suite
-	how.Sandbox = backend.Kind()
-	if how.Tree, err = rebuild(ctx, p, s, run); err != nil {
+	c := &command{project: p, suite: s, how: opts.Suite, plan: plan, confined: backend.Traits().Confined}
+	c.how.Sandbox, c.how.ForProof = backend.Kind(), run.ForProof
+	if c.sides, err = s.Sides(ctx, p); err == nil {
+		c.how.Tree, err = rebuild(ctx, p, s, c.sides, run)
+	}
+	if err != nil {
 		if len(plan.Lacking) > 0 {
 			err = fmt.Errorf("%w\nThe record had, and this replay lacks: %s", err, strings.Join(plan.Lacking, " "))
 		}
 		return nil, cannotReplay(run, err)
 	}
-	plan.Code, plan.Tests = how.Tree.Code.String(), how.Tree.Tests.String()
+	plan.Code, plan.Tests = c.how.Tree.Code.String(), c.how.Tree.Tests.String()
 	for i, word := range plan.Command {
 		plan.Command[i], _ = p.Redactor.Text(word)
 	}
+	return c, nil
+}
+
+// announce shows the plan.
+func (c *command) announce(opts Options) {
 	if opts.Show != nil {
-		opts.Show(plan)
+		opts.Show(c.plan)
 	}
-	if opts.DryRun {
-		return &Replayed{Plan: plan}, nil
+	if !opts.DryRun && !c.confined {
+		c.project.Warnf("the recorded code runs with no sandbox")
 	}
-	if !backend.Traits().Confined {
-		p.Warnf("the recorded code runs with no sandbox")
-	}
-	runs, err := suite.Try(ctx, p, s, how)
+}
+
+// try runs the command, and returns the new run that stands for a recorded one.
+func (c *command) try(ctx context.Context, run *evidence.Run) (suite.Unrecorded, error) {
+	runs, err := suite.Try(ctx, c.project, c.suite, c.how)
 	if err != nil {
-		return nil, err
+		return suite.Unrecorded{}, err
 	}
 	i := slices.IndexFunc(runs, func(r suite.Unrecorded) bool { return r.Run.Suite == run.Suite && r.Run.Variant == run.Variant })
 	again := runs[max(i, 0)]
-	if again.Run.Source.SourceDigests != run.Source.SourceDigests || again.Run.Commit != nil && again.Run.Commit.Dirty && !how.Tree.Code.IsWorkingTree() {
-		return nil, cannotReplay(run, errors.New("a mounted file changed while the command ran: run it again"))
+	if again.Run.Source.SourceDigests != run.Source.SourceDigests || again.Run.Commit != nil && again.Run.Commit.Dirty && !c.how.Tree.Code.IsWorkingTree() {
+		return again, cannotReplay(run, errors.New("a mounted file changed while the command ran: run it again"))
 	}
-	replayed := compareTests(run, recorded, again)
-	replayed.Plan = plan
-	return replayed, nil
+	return again, nil
 }
 
 // replayersSuite returns the recorded command with what the replayer lets in.

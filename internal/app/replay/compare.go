@@ -10,6 +10,7 @@ import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/headline"
+	"github.com/asrun-dev/asrun/internal/proof"
 	"github.com/asrun-dev/asrun/internal/redact"
 	"github.com/asrun-dev/asrun/internal/runner"
 )
@@ -20,6 +21,8 @@ type Assertion struct {
 	// Status is the replay's.
 	Status evidence.Status `json:"status"`
 	Same   bool            `json:"same"`
+	// Kind is the replay's, in a proof.
+	Kind proof.Kind `json:"kind,omitzero"`
 	// Differences are in the result: status, reason, value and the kind of error.
 	Differences []Difference `json:"differences"`
 	// Notes name what else differs or could not be compared, and decide nothing.

@@ -28,17 +28,13 @@ type rebuilder struct {
 
 // rebuild returns a tree that has both of a run's digests. It tries the commits that
 // the record names, then the working tree, and then other commits.
-func rebuild(ctx context.Context, p *project.Project, s *suite.Suite, run *evidence.Run) (*source.Tree, error) {
-	sides, err := s.Sides(ctx, p)
-	if err != nil {
-		return nil, err
-	}
+func rebuild(ctx context.Context, p *project.Project, s *suite.Suite, sides *project.Sides, run *evidence.Run) (*source.Tree, error) {
 	r := &rebuilder{project: p, suite: s, run: run, sides: sides}
 	var lacking error
 	for _, id := range namedCommits(run) {
 		side, err := sides.At(ctx, id)
 		if errors.Is(err, git.ErrUnknownRev) || errors.Is(err, git.ErrNoCommit) {
-			lacking = fmt.Errorf("this clone lacks commit %s: fetch it, or run the command in a clone of the project", id)
+			lacking = errLacks(id)
 			continue
 		}
 		if err != nil {
@@ -63,6 +59,10 @@ func rebuild(ctx context.Context, p *project.Project, s *suite.Suite, run *evide
 		return nil, fmt.Errorf("%s does not have the run's digests", tree)
 	}
 	return tree, nil
+}
+
+func errLacks(commit string) error {
+	return fmt.Errorf("this clone lacks commit %s: fetch it, or run the command in a clone of the project", commit)
 }
 
 // claimed returns the commits whose code and whose test files a record says that it ran, or "".

@@ -29,19 +29,23 @@ type Options struct {
 	// DryRun nothing runs, and the result has only the run and the plan.
 	Show   func(*Plan)
 	DryRun bool
+	// Start, if set, is called before each run of a proof.
+	Start func(evidence.Pairing)
 	// Suite says where a command's output goes.
 	Suite suite.Options
 }
 
 // Replayed compares a recorded run with what its code does now.
 type Replayed struct {
-	// Same means that every assertion had the same result.
+	// Same means that every assertion had the same result; of a proof, that it has the same and each test the same kind.
 	Same bool             `json:"same"`
 	Run  evidence.Summary `json:"run"`
 	// Verdict and Counts are the replay's.
 	Verdict    evidence.Verdict `json:"verdict"`
 	Counts     evidence.Counts  `json:"counts"`
 	Assertions []Assertion      `json:"assertions"`
+	// Result is the replay's, of a proof. Assertions are then the tests that have a kind.
+	Result evidence.ProofResult `json:"result,omitzero"`
 	// Environment lists what was different about where the two took place.
 	Environment []Difference `json:"environment"`
 	// Plan, Problems and Hints are for a recorded command. The last two are the replay's.
@@ -73,40 +77,51 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 	if err != nil {
 		return nil, err
 	}
+	replay := replayRun
+	if run.Proof != nil {
+		replay = replayProof
+	}
+	replayed, err := replay(ctx, p, src, run, opts, host)
+	if err != nil {
+		return nil, err
+	}
+	replayed.Run = run.Summary(summary.Index)
+	return replayed, nil
+}
+
+func replayRun(ctx context.Context, p *project.Project, src *verify.Source, run *evidence.Run, opts Options, host project.Host) (*Replayed, error) {
 	recorded, err := evidence.Collect(evidence.Assertions(src, run))
 	if err != nil {
 		return nil, verify.RefutedUnlessInconclusive(err)
 	}
 	if run.Origin == evidence.OriginObserved {
-		replayed, err := replayCommand(ctx, p, run, recorded, opts)
-		if err == nil {
-			replayed.Run = run.Summary(summary.Index)
-		}
-		return replayed, err
+		return replayCommand(ctx, p, run, recorded, opts)
 	}
 	job, err := recordedJob(src, run)
 	if err != nil {
 		return nil, cannotReplay(run, err)
 	}
-	if !reflect.ValueOf(opts.Access).IsZero() {
-		return nil, errors.New("--env, --read, --write and --network are for a suite's run, and this is a fixture's: leave them out")
-	}
-	if opts.DryRun {
-		return &Replayed{Run: run.Summary(summary.Index)}, nil
-	}
-	if p == nil {
-		if p, err = project.Default(host); err != nil {
-			return nil, err
-		}
-	}
-	if opts.From != "" {
-		distrustWeakSandbox(p)
+	if p, err = fixtureProject(p, opts, host); err != nil || opts.DryRun {
+		return new(Replayed), err
 	}
 	out, err := runForeign(ctx, p, job, opts.Sandbox)
 	if err != nil {
 		return nil, err
 	}
-	return compareReplay(run.Summary(summary.Index), run.Environment, recorded, out, p.Redactor), nil
+	return compareReplay(run.Summary(0), run.Environment, recorded, out, p.Redactor), nil
+}
+
+// fixtureProject returns the project whose settings a recorded fixture gets. p may be nil.
+func fixtureProject(p *project.Project, opts Options, host project.Host) (*project.Project, error) {
+	switch {
+	case !reflect.ValueOf(opts.Access).IsZero():
+		return nil, errors.New("--env, --read, --write and --network are for a suite's run, and this is a fixture's: leave them out")
+	case p == nil:
+		return project.Default(host)
+	case opts.From != "":
+		distrustWeakSandbox(p)
+	}
+	return p, nil
 }
 
 func cannotReplay(run *evidence.Run, why error) error {

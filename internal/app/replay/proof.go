@@ -1,0 +1,135 @@
+package replay
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/evidence/compare"
+	"github.com/asrun-dev/asrun/internal/app/project"
+	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/proof"
+)
+
+// pairings are a proof's tests and code, ready to be run again.
+type pairings interface {
+	// run returns the header and the tests of a new run of one pairing.
+	run(context.Context, evidence.Pairing) (*evidence.Run, []*evidence.Assertion, error)
+	// describe returns the header to judge the new runs by.
+	describe(context.Context, proof.Runs) (*evidence.Proof, error)
+}
+
+// replayProof runs each distinct source of a proof once, and works out the result from the new runs.
+func replayProof(ctx context.Context, p *project.Project, src *verify.Source, record *evidence.Run, opts Options, host project.Host) (*Replayed, error) {
+	before, err := proof.Check(src, record)
+	if evidence.ReceiptOnly(err) {
+		return nil, cannotReplay(record, fmt.Errorf("%w; ask for an export of the proof by its id", err))
+	} else if err != nil {
+		return nil, verify.RefutedUnlessInconclusive(fmt.Errorf("proof %s does not verify: %w", evidence.Short(record.ID), err))
+	}
+	replayed := new(Replayed)
+	var subject pairings
+	if before.Runs.Newest(evidence.NewOnNew).Origin == evidence.OriginObserved {
+		subject, err = commandPairings(ctx, p, record, before.Runs, opts, replayed)
+	} else {
+		subject, err = fixturePairings(p, src, record, before.Runs, opts, host)
+	}
+	if err != nil || opts.DryRun {
+		return replayed, err
+	}
+	runs, err := runPairings(ctx, subject, before.Runs, opts)
+	if err != nil {
+		return nil, err
+	}
+	header, err := subject.describe(ctx, runs)
+	if err != nil {
+		return nil, err
+	}
+	after, err := proof.Judge(header, runs)
+	if err != nil {
+		return nil, cannotReplay(record, err)
+	}
+	replayed.compareProofs(before, after)
+	return replayed, nil
+}
+
+func runPairings(ctx context.Context, subject pairings, recorded proof.Runs, opts Options) (runs proof.Runs, _ error) {
+	made := map[evidence.SourceDigests][]*proof.Run{}
+	for pairing := range evidence.Pairings {
+		was := recorded.Newest(pairing)
+		if was == nil {
+			continue
+		}
+		if made[was.Source.SourceDigests] == nil {
+			if opts.Start != nil {
+				opts.Start(pairing)
+			}
+			header, tests, err := subject.run(ctx, pairing)
+			if err != nil {
+				return runs, fmt.Errorf("%s: %w", pairing, err)
+			}
+			header.Series = was.Series // a report may bear a name of its own
+			made[was.Source.SourceDigests] = []*proof.Run{{Run: header, Tests: tests, TestFiles: was.TestFiles}}
+		}
+		runs[pairing] = made[was.Source.SourceDigests]
+	}
+	return runs, nil
+}
+
+// compareProofs compares the results, and the kind of each test that has one in either.
+func (r *Replayed) compareProofs(before, after *proof.Judgement) {
+	r.Result, r.Same, r.Problems = after.Result, before.Result == after.Result, after.Faults
+	r.Verdict, r.Counts = evidence.VerdictFailed, evidence.Counts{Total: 1, Failed: 1}
+	if after.Result == evidence.ProofProved {
+		r.Verdict, r.Counts = evidence.VerdictPassed, evidence.Counts{Total: 1, Passed: 1}
+	}
+	r.Environment = compareEnvironments(before.Runs.Newest(evidence.NewOnNew).Environment, after.Runs.Newest(evidence.NewOnNew).Environment)
+	add := func(was, now *proof.Test) {
+		a := Assertion{Name: cmp.Or(now, was).Title(), Differences: differences(Difference{"kind", kindText(was), kindText(now)})}
+		if now != nil {
+			if a.Kind = now.Kind; now.In[evidence.NewOnNew] != nil {
+				a.Status = now.In[evidence.NewOnNew].Status
+			}
+		}
+		a.Same = len(a.Differences) == 0
+		r.Assertions, r.Same = append(r.Assertions, a), r.Same && a.Same
+	}
+	oldNames, newNames := namesOf(before.Tests), namesOf(after.Tests)
+	renamed, unpaired := compare.Renamed(oldNames, newNames), map[evidence.Key]*proof.Test{}
+	for i, name := range newNames {
+		unpaired[name.Key()] = after.Tests[i]
+	}
+	for i, name := range oldNames {
+		key := cmp.Or(renamed[name.Key()], name.Key())
+		add(before.Tests[i], unpaired[key])
+		delete(unpaired, key)
+	}
+	for _, name := range newNames {
+		if now := unpaired[name.Key()]; now != nil {
+			add(nil, now)
+		}
+	}
+}
+
+// namesOf returns assertions that hold only the tests' names, each under a key of its own.
+func namesOf(tests []*proof.Test) []*evidence.Assertion {
+	names, seen := make([]*evidence.Assertion, len(tests)), map[evidence.Key]int{}
+	for i, t := range tests {
+		names[i] = &evidence.Assertion{Name: t.Name, Path: t.Path}
+		key := names[i].Key()
+		names[i].Occurrence = seen[key]
+		seen[key]++
+	}
+	return names
+}
+
+func kindText(t *proof.Test) string {
+	switch {
+	case t == nil:
+		return ""
+	case t.Accepted != "":
+		return fmt.Sprintf("%s (%s, and accepted)", t.Kind, t.Accepted)
+	}
+	return string(t.Kind)
+}
