@@ -348,6 +348,7 @@ linters:
             - github.com/asrun-dev/asrun/internal/notes$
             - github.com/asrun-dev/asrun/internal/sandbox
             - github.com/asrun-dev/asrun/internal/headline
+            - github.com/asrun-dev/asrun/internal/proof
             - github.com/asrun-dev/asrun/internal/selector
             - github.com/asrun-dev/asrun/internal/standing
             - github.com/asrun-dev/asrun/internal/words

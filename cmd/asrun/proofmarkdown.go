@@ -35,7 +35,7 @@ func proofMarkdown(record *evidence.Run, j *proof.Judgement) string {
 	for _, limit := range j.Limits {
 		fmt.Fprintf(m, "- %s\n", limit)
 	}
-	fmt.Fprintf(m, "- Proof `%s` of %s", evidence.Short(record.ID), codeSpan(record.Series.String()))
+	fmt.Fprintf(m, "- Proof `%s` of %s", evidence.Short(record.ID), codeSpan(record.String()))
 	return m.String()
 }
 

@@ -244,7 +244,7 @@ func TestProveRunsNoMoreThanItMust(t *testing.T) {
 func TestAFlakyTestProvesNothing(t *testing.T) {
 	t.Parallel()
 	w, _ := tapSuite(t)
-	w.write("code", "[ $(wc -l < count/runs) != 2 ]\n")
+	w.write("code", "[ $(wc -l < count/runs) != 5 ]\n")
 	if got := w.prove("--repeat", "3"); got.Result != "unproved" || !slices.Equal(got.kinds(), []string{"flaky works"}) {
 		t.Errorf("got %s %q", got.Result, got.kinds())
 	}
