@@ -95,6 +95,7 @@ linters:
             - github.com/asrun-dev/asrun/internal/notes
             - github.com/asrun-dev/asrun/internal/fixed
             - github.com/asrun-dev/asrun/internal/memfs
+            - github.com/asrun-dev/asrun/internal/proof
             - github.com/asrun-dev/asrun/internal/selector
             - github.com/asrun-dev/asrun/internal/standing
             - github.com/asrun-dev/asrun/internal/words
@@ -118,6 +119,7 @@ linters:
             - github.com/asrun-dev/asrun/templates
             - github.com/asrun-dev/asrun/internal/notes
             - github.com/asrun-dev/asrun/internal/pages
+            - github.com/asrun-dev/asrun/internal/proof
             - github.com/asrun-dev/asrun/internal/standing
             - github.com/asrun-dev/asrun/internal/text
             - github.com/asrun-dev/asrun/internal/view

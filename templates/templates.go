@@ -61,6 +61,12 @@ func component(v any) templ.Component {
 		return note(v)
 	case view.Panel:
 		return panel(v)
+	case view.Proof:
+		return proof(v)
+	case view.Variant:
+		return variant(v)
+	case *view.Code:
+		return code(v)
 	case view.Claims:
 		return claims(v)
 	case view.Finding:

@@ -105,19 +105,7 @@ func codeSpan(text string) string {
 	if strings.TrimSpace(text) == "" {
 		text = string(evidence.StringValue(text))
 	}
-	text = oneLine(text)
-	fence := "`"
-	for strings.Contains(text, fence) {
-		fence += "`"
-	}
-	// Some parsers take no longer fence for a code span.
-	if len(fence) > 16 {
-		return "`" + strings.ReplaceAll(text, "`", `\x60`) + "`"
-	}
-	if len(fence) > 1 {
-		text = " " + text + " "
-	}
-	return fence + text + fence
+	return words.CodeSpan(oneLine(text))
 }
 
 // fromHeadline puts an error on one line, without what comes before its headline.

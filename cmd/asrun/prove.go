@@ -2,13 +2,17 @@ package main
 
 import (
 	"cmp"
+	"context"
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/asrun-dev/asrun/evidence"
+	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/prove"
+	"github.com/asrun-dev/asrun/internal/app/publish"
 	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/proof"
 )
@@ -17,6 +21,7 @@ type proveFlags struct {
 	prove.Options
 	given         suite.Flags
 	allow, format string
+	title         string
 }
 
 func (a *app) proveCommand() *cobra.Command {
@@ -29,11 +34,18 @@ record what that shows. The working tree is not touched.
 
 The result is proved, unproved, tests_changed or failed. The exit code is 0 only
 for proved, and for unproved with --allow unproved.`,
-		Example: "  asrun prove\n  asrun prove unit --base v1.2.0 --format markdown\n  asrun prove --accept 'TestTotal*' -- go test ./...",
+		Example: "  asrun prove\n  asrun prove --note \"Totals round half up\" && asrun publish\n  asrun prove unit --base v1.2.0 --format markdown\n  asrun prove --accept 'TestTotal*' -- go test ./...",
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
 			name, typed, err := f.subject(p, args, cmd.ArgsLenAtDash(), a.json)
 			if err != nil {
 				return usageError(cmd, err)
+			}
+			var note *publish.ProofNote
+			if cmd.Flags().Changed("note") {
+				if note, err = publish.PlanProofNote(p, f.title); err != nil {
+					return err
+				}
+				f.KeepText = true
 			}
 			a.receipt.want()
 			f.Start = a.notePairing
@@ -46,7 +58,8 @@ for proved, and for unproved with --allow unproved.`,
 			if err != nil {
 				return err
 			}
-			if err = a.printProved(proved, f.format); err == nil && !proved.Passes(f.allow != "") {
+			written, errNote := writeProofNote(cmd.Context(), p, note, proved)
+			if err = cmp.Or(a.printProved(proved, f.format, written), errNote); err == nil && !proved.Passes(f.allow != "") {
 				return errRefuted
 			}
 			return err
@@ -59,6 +72,7 @@ for proved, and for unproved with --allow unproved.`,
 	flags.IntVar(&f.Repeat, "repeat", 1, "make `N` runs of each kind, so that a flaky test proves nothing")
 	flags.StringArrayVar(&f.Accept, "accept", nil, "say that a change to the tests that match `PATTERN` is meant; may be repeated")
 	flags.StringVar(&f.allow, "allow", "", "with `unproved`, exit with 0 for that result too")
+	flags.StringVar(&f.title, "note", "", "if the change is proved, write a note with this `TITLE`, ready to publish")
 	flags.StringVar(&f.format, "format", "text", "text, or markdown for a pull request")
 	flags.StringVar(&f.given.Name, "suite", "", "for a command, the `NAME` to file the runs under (default: the tool's)")
 	flags.StringArrayVar(&f.given.Reports, "report", nil, "for a command, read the files that it writes and that match `GLOB`; may be repeated")
@@ -101,7 +115,29 @@ func (f *proveFlags) subject(p *project.Project, args []string, dash int, json b
 	return "", typed, err
 }
 
-func (a *app) printProved(proved *prove.Proved, format string) error {
+// A writtenNote is what became of --note. next, if set, replaces the line on what to do next.
+type writtenNote struct{ file, next string }
+
+// writeProofNote does nothing where no note was asked for.
+func writeProofNote(ctx context.Context, p *project.Project, note *publish.ProofNote, proved *prove.Proved) (writtenNote, error) {
+	if note == nil {
+		return writtenNote{}, nil
+	}
+	if proved.Result != evidence.ProofProved {
+		p.Warnf("no note was written, since the result is %s, and a note would claim proved", proved.Result)
+		return writtenNote{}, nil
+	}
+	ready, err := note.Write(ctx, p, proved.Record, proved.Judgement)
+	switch {
+	case err != nil:
+		return writtenNote{}, fault.Unfinished.Mark(fmt.Errorf("the proof was recorded, but its note was not written: %w", err))
+	case !ready:
+		return writtenNote{note.File, "Wrote " + nearby(note.File) + ". `asrun publish` fails until the site may show the proof and its runs."}, nil
+	}
+	return writtenNote{note.File, "Wrote " + nearby(note.File) + ". `asrun publish` builds the site with it, and `asrun serve` previews it."}, nil
+}
+
+func (a *app) printProved(proved *prove.Proved, format string, note writtenNote) error {
 	switch {
 	case a.json:
 		return a.printJSON(struct {
@@ -111,12 +147,16 @@ func (a *app) printProved(proved *prove.Proved, format string) error {
 			Runs   []evidence.Summary   `json:"runs"`
 			Faults []string             `json:"faults,omitempty"`
 			Limits []string             `json:"limits,omitempty"`
-		}{proved.Record.ID, proved.Result, append([]*proof.Test{}, proved.Tests...), proved.Summaries, proved.Faults, proved.Limits})
+			Note   string               `json:"note,omitempty"`
+		}{proved.Record.ID, proved.Result, append([]*proof.Test{}, proved.Tests...), proved.Summaries, proved.Faults, proved.Limits, note.file})
 	case format == "markdown":
 		a.printf("%s", proofMarkdown(proved.Record, proved.Judgement))
+		if note.next != "" {
+			a.notef("%s", oneLine(note.next))
+		}
 	default:
 		a.printProof(proved.Record, proved.Judgement)
-		a.printf("\n%s", oneLine(nextStep(proved.Record, proved.Judgement)))
+		a.printf("\n%s", oneLine(cmp.Or(note.next, nextStep(proved.Record, proved.Judgement))))
 	}
 	for _, hint := range proved.Hints {
 		if proved.Result == evidence.ProofFailed {

@@ -43,6 +43,7 @@ type Checker struct {
 	// wanted holds every name that a claim gives an assertion.
 	wanted map[string]bool
 	runs   map[string]*claimedRun
+	proofs map[string]finding
 	// receipts and parents are read when a claim first needs them.
 	receipts func() ([]standing.Run, error)
 	parents  func() (lineage, error)
@@ -81,8 +82,8 @@ func deny(format string, args ...any) error { return denial(fmt.Sprintf(format, 
 // version of the rules that the archive names. It is not safe for concurrent use.
 func NewChecker(a *archive.Archive, notes []Published) *Checker {
 	c := &Checker{
-		archive: a, wanted: map[string]bool{}, runs: map[string]*claimedRun{},
-		receipts: sync.OnceValues(func() ([]standing.Run, error) { return standing.Read(a, nil) }),
+		archive: a, wanted: map[string]bool{}, runs: map[string]*claimedRun{}, proofs: map[string]finding{},
+		receipts: sync.OnceValues(func() ([]standing.Run, error) { return readReceipts(a) }),
 		parents:  sync.OnceValues(func() (lineage, error) { return readLineage(a) }),
 	}
 	for _, n := range notes {
@@ -107,7 +108,13 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, err
 		}
+		if (run.Proof != nil) != (claim.Proved.Text != "") {
+			return Outcome{}, n.Errorf(name.Line, "%s does not fit this claim: `proved` takes a proof, and no other claim does", name.Text)
+		}
 		runs = append(runs, run)
+	}
+	if claim.Proved.Text != "" {
+		return c.checkProved(runs[0]).outcome(n, claim)
 	}
 	followNames := c.archive.ClaimsVersion() > 1
 	if followNames && claim.Fixed != nil && claim.Assertion != "" {
@@ -116,12 +123,24 @@ func (c *Checker) Check(n Published, claim *note.Claim) (Outcome, error) {
 			return Outcome{}, err
 		}
 	}
-	facts, err := checkFacts(claim, runs, followNames)
-	var doubts []string
-	if err == nil && c.archive.ClaimsVersion() > 1 {
-		doubts, err = c.weigh(n, claim, runs)
+	f := finding{byExit: slices.ContainsFunc(runs, func(r *claimedRun) bool { return r.ExitCodeOnly })}
+	f.facts, f.err = checkFacts(claim, runs, followNames)
+	if f.err == nil && c.archive.ClaimsVersion() > 1 {
+		f.doubts, f.err = c.weigh(n, claim, runs)
 	}
-	byExit := slices.ContainsFunc(runs, func(r *claimedRun) bool { return r.ExitCodeOnly })
+	return f.outcome(n, claim)
+}
+
+// A finding is what the evidence says of a claim. err may be a denial.
+type finding struct {
+	facts  string
+	doubts []string
+	byExit bool
+	err    error
+}
+
+func (f finding) outcome(n Published, claim *note.Claim) (Outcome, error) {
+	facts, doubts, byExit, err := f.facts, f.doubts, f.byExit, f.err
 	if byExit {
 		facts = strings.TrimSuffix(facts, ".") + " (" + words.ExitCodeOnly + ")" + facts[len(strings.TrimSuffix(facts, ".")):]
 	}

@@ -27,6 +27,12 @@ const (
 	rerunPassed                        // the code that is said to fail also passed
 )
 
+// readReceipts leaves out the records of proofs, which ran nothing.
+func readReceipts(src evidence.Source) ([]standing.Run, error) {
+	receipts, err := standing.Read(src, nil)
+	return slices.DeleteFunc(receipts, func(r standing.Run) bool { return r.Proof }), err
+}
+
 // find returns the receipt of a run, or an empty one if the log has none.
 func find(receipts []standing.Run, id string) *standing.Run {
 	if i := slices.IndexFunc(receipts, func(r standing.Run) bool { return r.ID == id }); i >= 0 {
@@ -117,6 +123,9 @@ func againstFailure(failure *standing.Run, namesMayDiffer bool, receipts []stand
 
 // against returns the runs whose receipts speak against a claim that the last of its runs passed.
 func against(claim *note.Claim, runs []*evidence.Run, receipts []standing.Run, retired []string) []contrary {
+	if runs[0].Proof != nil {
+		return againstProof(runs[0].Proof, receipts)
+	}
 	name, pass := claim.Selectors()[len(runs)-1], runs[len(runs)-1]
 	found := againstPass(find(receipts, pass.ID), coveredName(name.Text, pass.ID, pass.Series), receipts, retired)
 	if claim.Fixed != nil {
@@ -136,13 +145,13 @@ func Contrary(src evidence.Source, slug string, source []byte, opts Options, ret
 	}
 	var found faults
 	resolution := resolveNote(n, opts, &found)
-	receipts, err := standing.Read(src, nil)
+	receipts, err := readReceipts(src)
 	if err := cmp.Or(found.err(), err); err != nil {
 		return nil, err
 	}
 	var ids []string
 	for _, claim := range n.Claims {
-		if claim.Fixed == nil && claim.Verdict != evidence.VerdictPassed && (claim.Assertion == "" || claim.Status == evidence.StatusFailed) {
+		if claim.Fixed == nil && claim.Proved.Text == "" && claim.Verdict != evidence.VerdictPassed && (claim.Assertion == "" || claim.Status == evidence.StatusFailed) {
 			continue
 		}
 		var runs []*evidence.Run
@@ -186,8 +195,18 @@ func (c *Checker) weighPass(claim *note.Claim, runs []*claimedRun) (doubts []str
 	for i, r := range runs {
 		headers[i] = r.Run
 	}
+	var about []*evidence.Assertion
+	if only != nil {
+		about = append(about, only)
+	}
+	more, err := c.describeContrary(against(claim, headers, receipts, c.archive.Retired()), pass, about)
+	return append(doubts, more...), err
+}
+
+// describeContrary returns the doubts that other runs cast on a pass, or only on some of its assertions.
+func (c *Checker) describeContrary(others []contrary, pass *claimedRun, only []*evidence.Assertion) (doubts []string, err error) {
 	var names [len(contraryText)][]string
-	for _, other := range against(claim, headers, receipts, c.archive.Retired()) {
+	for _, other := range others {
 		name, err := c.nameIfRelevant(other, pass, only)
 		if err != nil {
 			return nil, err
@@ -212,14 +231,15 @@ var contraryText = [...]string{
 }
 
 // nameIfRelevant names a contrary run. It returns "" where the claim is about
-// only one assertion, and the run is on show and failed for another's sake.
-func (c *Checker) nameIfRelevant(other contrary, pass *claimedRun, only *evidence.Assertion) (string, error) {
-	byAssertion := only != nil && other.Verdict == evidence.VerdictFailed
+// only some assertions, and the run is on show and failed for another's sake.
+func (c *Checker) nameIfRelevant(other contrary, pass *claimedRun, only []*evidence.Assertion) (string, error) {
+	byAssertion := len(only) > 0 && other.Verdict == evidence.VerdictFailed
 	run, err := c.run(other.ID, byAssertion)
+	failed := func(a *evidence.Assertion) bool { return run.failed[renamingOf(run, pass).earlier(a.Key())] }
 	switch {
 	case evidence.ReceiptOnly(err):
 		return fmt.Sprintf("run %s (withheld)", evidence.Short(other.ID)), nil
-	case err != nil || byAssertion && !run.failed[renamingOf(run, pass).earlier(only.Key())]:
+	case err != nil || byAssertion && !slices.ContainsFunc(only, failed):
 		return "", err
 	}
 	return run.String(), nil

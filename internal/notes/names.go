@@ -18,10 +18,12 @@ type resolver struct {
 	note  *note.Note
 	found *faults
 	out   Resolution
+	// isProof holds the ids that were found, and whether each is a proof's.
+	isProof map[string]bool
 }
 
 func resolveNote(n *note.Note, opts Options, found *faults) *Resolution {
-	r := resolver{opts, n, found, Resolution{Runs: map[string][]string{}, Suites: map[string][]string{}, Revs: map[string]string{}}}
+	r := resolver{opts, n, found, Resolution{Runs: map[string][]string{}, Suites: map[string][]string{}, Revs: map[string]string{}}, map[string]bool{}}
 	for _, name := range n.Selectors() {
 		r.resolve(r.out.Runs, name, r.selectRuns)
 	}
@@ -30,6 +32,8 @@ func resolveNote(n *note.Note, opts Options, found *faults) *Resolution {
 			r.resolve(r.out.Suites, e.Suite, r.selectSuite)
 		}
 		r.requireOne(e.Compare)
+		r.requireProof(e.Proof)
+		r.refuseProofs(e.Compare, "`compare` takes two runs: show it with `proof: ID`")
 	}
 	for _, rev := range n.Revs {
 		if _, err := r.rev(rev.Text); err != nil {
@@ -39,6 +43,10 @@ func resolveNote(n *note.Note, opts Options, found *faults) *Resolution {
 	shown := r.out.Shown(n)
 	for _, claim := range n.Claims {
 		r.requireOne(claim.Selectors())
+		r.requireProof(claim.Proved)
+		if claim.Proved.Text == "" {
+			r.refuseProofs(claim.Selectors(), "this claim is about a run: claim it with `proved: ID`, or name one of its runs")
+		}
 		for _, name := range claim.Selectors() {
 			if ids := r.out.Runs[name.Text]; len(ids) == 1 && !slices.Contains(shown, ids[0]) {
 				found.add(n.Errorf(name.Line, "the claim names %s, which this note does not show: add it to an evidence block", name.Text))
@@ -59,7 +67,7 @@ func (r *resolver) resolve(into map[string][]string, name note.Name, find func(t
 		return
 	}
 	for _, run := range runs {
-		into[name.Text] = append(into[name.Text], run.ID)
+		into[name.Text], r.isProof[run.ID] = append(into[name.Text], run.ID), run.Proof
 		if err := r.showable(run); err != nil {
 			r.found.add(&RefutedError{r.note.File(), name.Line, fmt.Sprintf(
 				"%s is run %s, which the site cannot show (%v); a note never falls back to an older run, so name one by its id",
@@ -90,6 +98,23 @@ func (r *resolver) requireOne(names []note.Name) {
 	for _, name := range names {
 		if n := len(r.out.Runs[name.Text]); n > 1 {
 			r.found.add(r.note.Errorf(name.Line, "%s stands for %d runs, and one is needed here: put SUITE/VARIANT before the @", name.Text, n))
+		}
+	}
+}
+
+// requireProof lets an empty name pass.
+func (r *resolver) requireProof(name note.Name) {
+	ids := r.out.Runs[name.Text]
+	if len(ids) > 0 && (len(ids) > 1 || !r.isProof[ids[0]] || !strings.HasPrefix(ids[0], strings.ToLower(name.Text))) {
+		r.found.add(r.note.Errorf(name.Line, "%s is not the id of a proof: give the one that `asrun prove` printed", name.Text))
+	}
+}
+
+// refuseProofs keeps a proof's record, whose verdict is only its signer's word, from being taken for a run.
+func (r *resolver) refuseProofs(names []note.Name, instead string) {
+	for _, name := range names {
+		if slices.ContainsFunc(r.out.Runs[name.Text], func(id string) bool { return r.isProof[id] }) {
+			r.found.add(r.note.Errorf(name.Line, "%s is a proof, and %s", name.Text, instead))
 		}
 	}
 }
@@ -184,7 +209,7 @@ func (r *resolver) selectSuite(text string) ([]evidence.Summary, error) {
 	named, errNamed := r.Catalog.Find(q)
 	// A series of which only receipts are known belongs to the suite all the same.
 	unnamed, errUnnamed := r.Catalog.Find(evidence.Query{Group: q.SeriesHashes[0], CommitPrefix: q.CommitPrefix})
-	all := slices.Concat(named, unnamed)
+	all := slices.DeleteFunc(slices.Concat(named, unnamed), evidence.Summary.OfProof)
 	if err := cmp.Or(errNamed, errUnnamed); err != nil || len(all) == 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%w the suite %q: `asrun log` lists the runs", evidence.ErrNoMatch, text))
 	}

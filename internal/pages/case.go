@@ -25,6 +25,8 @@ type caseMaker struct {
 	*renderer
 	run         *run
 	attachments map[string]evidence.File
+	// filesStem starts the names of the files that hold what a case has no room for.
+	filesStem string
 
 	fields
 	// path and pathText are those of the last assertion, which the next mostly shares.
@@ -33,7 +35,7 @@ type caseMaker struct {
 }
 
 func newCaseMaker(r *renderer, run *run) *caseMaker {
-	m := &caseMaker{renderer: r, run: run, attachments: map[string]evidence.File{}}
+	m := &caseMaker{renderer: r, run: run, filesStem: run.stem(), attachments: map[string]evidence.File{}}
 	for _, file := range run.header.Attachments {
 		m.attachments[file.Name] = file
 	}
@@ -66,7 +68,7 @@ func (m *caseMaker) makeCase(a *evidence.Assertion, t *test) view.Case {
 	if a.Status != evidence.StatusFailed && !hasDetail(a) && !t.hasHistory {
 		return c
 	}
-	m.fields = fields{out: m.renderer, stem: m.run.stem() + "." + strconv.Itoa(int(t.ordinal)+1), altered: a.Altered, room: caseRoom}
+	m.fields = fields{out: m.renderer, stem: m.filesStem + "." + strconv.Itoa(int(t.ordinal)+1), altered: a.Altered, room: caseRoom}
 	c.Detail, c.Tags = m.detail(a, t), caseTags(a)
 	if args := string(a.Args); strings.HasPrefix(args, "[") && len(args) <= inlineArgs {
 		c.Args = "(" + text.Line(args[1:len(args)-1], 5*inlineArgs) + ")"

@@ -69,7 +69,7 @@ func (r *renderer) standingsAt(commit string) []view.Row {
 	seen := map[*series]bool{}
 	for _, run := range r.byCommit[commit] {
 		s := run.series
-		if seen[s] {
+		if seen[s] || run.OfProof() {
 			continue
 		}
 		seen[s] = true
@@ -110,8 +110,9 @@ func (r *renderer) commitSummary(rows []view.Row) *view.Summary {
 
 // commitStanding goes by the gravest of a commit's standings.
 func commitStanding(rows []view.Row, runs []*run) (pill view.Pill, status, phrase string) {
+	runs = slices.DeleteFunc(slices.Clone(runs), (*run).OfProof)
 	switch {
-	case !slices.ContainsFunc(runs, func(r *run) bool { return !r.Dirty }):
+	case len(runs) > 0 && !slices.ContainsFunc(runs, func(r *run) bool { return !r.Dirty }):
 		return view.Pill{Tone: view.Plain, Text: "Dirty"}, "dirty", "Every run here was made on a dirty tree"
 	case len(rows) == 0 || rows[0].Pill.Tone == view.Plain:
 		return noStanding, "without_standing", "No run here counts for this commit"

@@ -51,7 +51,14 @@ func (r *run) briefCaveats() []view.Pill {
 	case r.Withheld:
 		tags = append(tags, view.Pill{Tone: view.Warn, Text: "withheld"})
 	}
-	tags = append(tags, view.Pill{Tone: view.Plain, Text: string(r.Origin)})
+	if r.Proof {
+		tags = append(tags, view.Pill{Tone: view.Plain, Text: "proof"})
+	} else {
+		tags = append(tags, view.Pill{Tone: view.Plain, Text: string(r.Origin)})
+	}
+	if r.ForProof {
+		tags = append(tags, view.Pill{Tone: view.Plain, Text: "for a proof"})
+	}
 	return append(append(tags, r.expectation()...), r.warnings(false)...)
 }
 

@@ -110,11 +110,18 @@ func (r *renderer) seriesRows() []view.Row {
 
 // runRow shows nothing of a withheld run that its receipt does not hold.
 func (r *renderer) runRow(run *run) view.Row {
-	return view.Row{
+	row := view.Row{
 		Status: string(run.Verdict), Keywords: evidence.Short(run.Fingerprint), Pill: verdictPill(run.Verdict),
 		Title: view.Link{Text: run.name(), Href: run.href()}, Tags: run.briefCaveats(), Text: words.Capital(run.result()),
 		Meta: []view.Link{r.commitLink(run.Commit), {Text: text.Line(run.Branch, 60)}, {Text: moment(run.RecordedAt)}, {Text: "run " + evidence.Short(run.ID)}},
 	}
+	if run.Proof {
+		row.Status, row.Keywords, row.Pill, row.Text = "proof", "", uncheckedPill, "This site has only its receipt"
+	}
+	if run.proof != nil {
+		row.Pill, row.Text = run.proof.head.Pill, strings.TrimSuffix(run.proof.head.Headline, ".")
+	}
+	return row
 }
 
 func (r *renderer) runRows(runs []*run) []view.Row {

@@ -18,7 +18,7 @@ type log struct {
 	// runs has every receipt, and shown the runs with content. Both are oldest first.
 	runs, shown []*run
 	byID        map[string]*run
-	// byFingerprint and byCommit have withheld runs too, oldest first.
+	// byFingerprint and byCommit have withheld runs too, oldest first. The first has no proof.
 	byFingerprint, byCommit map[string][]*run
 	// series are those with a run that is shown, by name.
 	series []*series
@@ -40,12 +40,17 @@ type run struct {
 	header *evidence.Run
 	// circumstances are zero for a withheld run of version 1.
 	circumstances evidence.Circumstances
-	series        *series
+	// series does not list the run if that is a proof, or an overlay of one.
+	series *series
 	// previous is the run before this one on its own line of commits.
 	previous lineage.Previous
 	// recordedAfter is the last shown run of the series before this one in the log.
 	recordedAfter *run
 	cited         bool
+	// proofs are those on show that rest on this run, oldest first.
+	proofs []*run
+	// proof is set for a proof that is shown, before any other page is drawn.
+	proof *shownProof
 
 	// The rest is filled in by scanning the run.
 
@@ -91,7 +96,9 @@ type leadCase struct {
 }
 
 // compared reports whether any page sets the run beside another.
-func (r *run) compared() bool { return len(r.series.shown) > 1 || r.cited }
+func (r *run) compared() bool { return r.hasHistory() || r.cited }
+
+func (r *run) hasHistory() bool { return len(r.series.shown) > 1 && !r.OfProof() }
 
 func (r *run) find(key evidence.Key) *test {
 	if i, ok := slices.BinarySearch(r.outline.Keys, key); ok {
@@ -101,10 +108,18 @@ func (r *run) find(key evidence.Key) *test {
 }
 
 // findCommon is find for the key that a test has throughout the series.
-func (r *run) findCommon(key evidence.Key) *test { return r.find(r.series.links.Own(r.ID, key)) }
+func (r *run) findCommon(key evidence.Key) *test {
+	if r.OfProof() {
+		return r.find(key)
+	}
+	return r.find(r.series.links.Own(r.ID, key))
+}
 
 // commonKey is the key by which findCommon finds t.
 func (r *run) commonKey(t *test) evidence.Key {
+	if r.OfProof() {
+		return t.key
+	}
 	if common := r.series.links.Common(t.key); r.series.links.Own(r.ID, common) == t.key {
 		return common
 	}
@@ -168,7 +183,7 @@ func readLog(src standing.Archive) (*log, error) {
 		l.add(r)
 	}
 	slices.SortFunc(l.series, func(a, b *series) int { return cmp.Compare(a.String(), b.String()) })
-	l.lines = lineage.New(l.main, l.commits, summariesOf(l.runs))
+	l.lines = lineage.New(l.main, l.commits, slices.DeleteFunc(summariesOf(l.runs), evidence.Summary.OfProof))
 	for _, s := range l.series {
 		for i, previous := range l.lines.Previous(summariesOf(s.runs)) {
 			s.runs[i].previous = previous
@@ -209,7 +224,7 @@ func (l *log) readStanding(src standing.Archive) (err error) {
 		for _, step := range s.standing.Steps {
 			s.stoodAt[step.Commit] = true
 		}
-		if len(s.shown) == 0 {
+		if len(s.shown) == 0 && len(s.runs) > 0 {
 			l.unnamed = append(l.unnamed, s)
 		}
 	}
@@ -233,20 +248,31 @@ func readRun(src evidence.Source, receipt evidence.Receipt, index int64) (*run, 
 }
 
 func (l *log) add(r *run) {
-	s := r.series
 	l.runs, l.byID[r.ID] = append(l.runs, r), r
-	l.byFingerprint[r.Fingerprint] = append(l.byFingerprint[r.Fingerprint], r)
 	l.byCommit[r.Commit] = append(l.byCommit[r.Commit], r)
+	if !r.Proof {
+		l.byFingerprint[r.Fingerprint] = append(l.byFingerprint[r.Fingerprint], r)
+	}
+	if r.header != nil {
+		l.shown = append(l.shown, r)
+		if c := r.header.Commit; c != nil && c.ID != "" && (l.commits[c.ID] == nil || l.commits[c.ID].Subject == "") {
+			l.commits[c.ID] = c
+		}
+	}
+	if !r.OfProof() {
+		l.addToSeries(r)
+	}
+}
+
+func (l *log) addToSeries(r *run) {
+	s := r.series
 	if r.header != nil {
 		if len(s.shown) == 0 {
 			s.Series, l.series = r.Series(), append(l.series, s)
 		} else {
 			r.recordedAfter = s.shown[len(s.shown)-1]
 		}
-		l.shown, s.shown = append(l.shown, r), append(s.shown, r)
-		if c := r.header.Commit; c != nil && c.ID != "" && (l.commits[c.ID] == nil || l.commits[c.ID].Subject == "") {
-			l.commits[c.ID] = c
-		}
+		s.shown = append(s.shown, r)
 	}
 	s.runs = append(s.runs, r)
 }

@@ -19,12 +19,12 @@ import (
 // judgeClaims checks each claim again, so that no page calls a false one
 // checked, whoever rendered it.
 func (r *renderer) judgeClaims() error {
-	checker := notes.NewChecker(r.archive, r.notes)
+	r.checker = notes.NewChecker(r.archive, r.notes)
 	r.claims = map[*note.Claim]view.Claim{}
 	for _, n := range r.notes {
 		for _, claim := range n.Claims {
 			c := view.Claim{Say: text.Line(claim.Say, 2000), Pill: checkedPill}
-			outcome, err := checker.Check(n, claim)
+			outcome, err := r.checker.Check(n, claim)
 			refuted, isFalse := errors.AsType[*notes.RefutedError](err)
 			switch {
 			case isFalse:
@@ -74,7 +74,12 @@ func (r *renderer) teaser(n notes.Published) view.Teaser {
 	if n.Draft {
 		t.Tags = append(t.Tags, view.Pill{Tone: view.Warn, Text: "draft"})
 	}
-	if runs := len(n.Shown(n.Note)); runs > 0 {
+	shown := n.Shown(n.Note)
+	runs := len(slices.DeleteFunc(slices.Clone(shown), func(id string) bool { return r.byID[id].Proof }))
+	if proofs := len(shown) - runs; proofs > 0 {
+		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(proofs, "proof")})
+	}
+	if runs > 0 {
 		t.Tags = append(t.Tags, view.Pill{Tone: view.Plain, Text: words.Plural(runs, "run")})
 	}
 	if len(n.Claims) > 0 {
@@ -136,6 +141,12 @@ func (s *noteSite) Evidence(e *note.Evidence) string {
 		}
 	}
 	var out strings.Builder
+	for _, r := range runs {
+		if r.Proof {
+			out.WriteString(s.drawProof(r))
+		}
+	}
+	runs = slices.DeleteFunc(runs, func(r *run) bool { return r.Proof })
 	if len(e.Compare) > 0 && len(runs) == 2 {
 		p, c := s.panel(runs), s.comparison(runs[0], runs[1])
 		p.Changes = c.Changes
@@ -151,6 +162,19 @@ func (s *noteSite) Evidence(e *note.Evidence) string {
 	}
 	s.room -= out.Len()
 	return out.String()
+}
+
+func (s *noteSite) drawProof(r *run) string {
+	if r.proof == nil { // the site has failed already
+		return ""
+	}
+	p := s.fitProof(r.proof, 14*s.depth.code)
+	if s.depth == (depth{}) {
+		p.Facts = nil
+	}
+	p.Links = append([]view.Link{{Text: "Proof " + evidence.Short(r.ID), Href: r.path()}}, p.Links...)
+	p.Links = append(p.Links, view.Link{Text: "Signature", Href: evidence.BundlePath(r.ID)}, view.Link{Text: "Check this proof", Href: r.path() + "#signature"})
+	return string(s.HTML(p))
 }
 
 func (s *noteSite) drawPanel(p view.Panel) string {

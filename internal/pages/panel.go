@@ -14,6 +14,9 @@ import (
 
 // shortName is the run's name without its suite, where it has more than that.
 func (r *run) shortName() string {
+	if r.Proof {
+		return "proof " + evidence.Short(r.ID)
+	}
 	return text.Line(cmp.Or(joinDots(r.Variant, r.Label), r.Suite), 100)
 }
 
@@ -110,11 +113,16 @@ func (l *log) newerRuns(cited []*run) []view.Pill {
 	const most = 5
 	var alerts []view.Pill
 	for _, r := range cited {
+		if len(r.series.runs) == 0 {
+			continue
+		}
 		now, which := l.stepRun(r.series.standing.Step), "The run behind the standing"
 		if now == nil {
 			now, which = r.series.lastRecorded(), "The newest run"
 		}
-		speaks := func(other *run) bool { return other == now || other.series == r.series && other.Index > r.Index }
+		speaks := func(other *run) bool {
+			return other == now || other.series == r.series && !other.OfProof() && other.Index > r.Index
+		}
 		if now.Verdict != r.Verdict && len(alerts) < most && !slices.ContainsFunc(cited, speaks) {
 			alerts = append(alerts, view.Pill{Tone: view.Warn, Text: fmt.Sprintf("%s of %s is not the one shown here, and has the verdict %s (run %s, %s).",
 				which, r.name(), now.Verdict, evidence.Short(now.ID), day(now.RecordedAt))})

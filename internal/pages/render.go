@@ -37,7 +37,8 @@ func Render(a *archive.Archive, emit func(path string, data []byte) error) error
 		return err
 	}
 	r.link()
-	writer.Each(r.Writer, r.shown, r.drawRun)
+	r.drawProofs()
+	writer.Each(r.Writer, slices.DeleteFunc(slices.Clone(r.shown), func(run *run) bool { return run.Proof }), r.drawRun)
 	writer.Each(r.Writer, r.series, r.drawSeries)
 	writer.Each(r.Writer, slices.Concat(r.series, r.unnamed), r.drawBadge)
 	// A new kind of page needs one function here, and perhaps an entry in nav.
@@ -53,6 +54,7 @@ type renderer struct {
 	archive  *archive.Archive
 	settings evidence.Settings
 	notes    []notes.Published
+	checker  *notes.Checker
 	claims   map[*note.Claim]view.Claim
 	keys     keys
 	// jobs are the explorers' runs that are shown, oldest first.

@@ -84,7 +84,7 @@ func (r *renderer) runHeader(run *run) view.Header {
 	commit, took := r.commitFact(run), durationFact(h)
 	took.Note = exitCode(h)
 	header := view.Header{
-		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.path()}, {Text: evidence.Short(run.ID)}},
+		Crumbs: []view.Link{{Text: "Runs", Href: runsPath}, {Text: run.name(), Href: run.series.href()}, {Text: evidence.Short(run.ID)}},
 		Title:  run.name(), Pill: verdictPill(run.Verdict), Lede: words.Capital(run.result()) + ".",
 		Tags: run.caveats(), Alerts: append(run.alerts(5), run.recordedWarnings(5)...),
 		Facts: []view.Fact{commit, fact("Recorded", moment(run.RecordedAt)), took, sandboxFact(run), fingerprintFact(run)},
@@ -92,6 +92,11 @@ func (r *renderer) runHeader(run *run) view.Header {
 	if step := run.series.standing.At(run.Commit); step.Status == standing.Mixed && !run.Dirty && !run.Overlay && run.Verdict == evidence.VerdictPassed && step.Failure.ID != run.ID {
 		header.Lede += " Another run of the same code failed, so it stands as mixed."
 		header.Links = []view.Link{r.runLink("Failing run", step.Failure)}
+	}
+	if run.Overlay {
+		for _, p := range slices.Backward(run.proofs[max(len(run.proofs)-5, 0):]) {
+			header.Links = append(header.Links, view.Link{Text: "Part of proof " + evidence.Short(p.ID), Href: p.path()})
+		}
 	}
 	if e := h.Expect; e != nil && e.Met && e.Verdict == evidence.VerdictFailed {
 		header.Lede = words.Capital(run.result()) + ", as the fixture expects of this variant."
@@ -122,6 +127,10 @@ func (r *renderer) addSignature(page *view.Run, run *run) {
 	}
 	if run.Origin == evidence.OriginJudged && run.Sandbox == "none" {
 		page.Vouches += " With no sandbox, though, nothing kept it from reading them."
+	}
+	if run.Proof {
+		page.Vouches = "That the signer’s asrun chose these runs, and took the two sides and the files’ texts from its git. " +
+			"The result is worked out again from the runs, and each has a signature of its own."
 	}
 	page.Signature = []view.Fact{
 		r.signerFact(run), {Label: "Place in the log", Link: view.Link{Text: fmt.Sprintf("Entry %d", run.Index), Href: evidence.EntryPath(run.Index)}},
@@ -199,6 +208,7 @@ func (r *renderer) addFiles(page *view.Run, run *run) {
 	for _, f := range h.Code {
 		files = append(files, r.file(f, "code"))
 	}
+	files = append(files, r.proofTexts(h.Proof)...)
 	for _, f := range h.Attachments {
 		files = append(files, r.file(f, "attachment"))
 	}

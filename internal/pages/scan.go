@@ -142,7 +142,7 @@ func (s *scanner) keep(a *evidence.Assertion) test {
 	if t.everFailed() {
 		s.troubled++
 	}
-	t.hasHistory = len(s.run.series.shown) > 1 && (s.run.small() || t.everFailed() && s.troubled <= smallRun)
+	t.hasHistory = s.run.hasHistory() && (s.run.small() || t.everFailed() && s.troubled <= smallRun)
 	compared := s.run.compared()
 	if compared && (a.Expected.Present() || a.Throws != nil || s.run.header.Scheme == evidence.SchemeFixture) {
 		t.values = &evidence.Assertion{

@@ -15,7 +15,12 @@ import (
 	"github.com/asrun-dev/asrun/internal/words"
 )
 
-func (r *run) name() string { return r.series.name() }
+func (r *run) name() string {
+	if r.header != nil {
+		return text.Line(r.Series().String(), 300)
+	}
+	return r.series.name()
+}
 
 // name is only a hash where no run that is shown makes it known.
 func (s *series) name() string {

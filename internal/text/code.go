@@ -147,3 +147,21 @@ func Listing(name, before, code string, room int) (lines []view.CodeLine) {
 	}
 	return lines
 }
+
+// Change is [Listing] for two texts that differ, of which one may be empty: then every line has a sign.
+func Change(name, before, after string, room int) []view.CodeLine {
+	if before != "" && after != "" {
+		return Listing(name, before, after, room)
+	}
+	sign := byte('+')
+	if after == "" {
+		sign = '-'
+	}
+	lines := Listing(name, "", before+after, room)
+	for i, line := range lines {
+		if len(line.Spans) != 1 || line.Spans[0].Class != gap("").Class {
+			lines[i].Sign = sign
+		}
+	}
+	return lines
+}

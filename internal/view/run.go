@@ -112,6 +112,8 @@ type CodeLine struct {
 // Run is the page of a run.
 type Run struct {
 	Header
+	// Panel is set on the page of a proof.
+	Panel   *Proof
 	Bar     Chart
 	Changes Changes
 	Filter  *Filter

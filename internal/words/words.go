@@ -119,3 +119,22 @@ func Shell(command ...string) string {
 	}
 	return strings.Join(typed, " ")
 }
+
+// CodeSpan returns a line of text as Markdown, between more backticks than it holds in a row.
+func CodeSpan(text string) string {
+	if text == "" {
+		text = `""`
+	}
+	fence := "`"
+	for strings.Contains(text, fence) {
+		fence += "`"
+	}
+	// Some parsers take no longer fence for a code span.
+	if len(fence) > 16 {
+		return "`" + strings.ReplaceAll(text, "`", `\x60`) + "`"
+	}
+	if len(fence) > 1 {
+		text = " " + text + " "
+	}
+	return fence + text + fence
+}

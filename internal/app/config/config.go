@@ -60,6 +60,8 @@ type Site struct {
 	Keep   Keep           `yaml:"keep"`
 	Hide   []string       `yaml:"hide"`
 	Reveal []string       `yaml:"reveal"`
+	// Source has every proof keep the texts of the files that changed, so that its page shows the diff.
+	Source bool `yaml:"source"`
 	// Branch is the main branch, whose runs give the site its standing. "" leaves that to git.
 	Branch string `yaml:"branch"`
 	// Retire names the series that no longer count for it.

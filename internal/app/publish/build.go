@@ -67,7 +67,11 @@ func plan(ctx context.Context, p *project.Project, src transfer.Catalogued, note
 	}
 	c = archive.Contents{Notes: notes, Pruned: prunedOf(all), Main: line, Retired: p.Config.Site.Retire}
 	c.Runs = slices.Concat(shown.choose(all, cited, int(p.Config.Site.Keep)), deciding)
-	c.Runs = slices.Compact(slices.Sorted(slices.Values(c.Runs)))
+	behind, _, err := shown.behindProofs(src, all, c.Runs)
+	if err != nil {
+		return c, built, err
+	}
+	c.Runs = slices.Compact(slices.Sorted(slices.Values(append(c.Runs, behind...))))
 	if c.Settings, err = siteSettings(p); err != nil {
 		return c, built, err
 	}

@@ -34,21 +34,34 @@ type Note struct {
 func NewNote(ctx context.Context, p *project.Project, title string, selectors []string) (Note, error) {
 	title = strings.TrimSpace(title)
 	if title == "" {
-		return Note{}, errors.New("the note has no title: give one, in quotes")
+		return Note{}, errNoTitle
 	}
 	runs, err := runsForNote(ctx, p, selectors)
 	if err != nil {
 		return Note{}, err
 	}
-	note := Note{File: filepath.Join(p.Path(project.NotesDir), slugOf(title)+".md"), Runs: runs}
-	if err := os.MkdirAll(p.Path(project.NotesDir), 0o755); err != nil {
-		return Note{}, err
+	return Note{File: noteFile(p, title), Runs: runs}, createNote(noteFile(p, title), noteSource(title, p.Now(), runs))
+}
+
+var errNoTitle = errors.New("the note has no title: give one, in quotes")
+
+func noteFile(p *project.Project, title string) string {
+	return filepath.Join(p.Path(project.NotesDir), slugOf(title)+".md")
+}
+
+func createNote(file string, source []byte) error {
+	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
+		return err
 	}
-	err = disk.Create(note.File, noteSource(title, p.Now(), runs), 0o644)
+	err := disk.Create(file, source, 0o644)
 	if errors.Is(err, fs.ErrExist) {
-		err = fmt.Errorf("%s/%s is there already: edit it, or choose another title", project.NotesDir, filepath.Base(note.File))
+		return noteExists(file)
 	}
-	return note, err
+	return err
+}
+
+func noteExists(file string) error {
+	return fmt.Errorf("%s/%s is there already: edit it, or choose another title", project.NotesDir, filepath.Base(file))
 }
 
 func runsForNote(ctx context.Context, p *project.Project, selectors []string) ([]evidence.Summary, error) {
@@ -113,10 +126,22 @@ func noteSource(title string, now time.Time, runs []evidence.Summary) []byte {
 	}
 	out = append(out, "```\n\n## What happened\n\nSay what happened.\n\n## What this note claims\n\n```claims\n"...)
 	for _, run := range runs {
+		if run.Proof {
+			out = append(out, claimOfProof(run)...)
+			continue
+		}
 		say := evidence.StringValue(fmt.Sprintf("The verdict of %s is %s.", run.Series(), run.Verdict))
 		out = fmt.Appendf(out, "- {say: %s, run: %s, verdict: %s}\n", say, evidence.Short(run.ID), run.Verdict)
 	}
 	return append(out, "```\n"...)
+}
+
+// claimOfProof returns a line of a claims block. No check says that a change is not proved.
+func claimOfProof(s evidence.Summary) string {
+	if s.Verdict != evidence.VerdictPassed {
+		return "- {say: The change is not proved., untested: true}\n"
+	}
+	return fmt.Sprintf("- {say: The change is proved., proved: %s}\n", evidence.Short(s.ID))
 }
 
 // PinNote replaces the names of runs in a note by their ids, and exports those
@@ -166,6 +191,15 @@ func pinRuns(ctx context.Context, p *project.Project, slug string, source []byte
 	if pinned, ids, err = notes.Pin(slug, source, opts); err != nil {
 		return nil, nil, err
 	}
+	all, err := view.Find(evidence.Query{})
+	if err != nil {
+		return nil, nil, err
+	}
+	behind, barred, err := shown.behindProofs(view, all, ids)
+	if err := cmp.Or(err, errors.Join(barred...)); err != nil {
+		return nil, nil, err
+	}
+	ids = append(ids, behind...)
 	contrary, err := notes.Contrary(view, slug, pinned, opts, p.Config.Site.Retire)
 	if err != nil {
 		return nil, nil, err
@@ -181,5 +215,5 @@ func pinRuns(ctx context.Context, p *project.Project, slug string, source []byte
 			p.Warnf("run %s speaks against a claim of this note, but a site may not show it, so it is not pinned: only a ledger that has its receipt will count it", evidence.Short(id))
 		}
 	}
-	return pinned, ids, nil
+	return pinned, slices.Compact(slices.Sorted(slices.Values(ids))), nil
 }

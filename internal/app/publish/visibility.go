@@ -96,6 +96,35 @@ func (v visibility) choose(all []evidence.Summary, cited []string, keep int) []s
 	return chosen
 }
 
+// behindProofs returns the runs of the proofs among ids: those that a site may
+// show, and for each of the others why it may not. all is every run.
+func (v visibility) behindProofs(src evidence.Source, all []evidence.Summary, ids []string) (runs []string, barred []error, err error) {
+	byID := make(map[string]*evidence.Summary, len(all))
+	for i := range all {
+		byID[all[i].ID] = &all[i]
+	}
+	for _, id := range ids {
+		if s := byID[id]; s == nil || !s.Proof {
+			continue
+		}
+		record, err := evidence.ReadRun(src, id)
+		if err != nil {
+			return nil, nil, err
+		}
+		if record.Proof == nil {
+			continue // the query tables are wrong, which is found when the runs go out
+		}
+		for _, run := range record.Proof.Runs.All() {
+			if why := v.publishable(*cmp.Or(byID[run], &evidence.Summary{Withheld: true})); why != nil {
+				barred = append(barred, fmt.Errorf("proof %s rests on run %s, which a site may not show: %w", evidence.Short(id), evidence.Short(run), why))
+			} else {
+				runs = append(runs, run)
+			}
+		}
+	}
+	return runs, barred, nil
+}
+
 // unmatchedHides returns the `hide` rules that match no run: a typo there publishes something.
 func (v visibility) unmatchedHides(all []evidence.Summary) []string {
 	var texts []string

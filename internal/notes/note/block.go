@@ -34,10 +34,16 @@ type Evidence struct {
 	Runs    []Name
 	Suite   Name
 	Compare []Name
+	Proof   Name
 }
 
 // Selectors returns the RUN selectors of the block. A suite is not one.
-func (e *Evidence) Selectors() []Name { return slices.Concat(e.Runs, e.Compare) }
+func (e *Evidence) Selectors() []Name {
+	if e.Proof.Text != "" {
+		return []Name{e.Proof}
+	}
+	return slices.Concat(e.Runs, e.Compare)
+}
 
 func (n *Note) parseBlock(node *ast.FencedCodeBlock) error {
 	kind := string(node.Language(n.body()))
@@ -51,8 +57,8 @@ func (n *Note) parseBlock(node *ast.FencedCodeBlock) error {
 		if err := yamlfile.DecodeAt(n.File(), line+1, content, e); err != nil {
 			return err
 		}
-		if count(len(e.Runs) > 0, e.Suite.Text != "", len(e.Compare) > 0) != 1 {
-			return n.Errorf(line, "an evidence block needs exactly one of `runs: [RUN, …]`, `suite: NAME` and `compare: [A, B]`")
+		if count(len(e.Runs) > 0, e.Suite.Text != "", len(e.Compare) > 0, e.Proof.Text != "") != 1 {
+			return n.Errorf(line, "an evidence block needs exactly one of `runs: [RUN, …]`, `suite: NAME`, `compare: [A, B]` and `proof: ID`")
 		}
 		if len(e.Compare) > 0 && len(e.Compare) != 2 {
 			return n.Errorf(e.Compare[0].Line, "`compare` takes two runs, as in [before, after]")

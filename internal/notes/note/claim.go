@@ -13,13 +13,14 @@ import (
 )
 
 // A Claim is a sentence and the check that it is tied to. Exactly one of Run,
-// Fixed and Untested is set.
+// Fixed, Proved and Untested is set.
 type Claim struct {
 	Line int `yaml:"-"`
 	Say  string
 
 	Run      Name
 	Fixed    []Name
+	Proved   Name
 	Untested bool
 
 	Verdict   evidence.Verdict
@@ -37,6 +38,9 @@ type Claim struct {
 func (c *Claim) Selectors() []Name {
 	if c.Run.Text != "" {
 		return []Name{c.Run}
+	}
+	if c.Proved.Text != "" {
+		return []Name{c.Proved}
 	}
 	return c.Fixed
 }
@@ -72,12 +76,14 @@ func (c *Claim) validate() error {
 	switch {
 	case strings.TrimSpace(c.Say) == "":
 		return errors.New("a claim needs `say`: the sentence that it stands for")
-	case count(c.Run.Text != "", c.Fixed != nil, c.Untested) != 1:
-		return errors.New("a claim needs exactly one of `run`, `fixed` and `untested: true`")
+	case count(c.Run.Text != "", c.Fixed != nil, c.Proved.Text != "", c.Untested) != 1:
+		return errors.New("a claim needs exactly one of `run`, `fixed`, `proved` and `untested: true`")
 	case c.Check != nil && (*c.Check < 1 || !c.Expected.Present() && !c.Actual.Present()):
 		return errors.New("`check` is the number of one of a test's checks, from 1, and needs `expected` or `actual` beside it")
 	case c.Untested && (aboutAssertion || c.Assertion != "" || c.Verdict != ""):
 		return errors.New("an untested claim takes only `say`")
+	case c.Proved.Text != "" && (aboutAssertion || c.Assertion != "" || c.Verdict != ""):
+		return errors.New("`proved` takes only `say` beside it")
 	case c.Fixed != nil && (len(c.Fixed) != 2 || aboutAssertion || c.Verdict != ""):
 		return errors.New("`fixed` takes two runs, as in [before, after], and at most an `assertion` beside it")
 	case c.Run.Text == "":
