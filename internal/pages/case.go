@@ -142,7 +142,7 @@ func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
 		}
 		link := view.Link{Text: place}
 		if !a.FileNotFound {
-			link.Href = webURL(m.settings.Forge.FileURL(m.run.header.Commit, a.File, a.Line))
+			link.Href = webURL(m.settings.Forge.FileURL(m.run.commitOfTests(), a.File, a.Line))
 		}
 		d.Links = append(d.Links, link)
 	}
@@ -150,6 +150,18 @@ func (m *caseMaker) detail(a *evidence.Assertion, t *test) *view.Detail {
 		d.Links = append(d.Links, view.Link{Text: "History", Href: m.run.series.historyPath(t.key)})
 	}
 	return d
+}
+
+// commitOfTests returns the commit that holds a run's test files, or nil.
+func (r *run) commitOfTests() *evidence.Commit {
+	c, overlay := r.header.Commit, r.header.Overlay
+	switch {
+	case c == nil || overlay == nil:
+		return c
+	case overlay.Tests == "":
+		return nil
+	}
+	return &evidence.Commit{ID: overlay.Tests, Remote: c.Remote, Dir: c.Dir}
 }
 
 // addListed adds the parts of which an assertion may have any number.

@@ -34,7 +34,7 @@ func (m *caseMaker) checks(a *evidence.Assertion) *view.Checks {
 		row := view.Check{Expected: text.Line(c.Show(c.Expected), checkRoom), Actual: text.Line(c.Show(c.Actual), checkRoom), Failed: !c.Passed}
 		row.Place.Text = text.Line(c.Place(), 80)
 		if file := cmp.Or(c.File, a.File); file != "" && c.Line > 0 && !a.FileNotFound {
-			row.Place.Href = webURL(m.settings.Forge.FileURL(m.run.header.Commit, file, c.Line))
+			row.Place.Href = webURL(m.settings.Forge.FileURL(m.run.commitOfTests(), file, c.Line))
 		}
 		all.Rows = append(all.Rows, row)
 	}

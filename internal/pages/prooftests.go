@@ -138,6 +138,7 @@ func (r *renderer) bothSides(t *proof.Test, places map[*evidence.Assertion]place
 		if c.Detail = cmp.Or(c.Detail, new(view.Detail)); c.Detail.Output == nil {
 			c.Detail.Output = []view.Field{m.stream("stdout", "stdout", nil), m.stream("stderr", "stderr", nil)}
 		}
+		c.Detail.FoldOutput = false
 		v.Cases = append(v.Cases, c)
 	}
 	return v
