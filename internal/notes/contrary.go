@@ -27,10 +27,18 @@ const (
 	rerunPassed                        // the code that is said to fail also passed
 )
 
-// readReceipts leaves out the records of proofs, which ran nothing.
+// readReceipts returns the runs that can speak against a claim: those of a standing,
+// and the overlays of proofs, which speak for their source. A proof's record ran nothing.
 func readReceipts(src evidence.Source) ([]standing.Run, error) {
-	receipts, err := standing.Read(src, nil)
-	return slices.DeleteFunc(receipts, func(r standing.Run) bool { return r.Proof }), err
+	receipts, errRuns := standing.Read(src, nil)
+	entries, errLog := evidence.ReadLog(src)
+	for i, e := range entries {
+		if e.Receipt != nil && e.Receipt.ForProof && !e.Receipt.Proof {
+			receipts = append(receipts, standing.Run{Receipt: *e.Receipt, Index: int64(i)})
+		}
+	}
+	slices.SortFunc(receipts, func(a, b standing.Run) int { return cmp.Compare(a.Index, b.Index) })
+	return receipts, cmp.Or(errRuns, errLog)
 }
 
 // find returns the receipt of a run, or an empty one if the log has none.

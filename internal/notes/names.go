@@ -209,7 +209,7 @@ func (r *resolver) selectSuite(text string) ([]evidence.Summary, error) {
 	named, errNamed := r.Catalog.Find(q)
 	// A series of which only receipts are known belongs to the suite all the same.
 	unnamed, errUnnamed := r.Catalog.Find(evidence.Query{Group: q.SeriesHashes[0], CommitPrefix: q.CommitPrefix})
-	all := slices.DeleteFunc(slices.Concat(named, unnamed), evidence.Summary.OfProof)
+	all := slices.Concat(named, unnamed)
 	if err := cmp.Or(errNamed, errUnnamed); err != nil || len(all) == 0 {
 		return nil, cmp.Or(err, fmt.Errorf("%w the suite %q: `asrun log` lists the runs", evidence.ErrNoMatch, text))
 	}

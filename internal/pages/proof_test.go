@@ -19,14 +19,14 @@ import (
 const proofNote = "notes/n.html"
 
 // siteOfProof publishes a note that shows a proof and claims it.
-func siteOfProof(t *testing.T, log *evidencetest.Log, record *evidence.Run) (*archive.Archive, pages) {
+func siteOfProof(t *testing.T, log *evidencetest.Log, record *evidence.Run) (*archive.Archive, *archive.Memory, pages) {
 	t.Helper()
 	body := fmt.Sprintf("~~~evidence\nproof: %s\n~~~\n~~~claims\n- {say: Fixed., proved: %[1]s}\n~~~\n", record.ID)
 	a, files := log.Archive(archive.Contents{Notes: evidencetest.Must(sitetest.Resolve(log, fstest.MapFS{"n.md": sitetest.NoteOf(body)}))})
 	p := render(t, a)
 	checkLinks(t, p, files)
 	checkWeight(t, p)
-	return a, p
+	return a, files, p
 }
 
 func TestAProofIsGreenOnlyIfItsRunsShowItInFull(t *testing.T) {
@@ -84,7 +84,7 @@ func TestAProofIsGreenOnlyIfItsRunsShowItInFull(t *testing.T) {
 			if c.later != nil {
 				log.Record(c.later)
 			}
-			a, p := siteOfProof(t, log, record)
+			a, _, p := siteOfProof(t, log, record)
 			for _, path := range []string{proofNote, runPath(record), "runs/index.html", "commits/" + sitetest.CommitID(2) + ".html"} {
 				p.want(t, path, ">"+c.pill+"</span>")
 				if c.pill != "Proved" {
@@ -137,7 +137,7 @@ func TestAProofAndItsOverlaysAreInNoSeries(t *testing.T) {
 	fix.Tests[evidence.NewOnOld][1].File = "cart_test.py"
 	record, runs := fix.Add(log, evidence.ProofProved)
 	log.Record(sitetest.RunOf(evidence.NewOnNew, sitetest.RealFix().Tests[evidence.NewOnNew]...))
-	_, p := siteOfProof(t, log, record)
+	_, _, p := siteOfProof(t, log, record)
 	for name := range p {
 		if folder, _, _ := strings.Cut(name, "/"); folder == "tests" || folder == "compare" || folder == "badges" || name == "feed.xml" || name == "index.html" {
 			for _, r := range []*evidence.Run{record, runs[evidence.OldOnNew], runs[evidence.NewOnOld]} {
@@ -170,7 +170,7 @@ func TestANoteShowsAnOverlayAlone(t *testing.T) {
 }
 
 // heavyProof has many long tests that prove, and many long files, all with markup in them.
-func heavyProof(t *testing.T) (*evidence.Run, *archive.Archive, pages) {
+func heavyProof(t *testing.T) (*evidence.Run, *archive.Memory, pages) {
 	log, fix := evidencetest.New(t), sitetest.RealFix()
 	for i := range 300 {
 		name, output := fmt.Sprint(i, markup, strings.Repeat("<", i)), strings.Repeat(markup+"\n", 300)
@@ -189,8 +189,8 @@ func heavyProof(t *testing.T) (*evidence.Run, *archive.Archive, pages) {
 		}
 	}
 	record, _ := fix.Add(log, evidence.ProofProved)
-	a, p := siteOfProof(t, log, record)
-	return record, a, p
+	_, files, p := siteOfProof(t, log, record)
+	return record, files, p
 }
 
 func TestALargeProofKeepsPagesLight(t *testing.T) {
@@ -203,8 +203,8 @@ func TestALargeProofKeepsPagesLight(t *testing.T) {
 
 func TestBrowserShowsAProof(t *testing.T) {
 	tab := browsertest.New(t)
-	record, a, p := heavyProof(t)
-	address := onDisk(t, p, a)
+	record, files, p := heavyProof(t)
+	address := serve(t, p, files)
 	for _, page := range []string{proofNote, runPath(record), "runs/" + record.ID + ".tests.html", "runs/" + record.ID + ".diff.html"} {
 		tab.Open(address + page)
 		for width, scheme := range map[int64]string{1440: "light", 390: "dark"} {

@@ -191,7 +191,7 @@ func pinRuns(ctx context.Context, p *project.Project, slug string, source []byte
 	if pinned, ids, err = notes.Pin(slug, source, opts); err != nil {
 		return nil, nil, err
 	}
-	all, err := view.Find(evidence.Query{})
+	all, err := view.Find(evidence.Query{Proofs: true})
 	if err != nil {
 		return nil, nil, err
 	}
