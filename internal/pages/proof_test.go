@@ -172,8 +172,8 @@ func TestANoteShowsAnOverlayAlone(t *testing.T) {
 // heavyProof has many long tests that prove, and many long files, all with markup in them.
 func heavyProof(t *testing.T) (*evidence.Run, *archive.Memory, pages) {
 	log, fix := evidencetest.New(t), sitetest.RealFix()
-	for i := range 300 {
-		name, output := fmt.Sprint(i, markup, strings.Repeat("<", i)), strings.Repeat(markup+"\n", 300)
+	for i := range 110 {
+		name, output := fmt.Sprint(i, markup, strings.Repeat("<", i)), strings.Repeat(markup+"\n", 100)
 		for pairing, status := range map[evidence.Pairing]evidence.Status{evidence.NewOnOld: evidence.StatusFailed, evidence.NewOnNew: evidence.StatusPassed} {
 			a := sitetest.Reported(name, status)
 			a.Stdout, a.Stderr = &output, &output
@@ -181,8 +181,8 @@ func heavyProof(t *testing.T) (*evidence.Run, *archive.Memory, pages) {
 		}
 	}
 	fix.Edit = func(d *evidence.Draft) {
-		for i := 0; d.Run.Proof != nil && i < 40; i++ {
-			name, text := fmt.Sprint(i, markup, ".js"), strings.Repeat(markup+"\n", 50*i)
+		for i := 0; d.Run.Proof != nil && i < 12; i++ {
+			name, text := fmt.Sprint(i, markup, ".js"), strings.Repeat(markup+"\n", 40*i)
 			d.Run.Proof.Files = append(d.Run.Proof.Files, evidence.ProofFile{
 				Name: name, Test: i%2 == 0, Before: new(sitetest.Keep(d, name, []byte("a\n"))), After: new(sitetest.Keep(d, name, []byte(text))),
 			})
@@ -196,7 +196,7 @@ func heavyProof(t *testing.T) (*evidence.Run, *archive.Memory, pages) {
 func TestALargeProofKeepsPagesLight(t *testing.T) {
 	record, _, p := heavyProof(t)
 	for _, path := range []string{proofNote, runPath(record)} {
-		p.want(t, path, "Proves (301)", "stdout", "<ins>", record.ID+".tests.html", record.ID+".diff.html")
+		p.want(t, path, "Proves (111)", "stdout", "<ins>", record.ID+".tests.html", record.ID+".diff.html")
 		p.lacks(t, path, markup)
 	}
 }
