@@ -133,7 +133,7 @@ func (t *table) change(r *row) Kind {
 		return Rewritten
 	case before.ran() && !now.ran() && !slices.ContainsFunc(r.members, func(m *row) bool { return m.in[evidence.OldOnOld].ran() || m.in[evidence.NewOnNew].ran() }):
 		return Dropped
-	case now.ran() && old.hasChecks && now.hasChecks && now.mostChecks < old.fewestChecks && t.testFileChanged(r):
+	case now.ran() && old.hasChecks && now.hasChecks && now.mostChecks < old.fewestChecks && t.testFileChanged(r) && !r.namesakesKeepChecks():
 		return FewerChecks
 	}
 	return ""
@@ -144,8 +144,8 @@ func (t *table) worth(r *row) Kind {
 	then, now := r.in[evidence.NewOnOld], r.in[evidence.NewOnNew]
 	switch {
 	case now.passed == 0 || now.failed > 0:
-	case then.failed > 0 && r.memberFailed(evidence.NewOnOld):
-	case then.failed > 0 && (then.shown.NotLoaded || t.missesAddedName(then.shown)), !then.ran() && t.standIn(r, evidence.NewOnOld) != nil:
+	case then.failed > 0 && slices.ContainsFunc(r.members, func(m *row) bool { return m.in[evidence.NewOnOld].failed > 0 && !m.in[evidence.NewOnOld].cancelled() }):
+	case then.failed > 0 && (then.shown.NotLoaded || then.cancelled() || t.missesAddedName(then.shown)), !then.ran() && t.standIn(r, evidence.NewOnOld) != nil:
 		return NeedsNewCode
 	case then.failed == len(t.runs[evidence.NewOnOld]) && now.passed == len(t.runs[evidence.NewOnNew]) && t.isApartFromCode(r):
 		return Proves

@@ -31,6 +31,8 @@ type row struct {
 	// of a suite, file or package that failed as a whole. members are those inside this one.
 	group   *row
 	members []*row
+	// namesakes are the rows that differ from this one only in their occurrence, and itself.
+	namesakes []*row
 }
 
 // results are a test's in the runs of one pairing.
@@ -63,6 +65,11 @@ func (r *results) add(a *evidence.Assertion) {
 func (r results) ran() bool          { return r.passed > 0 || r.failed > 0 && !r.shown.NotLoaded }
 func (r results) disagree() bool     { return r.passed > 0 && r.failed > 0 || r.retried }
 func (r results) alwaysFailed() bool { return r.failed > 0 && r.passed == 0 }
+
+// cancelled reports whether node:test failed the test only because its parent or a hook had ended.
+func (r results) cancelled() bool {
+	return r.failed > 0 && strings.Contains(r.shown.Error, "test did not finish before its parent and was cancelled")
+}
 
 func (r *row) memberFailed(p evidence.Pairing) bool {
 	return slices.ContainsFunc(r.members, func(m *row) bool { return m.in[p].failed > 0 })
@@ -98,6 +105,7 @@ func newTable(p *evidence.Proof, runs Runs) *table {
 		}
 	}
 	t.nest()
+	t.findNamesakes()
 	t.addUnreached()
 	return t
 }
@@ -170,6 +178,32 @@ func (t *table) nest() {
 	}
 }
 
+func (t *table) findNamesakes() {
+	byName := map[string][]*row{}
+	nameOf := func(r *row) string { return strings.Join(r.name.Path, "\x00") + "\x00" + r.name.Name }
+	for _, r := range t.rows {
+		byName[nameOf(r)] = append(byName[nameOf(r)], r)
+	}
+	for _, r := range t.rows {
+		r.namesakes = byName[nameOf(r)]
+	}
+}
+
+// namesakesKeepChecks reports whether as many tests of this name as before make at least its old number of checks.
+// They are told apart only by their order, which a new one upsets.
+func (r *row) namesakesKeepChecks() bool {
+	want, spare := r.in[evidence.OldOnNew].fewestChecks, 0
+	for _, other := range r.namesakes {
+		if other.in[evidence.OldOnNew].fewestChecks >= want {
+			spare--
+		}
+		if other.in[evidence.NewOnNew].mostChecks >= want {
+			spare++
+		}
+	}
+	return spare >= 0
+}
+
 // standIn returns the failure of what a test is in, which kept it from running in a pairing, or nil.
 func (t *table) standIn(r *row, p evidence.Pairing) *evidence.Assertion {
 	for group := r.group; group != nil; group = group.group {
@@ -196,7 +230,8 @@ func (t *table) addUnreached() {
 			lost++
 		}
 	}
-	if lost == 0 && (failed || !slices.ContainsFunc(t.runs[evidence.OldOnNew], (*Run).broke)) {
+	// Old tests that broke on their own code too did not give way to the new.
+	if lost == 0 && (failed || !slices.ContainsFunc(t.runs[evidence.OldOnNew], (*Run).broke) || slices.ContainsFunc(t.runs[evidence.OldOnOld], (*Run).broke)) {
 		return
 	}
 	a := &evidence.Assertion{Name: unreached, Status: evidence.StatusFailed, Error: strings.Join(

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"github.com/asrun-dev/asrun/evidence"
@@ -102,7 +101,7 @@ func (c *change) describe(ctx context.Context, p *project.Project, s subject, ac
 func Retrace(ctx context.Context, p *project.Project, header *evidence.Proof, base *source.Side, head *source.Tree, sources [evidence.Pairings]*source.Source, runs proof.Runs) (err error) {
 	c := &change{base: base, head: head.Code, otherTests: head.Tests}
 	c.listFiles(p, header, func(pairing evidence.Pairing) *source.Source { return sources[pairing] })
-	header.Added, err = c.added(ctx, header.Files, runs[evidence.NewOnOld])
+	header.Added, err = c.added(ctx, sources[evidence.NewOnNew].Code, runs[evidence.NewOnOld])
 	return err
 }
 
@@ -138,10 +137,9 @@ func (c *change) texts(ctx context.Context, name string) (before, after []byte, 
 	return before, after, cmp.Or(errBefore, errAfter)
 }
 
-// added returns the names that some runs' failures miss, and that the change adds: those that
-// its files of code, with their paths, have more often afterwards. A name counts only if a
-// test file has it too, since old code that misses one by itself has a bug.
-func (c *change) added(ctx context.Context, files []evidence.ProofFile, runs []*proof.Run) ([]string, error) {
+// added returns the names that some runs' failures miss, and that the change adds to the code. A name
+// counts only if a test file has it too, since old code that misses one by itself has a bug.
+func (c *change) added(ctx context.Context, code []evidence.FileDigest, runs []*proof.Run) ([]string, error) {
 	var names []string
 	for _, run := range runs {
 		for _, a := range run.Tests {
@@ -151,39 +149,50 @@ func (c *change) added(ctx context.Context, files []evidence.ProofFile, runs []*
 	if len(names) == 0 {
 		return nil, nil
 	}
-	gain, asked := map[string]int{}, map[string]int{}
-	for _, f := range files {
-		before, after, err := c.texts(ctx, f.Name)
-		if err != nil {
-			return nil, err
-		}
-		if !f.Test {
-			countWords(gain, f.Name, before, -1)
-			countWords(gain, f.Name, after, 1)
-		}
-	}
-	for _, f := range runs[0].TestFiles {
-		text, err := cmp.Or(c.otherTests, c.head).Content(ctx, f.Path)
-		if err != nil {
-			return nil, err
-		}
-		countWords(asked, "", text, 1)
+	additions, err := c.additions(ctx, code)
+	if err != nil {
+		return nil, err
 	}
 	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
+	names = slices.Compact(names)
+	asked, places := map[string]bool{}, map[string]bool{}
+	for _, f := range runs[0].TestFiles {
+		content, err := cmp.Or(c.otherTests, c.head).Content(ctx, f.Path)
+		if err != nil {
+			return nil, err
+		}
+		text := string(content)
+		for word := range proof.Words(text) {
+			asked[word] = true
+		}
+		for _, name := range names {
+			places[name] = places[name] || additions.AreUsedAt(name, f.Path, text)
+		}
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
 		word := name[strings.LastIndexByte(name, '-')+1:]
-		return gain[word] <= 0 || asked[word] == 0
+		return !places[name] && (!additions.Has(word) || !asked[word])
 	}), nil
 }
 
-// countWords counts nothing of a file that does not exist.
-func countWords(counts map[string]int, name string, text []byte, step int) {
-	if text == nil {
-		return
+// additions reads each of the new side's files of code that changed.
+func (c *change) additions(ctx context.Context, code []evidence.FileDigest) (*proof.Additions, error) {
+	isCode := map[string]bool{}
+	for _, f := range code {
+		isCode[f.Path] = true
 	}
-	for word := range strings.FieldsFuncSeq(name+" "+string(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '$' }) {
-		counts[word] += step
+	additions := new(proof.Additions)
+	for _, name := range source.Differing(c.base, c.head) {
+		if !isCode[name] {
+			continue
+		}
+		before, after, err := c.texts(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		additions.Add(name, before, after)
 	}
+	return additions, nil
 }
 
 // keepText gives a proof's record both texts of each changed file that is a short text.

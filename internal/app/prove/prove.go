@@ -205,7 +205,7 @@ func (pr *prover) judge(ctx context.Context, header *evidence.Proof) (*proof.Jud
 		}
 	}
 	var err error
-	if header.Added, err = pr.change.added(ctx, header.Files, runs[evidence.NewOnOld]); err != nil {
+	if header.Added, err = pr.change.added(ctx, pr.subject.source(evidence.NewOnNew).Code, runs[evidence.NewOnOld]); err != nil {
 		return nil, err
 	}
 	j, err := proof.Judge(header, runs)
