@@ -3,6 +3,7 @@ package proof
 import (
 	"cmp"
 	"iter"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
@@ -28,18 +29,15 @@ var missing = sync.OnceValue(func() *regexp.Regexp {
 	}, "|"))
 })
 
-// undefined has the ways in which JavaScript says that a value is undefined, as an export is that does not exist.
-var undefined = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)expected undefined |properties of undefined|Received(?: has value)?: +undefined$|^\+ undefined$|undefined [!=]==? `)
-})
+var javaScript = []string{".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts", ".tsx"}
 
-// MissingNames returns the names that a failure says do not exist. Where it says only that
-// a value is undefined, the place in the test's file stands for the name, as FILE:LINE.
+// MissingNames returns the names that a failure says do not exist. In JavaScript a missing export is just
+// undefined, and fails in any way, so there the place in the test's file stands for a name too, as FILE:LINE.
 func MissingNames(a *evidence.Assertion) (names []string) {
 	if a.Status != evidence.StatusFailed {
 		return nil
 	}
-	if _, rest, ok := strings.Cut(a.Error, a.File+":"); ok && a.File != "" && undefined().MatchString(a.Error) {
+	if _, rest, ok := strings.Cut(a.Error, a.File+":"); ok && slices.Contains(javaScript, path.Ext(a.File)) {
 		if line := rest[:len(rest)-len(strings.TrimLeft(rest, "0123456789"))]; line != "" {
 			names = append(names, a.File+":"+line)
 		}
@@ -91,7 +89,7 @@ func exportsOf(text []byte) map[string]bool {
 }
 
 // Add takes in a changed file of code. Its text is nil on a side that lacks it.
-func (a *Additions) Add(path string, before, after []byte) {
+func (a *Additions) Add(file string, before, after []byte) {
 	if a.gain == nil {
 		a.gain, a.declared, a.exported = map[string]int{}, map[string]bool{}, map[string]bool{}
 	}
@@ -103,7 +101,7 @@ func (a *Additions) Add(path string, before, after []byte) {
 		if text == nil {
 			return nil
 		}
-		return append(strings.Split(string(text), "\n"), path)
+		return append(strings.Split(string(text), "\n"), file)
 	}
 	old := map[string]bool{}
 	for _, line := range lines(before) {
@@ -130,8 +128,8 @@ func (a *Additions) Add(path string, before, after []byte) {
 func (a *Additions) Has(word string) bool { return a.unnamed || a.gain[word] > 0 || a.declared[word] }
 
 // AreUsedAt reports whether a name from [MissingNames] is a place in this test file whose line has a new export.
-func (a *Additions) AreUsedAt(name, path, text string) bool {
-	number, ok := strings.CutPrefix(name, path+":")
+func (a *Additions) AreUsedAt(name, file, text string) bool {
+	number, ok := strings.CutPrefix(name, file+":")
 	if !ok {
 		return false
 	}
