@@ -2,6 +2,7 @@ package pages_test
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -77,10 +78,7 @@ func TestAProofIsGreenOnlyIfItsRunsShowItInFull(t *testing.T) {
 			if c.change != nil {
 				c.change(&fix)
 			}
-			if c.says == "" {
-				c.says = evidence.ProofProved
-			}
-			record, _ := fix.Add(log, c.says)
+			record, _ := fix.Add(log, cmp.Or(c.says, evidence.ProofProved))
 			if c.later != nil {
 				log.Record(c.later)
 			}
