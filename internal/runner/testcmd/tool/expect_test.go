@@ -132,7 +132,7 @@ test('misuse', () => { expect(1).toHaveLength(1); });
 test('assert', () => { assert.strictEqual(1, 2); });
 test('soft', () => { (expect.soft ?? expect)(1).toBe(2); });
 test('new snapshot', () => { expect(1).toMatchSnapshot(); });`}, "RUN 2>&1")
-			c.Values, c.Reports, c.Env = true, reports, []string{"NO_COLOR=1"}
+			c.Values, c.Reports, c.Env = true, reports, []string{"NO_COLOR=1", "CI=1"}
 			suitetest.Run(t, c)
 			printed[i] = slices.Sorted(strings.Lines(varying.ReplaceAllString(fmt.Sprint(c.Stdout), "")))
 		}
