@@ -3,6 +3,7 @@ package suite
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -87,6 +88,9 @@ func (o *observation) fill(d *evidence.Draft) error {
 	switch {
 	case o.unreadable != nil:
 		reason, _, _ := strings.Cut(o.unreadable.Error(), "\n")
+		if code := out.Result.ExitCode; code > 0 && out.ReportOnStdout() {
+			d.Problem(fmt.Sprintf("the command exited with %d before it gave a whole report: see its output", code))
+		}
 		d.Problem("the command's report cannot be read: " + reason)
 		for _, report := range out.Reports {
 			if report.Data != nil {
