@@ -99,9 +99,6 @@ func Run(ctx context.Context, p *project.Project, selector string, opts Options,
 			return nil, err
 		}
 	}
-	if opts.From != "" {
-		distrustWeakSandbox(p)
-	}
 	out, err := runForeign(ctx, p, job, opts.Sandbox)
 	if err != nil {
 		return nil, err

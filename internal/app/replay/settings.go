@@ -13,9 +13,6 @@ import (
 	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/docker"
-	"github.com/asrun-dev/asrun/internal/sandbox/landlock"
-	"github.com/asrun-dev/asrun/internal/sandbox/namespaces"
-	"github.com/asrun-dev/asrun/internal/sandbox/none"
 	"github.com/asrun-dev/asrun/internal/sandbox/vercel"
 )
 
@@ -31,20 +28,6 @@ func distrustClone(p *project.Project, chosen sandbox.Kind) {
 	case vercel.Kind:
 		c.Sandbox.Vercel.Image = theirs.Vercel.Image
 	default:
-	}
-}
-
-// distrustWeakSandbox is [distrustClone] for a fixture, which is let into nothing. It needs no
-// clone, so the project may well be the replayer's, and keeps its containers and its limits.
-func distrustWeakSandbox(p *project.Project) {
-	c := &p.Config.Sandbox
-	if kind := sandbox.Kind(c.Kind); kind == none.Kind || kind == landlock.Kind {
-		c.Kind = ""
-	}
-	for i, kind := range slices.Backward(c.Forbid) {
-		if sandbox.Kind(kind) == namespaces.Kind && !slices.Contains(c.Forbid, "landlock") {
-			c.Forbid = slices.Delete(c.Forbid, i, i+1) // it would leave the weaker one
-		}
 	}
 }
 

@@ -16,15 +16,6 @@ func projectWith(t *testing.T, settings string) *project.Project {
 	return &project.Project{Config: c}
 }
 
-func TestAStrangersFixtureGetsNoWeakSandboxFromTheSettings(t *testing.T) {
-	for settings, want := range map[string]string{"none": "", "landlock": "", "{forbid: [namespaces]}": "", "docker": "docker"} {
-		p := projectWith(t, "sandbox: "+settings)
-		if distrustWeakSandbox(p); string(p.Config.Sandbox.Kind) != want || len(p.Config.Sandbox.Forbid) > 0 {
-			t.Errorf("%s: got %+v", settings, p.Config.Sandbox)
-		}
-	}
-}
-
 func TestAChosenContainerKeepsOnlyTheClonesImage(t *testing.T) {
 	p := projectWith(t, "sandbox: {kind: none, image: theirs, runtime: lax}\nredact: {allow: [API_TOKEN]}")
 	distrustClone(p, "docker")
