@@ -118,8 +118,6 @@ func fixtureProject(p *project.Project, opts Options, host project.Host) (*proje
 		return nil, errors.New("--env, --read, --write and --network are for a suite's run, and this is a fixture's: leave them out")
 	case p == nil:
 		return project.Default(host)
-	case opts.From != "":
-		distrustWeakSandbox(p)
 	}
 	return p, nil
 }
