@@ -32,6 +32,10 @@ func (b *bench) exec() {
 	}
 	run(node, "npm", "install", "--no-audit", "--no-fund", "--ignore-scripts", "vitest@4.1.12")
 	b.beside("Vitest, 200 tests", node, "npx", "vitest", "run")
+
+	b.values("pytest", python, ".venv/bin/python", "-m", "pytest")
+	b.values("Vitest", node, "npx", "vitest", "run")
+	b.prove(node, "npx", "vitest", "run")
 }
 
 // suite returns a new project in a git repository that ignores what is given.
@@ -51,6 +55,33 @@ func (b *bench) beside(suite, dir string, command ...string) {
 	})
 	row("`exec` of "+suite, c[1].String(), "outside: "+c[0].String(), fmt.Sprintf("%.2f× the time", c[1].time.Seconds()/c[0].time.Seconds()),
 		"≤ 1.5× + 0.5 s", c[1].time <= c[0].time*3/2+500*time.Millisecond)
+}
+
+// values compares `asrun exec` with the checks of passing tests, and without.
+func (b *bench) values(suite, dir string, command ...string) {
+	exec := func(flag string) func() cost {
+		return func() cost { return run(dir, b.asrun, append([]string{"exec", flag, "--"}, command...)...) }
+	}
+	c := medians(7, exec("--values=false"), exec("--values"))
+	compareTime("`exec --values` of the same "+suite+" suite", c[1], "without", c[0], 1.1)
+}
+
+// prove compares a proof of a change to both code and tests with four runs outside.
+func (b *bench) prove(dir string, command ...string) {
+	write(dir, "code.js", "export const n = 1;\n")
+	run(dir, "git", "add", "-A")
+	run(dir, "git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", "commit", "-qm", "base")
+	write(dir, "code.js", "export const n = 2;\n")
+	write(dir, "code.test.js", "import {test, expect} from 'vitest';\nimport {n} from './code.js';\ntest('n', () => expect(n).toBe(2));\n")
+	round := 0
+	c := medians(3, func() cost {
+		return run(dir, "sh", append([]string{"-ec", `"$@"; "$@"; "$@"; "$@"`, "sh"}, command...)...)
+	}, func() cost {
+		round++ // a new label, so that no earlier run serves
+		return run(dir, b.asrun, append([]string{"prove", "--label", fmt.Sprint(round), "--"}, command...)...)
+	})
+	row("`prove` with the Vitest suite", c[1].String(), "four runs outside: "+c[0].String(), fmt.Sprintf("%.2f× the time", c[1].time.Seconds()/c[0].time.Seconds()),
+		"≤ 1.15× + 0.5 s", c[1].time <= c[0].time*115/100+500*time.Millisecond)
 }
 
 // neverBuiltOutside compares later runs of `asrun exec`, where Go's own cache is empty,
