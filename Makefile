@@ -15,12 +15,7 @@ build:
 demo: export ASRUN_KEY = $(CURDIR)/.demo/demo.key
 demo: build
 	rm -rf .demo
-	bin/asrun init .demo/checkout-service
-	bin/asrun -C .demo/checkout-service run
-	bin/asrun -C .demo/checkout-service publish
-	bin/asrun -C .demo/checkout-service verify public
-	@echo
-	@echo "Open file://$(CURDIR)/.demo/checkout-service/public/notes/exit-0-is-not-a-pass.html"
+	internal/dev/demo/demo.sh "$(CURDIR)/bin/asrun$(EXE)" .demo/checkout-service
 
 test:
 	$(GO) test $(TESTFLAGS) ./...

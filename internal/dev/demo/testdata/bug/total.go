@@ -1,0 +1,7 @@
+// Package checkout works out what an order costs.
+package checkout
+
+// Total returns a price in cents with a tax in percent.
+func Total(cents, taxPercent int) int {
+	return cents * (100 + taxPercent) / 100
+}
