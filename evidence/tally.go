@@ -136,9 +136,6 @@ func Recount(src Source, r *Run) (Outline, error) {
 		if r.Verdict == VerdictError {
 			fault = ""
 		}
-		if r.Version == 1 && (a.CheckCount != nil || a.Checks != nil) {
-			fault = fmt.Sprintf("assertion %q has checks, which format version 1 has not", a.Title())
-		}
 		if t.add(r, a) != a.Occurrence {
 			fault = fmt.Sprintf("assertion %q has the wrong occurrence", a.Title())
 		}
