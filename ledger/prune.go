@@ -63,6 +63,7 @@ func prunedSummary(s evidence.Summary) evidence.Summary {
 		s.Groups = s.Series().Groups()
 	}
 	s.Suite, s.Variant, s.Label, s.Branch, s.Sandbox = "", "", "", "", ""
+	s.Source.Changed, s.Result = "", ""
 	s.Private, s.Withheld, s.Pruned = false, false, true
 	return s
 }
