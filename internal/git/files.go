@@ -86,6 +86,8 @@ type Listing struct {
 	Submodules []string
 	// Unwatched are the files whose changes git has been told to overlook.
 	Unwatched []string
+	// Others are those of Files that are not in the index.
+	Others []string
 }
 
 // List lists these folders.
@@ -97,7 +99,7 @@ func (r *Repo) List(ctx context.Context, folders ...string) (Listing, error) {
 		_, name, _ := strings.Cut(rest, "\t")
 		switch {
 		case tag == "?":
-			l.Files = append(l.Files, rest)
+			l.Files, l.Others = append(l.Files, rest), append(l.Others, rest)
 		case strings.HasPrefix(rest, string(Submodule)):
 			l.Submodules = append(l.Submodules, name)
 		case tag != "H":

@@ -59,8 +59,8 @@ type module struct {
 	// prefix is "" or the submodule's name and a slash.
 	prefix string
 	// commit is what it is compared with, or "" for a submodule that the commit lacks.
-	commit    string
-	unwatched []string
+	commit            string
+	unwatched, others []string
 }
 
 // Plain returns a folder that has no commit, with these files.
@@ -100,7 +100,7 @@ func Open(ctx context.Context, repo *git.Repo, dir string, beside ...string) (*C
 }
 
 func (c *Checkout) add(ctx context.Context, m *module, listing git.Listing) error {
-	c.modules, m.unwatched = append(c.modules, m), listing.Unwatched
+	c.modules, m.unwatched, m.others = append(c.modules, m), listing.Unwatched, listing.Others
 	for _, name := range listing.Files {
 		if !strings.HasSuffix(name, "/") { // a repository of its own, and no submodule
 			c.listed = append(c.listed, m.prefix+name)

@@ -137,6 +137,12 @@ func (s *Side) Tracks(name string) bool {
 	return ok
 }
 
+// IsStray reports whether a file lies in the working tree without having been added to git.
+func (s *Side) IsStray(name string) bool {
+	m := moduleOf(s.modules, name)
+	return m != nil && slices.Contains(m.others, strings.TrimPrefix(name, m.prefix))
+}
+
 // Committed returns a file's bytes as the side's commit has them, with no filter applied.
 func (s *Side) Committed(ctx context.Context, name string) ([]byte, error) {
 	if !s.Tracks(name) {

@@ -195,12 +195,24 @@ func (c *change) additions(ctx context.Context, code []evidence.FileDigest) (*pr
 	return additions, nil
 }
 
-// keepText gives a proof's record both texts of each changed file that is a short text.
-func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.Draft) error {
+// keepText gives a proof's record both texts of each changed file that is a short text. A file that was never added
+// to git, such as a .env, may be no part of the change, so it is left out unless the runs name it as a test's file.
+func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.Draft, runs proof.Runs) error {
 	const longest = 512 << 10
 	room := 8 << 20
+	holdsTests := map[string]bool{}
+	for _, pairing := range []evidence.Pairing{evidence.NewOnOld, evidence.NewOnNew} {
+		for _, a := range runs.Newest(pairing).Tests {
+			holdsTests[a.File] = true
+		}
+	}
+	var strays []string
 	for i := range d.Run.Proof.Files {
 		f := &d.Run.Proof.Files[i]
+		if c.head.IsStray(f.Name) && (!f.Test || !holdsTests[f.Name]) {
+			strays = append(strays, f.Name)
+			continue
+		}
 		before, after, err := c.texts(ctx, f.Name)
 		if err != nil {
 			return err
@@ -210,6 +222,9 @@ func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.D
 			f.Before, f.After = new(record.KeepSource(p, d, f.Name, before)), new(record.KeepSource(p, d, f.Name, after))
 			room -= len(both)
 		}
+	}
+	if len(strays) > 0 {
+		p.Warnf("the proof's diff only names what git does not track: %s. To show a file's text, `git add` it and prove again", source.Name(strays))
 	}
 	return nil
 }

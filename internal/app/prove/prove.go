@@ -25,7 +25,7 @@ type Options struct {
 	Repeat int
 	// Accept adds to the patterns of the commits' Changes-Test trailers.
 	Accept []string
-	// KeepText puts the texts of the changed files in the record, as site.source does for every proof.
+	// KeepText puts the texts of the changed files in the record if the result is proved. site.source does so for every proof.
 	KeepText bool
 	Label    string
 	Private  bool
@@ -221,8 +221,8 @@ func (pr *prover) record(ctx context.Context, header *evidence.Proof, proved *Pr
 		Origin: evidence.OriginJudged, Series: last.Series, Private: pr.opts.Private, Source: pr.subject.source(evidence.NewOnNew), ChangesMeant: true,
 		Fill: func(d *evidence.Draft) error {
 			d.Run.Proof, d.Run.Command, d.Run.Invocation = header, last.Command, last.Invocation
-			if pr.opts.KeepText || pr.Config.Site.Source {
-				if err := pr.change.keepText(ctx, pr.Project, d); err != nil {
+			if pr.opts.KeepText && header.Result == evidence.ProofProved || pr.Config.Site.Source {
+				if err := pr.change.keepText(ctx, pr.Project, d, proved.Runs); err != nil {
 					return err
 				}
 			}
