@@ -196,7 +196,7 @@ func (c *change) additions(ctx context.Context, code []evidence.FileDigest) (*pr
 }
 
 // keepText gives a proof's record both texts of each changed file that is a short text. A file that was never added
-// to git, such as a .env, may be no part of the change, so it is left out unless the runs name it as a test's file.
+// to git, such as a .env, may be no part of the change, so it is left out unless it is known to hold tests.
 func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.Draft, runs proof.Runs) error {
 	const longest = 512 << 10
 	room := 8 << 20
@@ -209,7 +209,8 @@ func (c *change) keepText(ctx context.Context, p *project.Project, d *evidence.D
 	var strays []string
 	for i := range d.Run.Proof.Files {
 		f := &d.Run.Proof.Files[i]
-		if c.head.IsStray(f.Name) && (!f.Test || !holdsTests[f.Name]) {
+		isOfTests := f.Test && (holdsTests[f.Name] || strings.HasSuffix(f.Name, "_test.go")) // Go's report names no file
+		if c.head.IsStray(f.Name) && !isOfTests {
 			strays = append(strays, f.Name)
 			continue
 		}
