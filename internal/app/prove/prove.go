@@ -41,8 +41,6 @@ type Proved struct {
 	Summary evidence.Summary
 	// Summaries are those of its runs, in the order of [evidence.ProofRuns.All].
 	Summaries []evidence.Summary
-	// Fresh holds the ids of the runs that were made now.
-	Fresh map[string]bool
 	// Hints guess at what a run that broke was lacking.
 	Hints []string
 }
@@ -116,17 +114,18 @@ func (pr *prover) gather(ctx context.Context, header *evidence.Proof) (*Proved, 
 	}
 	j, err := pr.judge(ctx, header)
 	if err == nil && len(j.Of(proof.Proves)) > 0 {
+		made := len(pr.fresh)
 		// What is not in the source, such as a dependency, may have changed between an old failure and a new pass.
 		for _, pairing := range []evidence.Pairing{evidence.NewOnOld, evidence.NewOnNew} {
 			if err == nil && !pr.fresh[j.Runs.Newest(pairing).ID] {
 				err = pr.run(ctx, pairing)
 			}
 		}
-		if err == nil {
+		if err == nil && len(pr.fresh) > made {
 			j, err = pr.judge(ctx, header)
 		}
 	}
-	return &Proved{Judgement: j, Fresh: pr.fresh, Hints: pr.hints}, err
+	return &Proved{Judgement: j, Hints: pr.hints}, err
 }
 
 // recall takes in the ledger's runs of a pairing's source, and returns how many can stand in for a new one.
