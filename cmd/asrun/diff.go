@@ -74,9 +74,8 @@ Kinds: ` + changes.Gate(compare.Kinds()[:5]).String() + ",\n" + changes.Gate(com
 
 // gate checks the flags, and returns the kinds that fail.
 func (f diffFlags) gate(json bool) (changes.Gate, error) {
-	switch {
-	case checkFormat(f.format, json) != nil:
-		return nil, checkFormat(f.format, json)
+	if err := checkFormat(f.format, json); err != nil {
+		return nil, err
 	}
 	return changes.ParseGate(f.failOn)
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -136,10 +135,7 @@ func (a *app) printReplayed(r *replay.Replayed) {
 
 func (a *app) printDifferences(indent string, differences []replay.Difference) {
 	side := func(text string) string {
-		if short := fmt.Sprintf("%.*s", longestLine, text); short != text {
-			text = short + "…"
-		}
-		return cmp.Or(oneLine(text), a.out.paint(dim, "–"))
+		return cmp.Or(oneLine(cutTo(text, longestLine)), a.out.paint(dim, "–"))
 	}
 	var rows [][]string
 	for _, d := range differences {
