@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"github.com/asrun-dev/asrun/cmd/asrun/internal/safe"
@@ -39,7 +40,8 @@ func (a *app) watch(p *project.Project, opts suite.Options) (_ suite.Options, fi
 		line, _ := redacted(openingLine(s, kind))
 		a.notef("%s", a.err.paint(dim, line))
 		// A long line of output is copied several times, and the default lets garbage double that.
-		setGCPercent(40)
+		// Copying the project, which comes first, leaves little to collect.
+		time.AfterFunc(ballastAfter, func() { setGCPercent(40) })
 	}
 	opts.Each = func(observed *suite.Observed) {
 		_ = finish() // its caller gets the error

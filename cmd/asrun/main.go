@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	_ "github.com/asrun-dev/asrun/cmd/asrun/internal/early" // a supervisor never gets as far as main
 	"github.com/asrun-dev/asrun/cmd/asrun/internal/safe"
 	"github.com/asrun-dev/asrun/internal/app/fault"
 	"github.com/asrun-dev/asrun/internal/app/suite"

@@ -13,12 +13,11 @@ import (
 // tests open a box. When the process was started as a supervisor, a probe, a pod's keeper
 // or a microVM's watcher, Init does that job and never returns.
 func Init() {
+	guest.Init()
 	if len(os.Args) < 2 {
 		return
 	}
 	switch os.Args[1] {
-	case wire.Command:
-		os.Exit(guest.Main(os.Args[2:]))
 	case wire.KeeperCommand:
 		os.Exit(guest.Keep())
 	case probe.Command:

@@ -19,11 +19,18 @@ import (
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
 )
 
-// Main runs the supervisor and returns its exit code. With no arguments it
+// Init never returns in a process that was started as a supervisor.
+func Init() {
+	if len(os.Args) > 1 && os.Args[1] == wire.Command {
+		os.Exit(supervise(os.Args[2:]))
+	}
+}
+
+// supervise runs the supervisor and returns its exit code. With no arguments it
 // talks over its standard streams; with wire.Checked, in chunks on them; with
 // wire.Multiplexed, over a stream of a session on them; with a file's name, it reads
 // requests from that file and answers in base64, for a guest whose output must be text.
-func Main(args []string) int {
+func supervise(args []string) int {
 	// Threads that confine a case are thrown away, which the main one cannot be.
 	// It only waits, since waking a locked goroutine costs a switch of threads.
 	runtime.LockOSThread()
@@ -74,15 +81,15 @@ type supervisor struct {
 // and is returned only if that fails.
 func serve(in io.Reader, out io.Writer, relay opener) error {
 	s := &supervisor{out: wire.NewWriter(out)}
-	if err := s.serve(gob.NewDecoder(bufio.NewReader(in)), relay); err != nil && !errors.Is(err, context.Canceled) {
+	if err := s.serve(bufio.NewReader(in), relay); err != nil && !errors.Is(err, context.Canceled) {
 		s.out.Frame(wire.FrameFail, "", []byte(err.Error()))
 		return s.out.Flush()
 	}
 	return nil
 }
 
-func (s *supervisor) serve(dec *gob.Decoder, relay opener) (err error) {
-	if s.setup, s.files, err = wire.ReceiveSetup(dec); err != nil {
+func (s *supervisor) serve(in *bufio.Reader, relay opener) (err error) {
+	if s.setup, s.files, err = wire.ReceiveSetup(in); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -105,7 +112,7 @@ func (s *supervisor) serve(dec *gob.Decoder, relay opener) (err error) {
 		return err
 	}
 	requests := make(chan wire.Request)
-	go s.receive(dec, requests, cancel)
+	go s.receive(gob.NewDecoder(in), requests, cancel)
 	for {
 		select {
 		case <-ctx.Done():

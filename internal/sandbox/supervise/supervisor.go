@@ -78,7 +78,7 @@ func Start(ctx context.Context, cmd *exec.Cmd, p *Plan, force func()) (*Supervis
 	}
 	s.requests, s.replies = gob.NewEncoder(requests), wire.NewReader(out, p.Setup)
 	// If the supervisor stops reading, what it says is the better error.
-	_ = wire.SendSetup(s.requests, p.Setup, p.Files)
+	_ = wire.SendSetup(requests, p.Setup, p.Files)
 	if s.hello, err = s.replies.Hello(); err != nil {
 		return nil, s.explain(ctx, err)
 	}

@@ -191,8 +191,8 @@ func (m *microVM) install(ctx context.Context) error {
 // send starts a supervisor on requests, and reads its greeting.
 func (m *microVM) send(ctx context.Context, files []wire.File, requests []wire.Request) (*wire.Reader, wire.Hello, func(), error) {
 	var batch bytes.Buffer
+	err := wire.SendSetup(&batch, m.plan.Setup, files)
 	enc := gob.NewEncoder(&batch)
-	err := wire.SendSetup(enc, m.plan.Setup, files)
 	for _, req := range requests {
 		err = errors.Join(err, enc.Encode(req))
 	}

@@ -1,13 +1,12 @@
 // Package wire is the protocol between asrun and the supervisor in a box.
 //
-// The host, which is trusted, sends gob values: a [Setup], its files, and then
-// a [Request] for each case. The end of that stream is the lifeline: it stops
+// The host, which is trusted, sends a [Setup] with its files, and then a gob
+// [Request] for each case. The end of that stream is the lifeline: it stops
 // the supervisor. The guest, which is not trusted, answers in frames (see
 // [Writer]), and the host checks every one before it takes in its bytes.
 package wire
 
 import (
-	"encoding/gob"
 	"fmt"
 	"io/fs"
 	"time"
@@ -15,7 +14,7 @@ import (
 
 // Version changes whenever the protocol does. A guest binary built apart from
 // the host's must have the same.
-const Version = 3
+const Version = 4
 
 // The arguments that make asrun a supervisor. With Multiplexed, its standard
 // streams carry a yamux session: the host's one stream has this protocol, and
@@ -78,8 +77,6 @@ type Setup struct {
 	Confinement Confinement
 	// Batch says that the requests come from a file, whose end is no lifeline.
 	Batch bool
-	// FileCount is how many values of File follow.
-	FileCount int
 
 	// Self holds the arguments that start asrun in the guest.
 	Self []string
@@ -148,36 +145,4 @@ type Request struct {
 	Collect   []string
 	// Live asks for the streams as they come.
 	Live bool
-}
-
-// SendSetup writes setup and its files.
-func SendSetup(enc *gob.Encoder, setup Setup, files []File) error {
-	setup.Version, setup.FileCount = Version, len(files)
-	if err := enc.Encode(setup); err != nil {
-		return err
-	}
-	for _, f := range files {
-		if err := enc.Encode(f); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// ReceiveSetup reads what SendSetup wrote.
-func ReceiveSetup(dec *gob.Decoder) (Setup, []File, error) {
-	var setup Setup
-	if err := dec.Decode(&setup); err != nil {
-		return setup, nil, err
-	}
-	if setup.Version != Version {
-		return setup, nil, fmt.Errorf("asrun speaks protocol %d but its Linux build speaks %d: install the same version of both", setup.Version, Version)
-	}
-	files := make([]File, setup.FileCount)
-	for i := range files {
-		if err := dec.Decode(&files[i]); err != nil {
-			return setup, nil, err
-		}
-	}
-	return setup, files, nil
 }
