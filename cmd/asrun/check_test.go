@@ -130,6 +130,18 @@ func TestCheckCountsAFailureUnderOtherPatterns(t *testing.T) {
 	g.check(1, "", "mixed", "1 of 2 runs")
 }
 
+func TestCheckGivesEachSuiteItsOwnSource(t *testing.T) {
+	g := newGated(t, `  other-tests: {command: [sh, tests/run.sh], tests: [src/total]}
+  own-report: {command: [sh, -c, "sh tests/run.sh > report.tap"], report: report.tap}
+  same: {command: [sh, tests/run.sh]}
+`)
+	g.write("report.tap", "1..1\nok 1 - old\n")
+	g.asrun("run")
+	g.check(0, "")
+	g.write("report.tap", "1..1\nok 1 - older\n")
+	g.check(1, "", "passed    own-report", "missing   same", "missing   other-tests")
+}
+
 func TestCheckForgivesOnlyABreakThatAPassFollows(t *testing.T) {
 	g := newGated(t, "")
 	breakDown := func() { g.try("asrun", "exec", "--suite", "unit", "--", "sh", "-c", "exit 3") }

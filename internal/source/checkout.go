@@ -67,7 +67,7 @@ type module struct {
 
 // Plain returns a folder that has no commit, with these files.
 func Plain(dir string, files []string) *Checkout {
-	return &Checkout{Role: func(string) Role { return Counted }, Warn: func(string) {}, dir: disk.RealPath(dir), listed: slices.Sorted(slices.Values(files))}
+	return &Checkout{Role: func(string) Role { return Counted }, Warn: func(string) {}, dir: disk.RealPath(dir), listed: slices.Compact(slices.Sorted(slices.Values(files)))}
 }
 
 // Folders returns the names of what [Open] lists. Host paths that give the same ones give the same checkout.
@@ -92,12 +92,7 @@ func Open(ctx context.Context, repo *git.Repo, dir string, beside ...string) (*C
 	var listing git.Listing
 	var g errgroup.Group
 	g.Go(func() (err error) { listing, err = repo.List(ctx, folders...); return err })
-	g.Go(func() (err error) {
-		if c.Commit, err = repo.Head(ctx); err == nil {
-			c.committed, err = repo.Entries(ctx, c.Commit.ID, folders...)
-		}
-		return err
-	})
+	g.Go(func() (err error) { c.Commit, c.committed, err = repo.HeadWithEntries(ctx, folders...); return err })
 	if err := g.Wait(); err != nil {
 		return nil, err
 	}

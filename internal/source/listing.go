@@ -15,17 +15,18 @@ type listed struct {
 	git.Entry
 }
 
-// listingOf lists the files that keep accepts.
-func listingOf(files map[string]git.Entry, keep func(name string) bool) listing {
+// listingOf lists the files that keep accepts. It need not sort them if they are all among sorted.
+func listingOf(files map[string]git.Entry, keep func(name string) bool, sorted ...string) listing {
 	l := make(listing, 0, len(files))
-	names := slices.AppendSeq(make([]string, 0, len(files)), maps.Keys(files))
-	slices.Sort(names)
-	for _, name := range names {
-		if keep(name) {
-			l = append(l, listed{name, files[name]})
+	for _, name := range sorted {
+		if e, ok := files[name]; ok {
+			l = append(l, listed{name, e})
 		}
 	}
-	return l
+	if len(l) < len(files) {
+		return listingOf(files, keep, slices.Sorted(maps.Keys(files))...)
+	}
+	return slices.DeleteFunc(l, func(f listed) bool { return !keep(f.name) })
 }
 
 func anyName(string) bool { return true }

@@ -214,7 +214,7 @@ func (s *Side) Content(ctx context.Context, name string) ([]byte, error) {
 // counted returns the side's files that are source.
 func (s *Side) counted() listing {
 	if s.source == nil {
-		s.source = listingOf(s.entries, s.counts)
+		s.source = listingOf(s.entries, s.counts, s.checkout.listed...)
 	}
 	return s.source
 }
@@ -239,7 +239,7 @@ func (s *Side) countedInCommit() listing {
 		return s.counted()
 	}
 	if s.sourceInCommit == nil {
-		s.sourceInCommit = listingOf(s.committed, s.counts)
+		s.sourceInCommit = listingOf(s.committed, s.counts, s.checkout.listed...)
 	}
 	return s.sourceInCommit
 }

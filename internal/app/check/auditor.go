@@ -46,7 +46,7 @@ func (c *checker) openAsAuditor(ctx context.Context, host project.Host) (err err
 	if err := c.resolve(src.Main); err != nil {
 		return err
 	}
-	c.head = &code{trees: &trees{project: c.project}, commit: c.report.Commit, isPublished: true}
+	c.head = &code{trees: newTrees(c.project), commit: c.report.Commit, isPublished: true}
 	if c.opts.Policy == "" || len(c.rules.project.Config.Suites) == 0 {
 		c.takeSuitesFromGit(ctx)
 	}
@@ -60,7 +60,7 @@ func (c *checker) chooseAuditorsRules(ctx context.Context, inProject bool) error
 	c.rules = &rules{project: p.WithConfig(config.Config{Site: p.Config.Site}), signers: func() ([]keys.Signer, error) { return keys.Signers(p) }}
 	c.rules.identities = keys.Identities(p.Config.Signers)
 	if inProject && !o.Trusted.Any() && o.Policy == "" && len(o.Require) == 0 {
-		here, err := openCode(ctx, &trees{project: p}, "")
+		here, err := openCode(ctx, newTrees(p), "")
 		if err != nil {
 			return err
 		}

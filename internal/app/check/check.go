@@ -89,7 +89,7 @@ func Check(ctx context.Context, p *project.Project, host project.Host, opts Opti
 
 // openProject prepares to judge the project's own working tree, or one of its commits.
 func (c *checker) openProject(ctx context.Context) (err error) {
-	if c.head, err = openCode(ctx, &trees{project: c.project}, c.opts.Rev); err != nil {
+	if c.head, err = openCode(ctx, newTrees(c.project), c.opts.Rev); err != nil {
 		return err
 	}
 	c.report.Commit, c.report.WorkingTree = c.head.commit, c.head.isWorkingTree

@@ -28,10 +28,26 @@ type trees struct {
 	project *project.Project
 	sides   map[string]*project.Sides
 	at      map[string]*source.Side
+	// Suites often have the same patterns, and so the same source.
+	sources map[sourceKey]*source.Source
+	headers map[*source.Source]*evidence.RunSource
 	// working is for the working tree's fixtures.
 	working *execute.WorkingTree
 	// isClean is nil until it is known whether the working tree has just its commit's files.
 	isClean *bool
+}
+
+// A sourceKey is all that a suite's source depends on.
+type sourceKey struct {
+	side     *source.Side
+	patterns string
+}
+
+func newTrees(p *project.Project) *trees {
+	return &trees{
+		project: p, sides: map[string]*project.Sides{}, at: map[string]*source.Side{},
+		sources: map[sourceKey]*source.Source{}, headers: map[*source.Source]*evidence.RunSource{},
+	}
 }
 
 func (t *trees) close() {
@@ -59,9 +75,6 @@ func (t *trees) treeAt(ctx context.Context, s *suite.Suite, commit string) (tree
 		if read, write, err = s.Mounted(t.project); err != nil {
 			return nil, err
 		}
-	}
-	if t.sides == nil {
-		t.sides, t.at = map[string]*project.Sides{}, map[string]*source.Side{}
 	}
 	beside := slices.Concat(read, write)
 	var key string
@@ -213,13 +226,22 @@ func (c *code) sourceOf(ctx context.Context, n *need, patterns ...string) (*sour
 	if tree.Patterns = patterns; len(patterns) == 0 {
 		tree.Patterns = s.Patterns(ctx, c.project, tree.Code)
 	}
-	return s.SourceOn(ctx, tree), nil
+	key := sourceKey{tree.Code, fmt.Sprintf("%q %q", tree.Patterns, s.Reports)}
+	if c.sources[key] == nil {
+		c.sources[key] = s.SourceOn(ctx, tree)
+	}
+	return c.sources[key], nil
 }
 
-func (c *code) digests(s *source.Source) evidence.SourceDigests {
-	header, _, _ := s.Header(c.project.Redactor.Text)
-	return header.SourceDigests
+// headerOf returns a source as a run would have it.
+func (t *trees) headerOf(s *source.Source) *evidence.RunSource {
+	if t.headers[s] == nil {
+		t.headers[s], _, _ = s.Header(t.project.Redactor.Text)
+	}
+	return t.headers[s]
 }
+
+func (c *code) digests(s *source.Source) evidence.SourceDigests { return c.headerOf(s).SourceDigests }
 
 // isCommit reports whether the code has just its commit's files, so that a run with no source can be of it.
 func (c *code) isCommit(ctx context.Context) (bool, error) {

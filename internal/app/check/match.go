@@ -28,7 +28,7 @@ type tested struct {
 func (c *code) seenBy(ctx context.Context, n *need) (t *tested, err error) {
 	t = &tested{code: c}
 	if t.source, err = c.sourceOf(ctx, n); t.source != nil {
-		t.header, _, _ = t.source.Header(c.project.Redactor.Text)
+		t.header = c.headerOf(t.source)
 		t.digests = t.header.SourceDigests
 	}
 	return t, err
