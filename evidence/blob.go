@@ -85,7 +85,7 @@ type Packer struct {
 const largestSmall = 2 << 20
 
 // A compressor holds a megabyte of tables, and a run can have thousands of files.
-var thorough, quick = compressors(8), compressors(4)
+var thorough, quick = compressors(8), compressors(gzip.BestSpeed)
 
 func compressors(level int) *sync.Pool {
 	return &sync.Pool{New: func() any {
