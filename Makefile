@@ -3,11 +3,12 @@ export CGO_ENABLED = 0
 
 GO ?= go
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD = $(GO) build -trimpath -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/app/project.version=$(VERSION)'
+BUILD = $(GO) build -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/app/project.version=$(VERSION)'
 EXE = $(shell $(GO) env GOEXE)
 
 .PHONY: build demo test lint generate faults fuzz bench dist clean
 
+# Without -trimpath, so that the tests can use what this compiled.
 build:
 	$(BUILD) -o bin/asrun$(EXE) ./cmd/asrun
 
@@ -60,8 +61,8 @@ dist:
 	set -e; for platform in $(PLATFORMS); do \
 		os=$${platform%/*}; arch=$${platform#*/}; name=asrun_$(VERSION)_$${os}_$$arch; \
 		mkdir $(DIST)/$$name; \
-		GOOS=$$os GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/ ./cmd/asrun; \
-		[ $$os = linux ] || GOOS=linux GOARCH=$$arch $(BUILD) -o $(DIST)/$$name/linux_$$arch/ ./cmd/asrun; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -trimpath -o $(DIST)/$$name/ ./cmd/asrun; \
+		[ $$os = linux ] || GOOS=linux GOARCH=$$arch $(BUILD) -trimpath -o $(DIST)/$$name/linux_$$arch/ ./cmd/asrun; \
 		cp -R LICENSE README.md docs $(DIST)/$$name; \
 		if [ $$os = windows ]; then (cd $(DIST) && zip -qr $$name.zip $$name); else tar -C $(DIST) -czf $(DIST)/$$name.tar.gz $$name; fi; \
 		rm -r $(DIST)/$$name; \
