@@ -6,7 +6,7 @@ VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo deve
 BUILD = $(GO) build -ldflags '-s -w -X github.com/asrun-dev/asrun/internal/app/project.version=$(VERSION)'
 EXE = $(shell $(GO) env GOEXE)
 
-.PHONY: build demo test lint generate faults fuzz bench dist clean
+.PHONY: build demo test test-all lint generate faults fuzz bench dist clean
 
 # Without -trimpath, so that the tests can use what this compiled.
 build:
@@ -18,12 +18,17 @@ demo: build
 	rm -rf .demo
 	internal/dev/demo/demo.sh "$(CURDIR)/bin/asrun$(EXE)" .demo/checkout-service
 
+TESTFLAGS ?= -short
+
 # lint runs go vet. Here it would also analyse every dependency.
 # With fewer collections, the compiler and the linker take less time.
 test: export GOGC = 400
 test: export GOMEMLIMIT = 2GiB
 test:
 	$(GO) test -vet=off $(TESTFLAGS) ./...
+
+test-all: TESTFLAGS = -timeout=30m
+test-all: test
 
 # Needs golangci-lint. .ci/run installs it, and also lints the JavaScript and Python.
 # Its cache holds findings by path, before nolint and generated files are left out. One that is

@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 const gateSettings = `
@@ -28,6 +30,7 @@ const gateCode = "double() { echo $(($1 + 2)); }\ngreet() { echo hello; }\n"
 var passed, refused = exits{"test": 0, "check": 0}, exits{"test": 0, "check": 1}
 
 func TestFromAPullRequestToAnAuditor(t *testing.T) {
+	testenv.Long(t)
 	eachService(t, func(t *testing.T, h *hosted) {
 		h.dev.write("asrun.yaml", h.dev.read("asrun.yaml")+gateSettings)
 		h.dev.write("tests/unit.sh", gateTests)

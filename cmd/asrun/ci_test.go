@@ -184,6 +184,7 @@ func (f *forge) damageSite() string {
 }
 
 func TestWorkflowsOfANewPrivateProject(t *testing.T) {
+	testenv.Long(t)
 	eachService(t, func(t *testing.T, h *hosted) {
 		h.private = true
 		h.run(h.push()).want(t, exits{"test": 2, "publish": 0}, "suite", "Not deployed")
@@ -200,6 +201,7 @@ func TestWorkflowsOfANewPrivateProject(t *testing.T) {
 }
 
 func TestWorkflowsInstallOnlyWhatIsPinned(t *testing.T) {
+	testenv.Long(t)
 	eachService(t, func(t *testing.T, h *hosted) {
 		testenv.Program(t, "go")
 		source := newWorkspace(t)

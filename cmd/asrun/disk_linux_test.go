@@ -114,6 +114,7 @@ func TestAFullOrReadOnlyDisk(t *testing.T) {
 // The disk holds the project, the home and the temporary folder. It gets more room until the
 // command succeeds. ASRUN_TEST_DISK_STEP is by how many percent: `make faults` lowers it.
 func TestEachChoreOnAFullDisk(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	if !inOwnNamespaces(t) {
 		return

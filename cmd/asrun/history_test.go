@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 // What is planted in the generated repository, by the number of its commit.
@@ -70,6 +72,7 @@ func plantedRepository(w *workspace) []string {
 }
 
 func TestFourPlantedFaultsAndNothingElse(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.write(".gitignore", "report.tap\n")

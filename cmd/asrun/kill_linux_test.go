@@ -95,6 +95,7 @@ func (w *workspace) logged() []evidence.Summary {
 
 // ASRUN_TEST_KILLS sets how often each chore is killed. `make faults` raises it.
 func TestSIGKILLAtRandomMoments(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	const perLedger = 6 // since each check reads the whole ledger
 	kills := testenv.Number(t, "ASRUN_TEST_KILLS", 2)
@@ -222,6 +223,7 @@ func TestSixteenWritersAndAPublisher(t *testing.T) {
 
 // Sixteen processes share a set's chores, so where it has one, all do the same.
 func TestSixteenChoresAtOnce(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	for name, set := range choreSets {
 		if name == "push" {

@@ -37,6 +37,7 @@ func TestTheReadmesCommandsGiveItsOutput(t *testing.T) {
 }
 
 func TestTheTutorialsCommandsGiveItsOutput(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	r := newReader(t)
 	for _, s := range stepsOf(t, "docs/tutorial.md") {

@@ -109,6 +109,7 @@ func (f fix) try(t *testing.T, w *workspace) {
 }
 
 func TestProveIsNotFooledInGo(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	w := newWorkspace(t)
 	w.env = append(w.env, "GOCACHE="+strings.TrimSpace(string(evidencetest.Must(exec.Command(testenv.Program(t, "go"), "env", "GOCACHE").Output()))))
@@ -172,6 +173,7 @@ func TestProveIsNotFooledInPytest(t *testing.T) {
 }
 
 func TestProveIsNotFooledInVitest(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	modules := os.Getenv("ASRUN_TEST_NODE_MODULES")
 	if modules == "" {

@@ -11,9 +11,11 @@ import (
 
 	"github.com/asrun-dev/asrun/internal/app/publish"
 	"github.com/asrun-dev/asrun/internal/app/verify"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 func TestSixteenWritersLandInOneLog(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	const writers = 16
 	w := newWorkspace(t)

@@ -134,6 +134,7 @@ func TestBrowserFromFilesWithoutScripts(t *testing.T) {
 }
 
 func TestBrowserOverHTTPWithAxe(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	axe, err := os.ReadFile(os.Getenv("ASRUN_TEST_AXE"))
 	if err != nil {
@@ -145,6 +146,7 @@ func TestBrowserOverHTTPWithAxe(t *testing.T) {
 }
 
 func TestBrowserScripts(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	s, tab := newSample(t), browsertest.New(t)
 	a, files, p := s.publish(t)

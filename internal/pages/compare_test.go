@@ -125,6 +125,7 @@ func TestBrowserComparesACommitByItsOwnRun(t *testing.T) {
 }
 
 func TestBrowserComparesAsDiffDoes(t *testing.T) {
+	testenv.Long(t)
 	const commits, pairs = 20, 180 // a browser lets a page change its address only 200 times in a row
 	tab := browsertest.New(t)
 	r := &randomLog{Log: evidencetest.New(t), Rand: rand.New(rand.NewPCG(*compareSeed, 0))}
@@ -229,6 +230,7 @@ func newShop(t *testing.T) *shop {
 }
 
 func TestBrowserComparesAnyTwo(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	s, tab := newShop(t), browsertest.New(t)
 	a, _ := s.Archive(archive.Contents{Main: s.main, Settings: evidence.Settings{URL: "https://example.com/evidence"}})

@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/browsertest"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/sitetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 func timedTest(name string, failed bool, ms int) *evidence.Assertion {
@@ -101,6 +102,7 @@ func TestUnstableAndSlowerTestsAreListed(t *testing.T) {
 }
 
 func TestBrowserFindsAnyTestsHistory(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	a, p, runs := storiedSite(t)
 	tab, site := browsertest.New(t), onDisk(t, p, a)

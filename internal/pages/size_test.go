@@ -11,6 +11,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/dev/browsertest"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/sitetest"
+	"github.com/asrun-dev/asrun/internal/dev/testenv"
 )
 
 // 100 runs of 5,000 tests must stay under 100 MB, which is 200 bytes a test a run.
@@ -43,6 +44,7 @@ func TestAnOlderRunTakesLittleRoom(t *testing.T) {
 }
 
 func TestBrowserOpensTheFailuresOfAnOlderRun(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	log, tab, tests := evidencetest.New(t), browsertest.New(t), greenSuite(2100)
 	var runs []*evidence.Run

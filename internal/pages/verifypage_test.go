@@ -98,6 +98,7 @@ func (p pages) trustedBy(t *testing.T, k ledger.Keeper) bool {
 }
 
 func TestBrowserChecksARunAsVerifyDoes(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	s, tab, stranger := newHandedOn(t), browsertest.New(t), evidencetest.Keeper("stranger")
 	var served atomic.Pointer[pages]

@@ -24,6 +24,14 @@ func Number(t testing.TB, variable string, usual int) int {
 	return n
 }
 
+// Long skips one of the slowest tests under -short. `make test` gives that flag, and CI does not.
+func Long(t testing.TB) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("it is long: `make test-all` runs it")
+	}
+}
+
 // Missing ends the test because of something that the machine lacks.
 func Missing(t testing.TB, format string, args ...any) {
 	t.Helper()

@@ -32,6 +32,7 @@ subprojects { apply plugin: 'java'; dependencies { testImplementation files('/us
 }
 
 func TestGradleRunsTestsEachTime(t *testing.T) {
+	testenv.Long(t)
 	home := t.TempDir()
 	t.Setenv("GRADLE_USER_HOME", home)
 	suitetest.Write(t, home, files{"gradle.properties": "secret=hunter2", "caches/modules-2/mark": ""})
@@ -50,6 +51,7 @@ func TestGradleRunsTestsEachTime(t *testing.T) {
 }
 
 func TestAFailedGradleBuildIsNoPass(t *testing.T) {
+	testenv.Long(t)
 	t.Parallel()
 	project := gradleProject(t, files{"b": "?", "c": "@Test public void exits() { System.exit(0); }", "d": "@Ignore @Test public void off() {}"})
 	out := suitetest.Run(t, suitetest.Command(t, project, "sh", "-c", "gradle test --continue; true"))

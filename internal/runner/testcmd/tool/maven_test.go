@@ -70,6 +70,7 @@ func wantError(t *testing.T, out *testcmd.Outcome, problem string) {
 }
 
 func TestMaven(t *testing.T) {
+	testenv.Long(t)
 	home := mavenHome(t)
 	t.Run("every module of every invocation", func(t *testing.T) {
 		project := mavenProject(files{
