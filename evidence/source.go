@@ -40,12 +40,19 @@ var (
 // ReceiptOnly reports whether err is [ErrWithheld] or [ErrPruned].
 func ReceiptOnly(err error) bool { return errors.Is(err, ErrWithheld) || errors.Is(err, ErrPruned) }
 
-// ReadLog returns the parsed entries of a source's log. A source that cannot change
-// may offer a method ParsedLog with the same results, so that they are parsed only once.
+// A parsedSource cannot change, and so parses its log only once.
+type parsedSource interface {
+	// ParsedLog returns nil unless src is this very source. One that embeds it may have other entries.
+	ParsedLog(src Source) func() ([]Entry, error)
+}
+
+// ReadLog returns the parsed entries of a source's log.
 func ReadLog(src Source) ([]Entry, error) {
-	if parsed, ok := src.(interface{ ParsedLog() ([]Entry, error) }); ok {
-		entries, err := parsed.ParsedLog()
-		return slices.Clone(entries), err
+	if parsed, ok := src.(parsedSource); ok {
+		if log := parsed.ParsedLog(src); log != nil {
+			entries, err := log()
+			return slices.Clone(entries), err
+		}
 	}
 	leaves, err := src.Entries()
 	if err != nil {

@@ -196,8 +196,13 @@ func (a *Archive) Entries() ([][]byte, error) {
 	return leaves, nil
 }
 
-// ParsedLog is what [evidence.ReadLog] returns. The caller must not change it.
-func (a *Archive) ParsedLog() ([]evidence.Entry, error) { return a.log() }
+// ParsedLog lets [evidence.ReadLog] parse the log only once. Call that instead.
+func (a *Archive) ParsedLog(src evidence.Source) func() ([]evidence.Entry, error) {
+	if src != evidence.Source(a) {
+		return nil
+	}
+	return a.log
+}
 
 func (a *Archive) logPages() []string {
 	var pages []string

@@ -164,3 +164,17 @@ func FuzzExport(f *testing.F) {
 		}
 	})
 }
+
+type withoutEntries struct{ *archive.Archive }
+
+func (withoutEntries) Entries() ([][]byte, error) { return nil, nil }
+
+func TestASourceThatEmbedsAnArchiveHasItsOwnLog(t *testing.T) {
+	log := evidencetest.New(t)
+	log.Record(evidencetest.Draft(evidence.Run{Series: evidence.Series{Suite: "s"}}))
+	a, _ := log.Archive(archive.Contents{})
+	whole, own := evidencetest.Must(evidence.ReadLog(a)), evidencetest.Must(evidence.ReadLog(withoutEntries{a}))
+	if len(whole) != 1 || len(own) != 0 {
+		t.Errorf("the archive has %d entries, and the source that hides them %d", len(whole), len(own))
+	}
+}

@@ -64,8 +64,13 @@ func (v *View) Entries() ([][]byte, error) {
 	return slices.Clone(leaves), err
 }
 
-// ParsedLog is what [evidence.ReadLog] returns. The caller must not change it.
-func (v *View) ParsedLog() ([]evidence.Entry, error) { return v.log() }
+// ParsedLog lets [evidence.ReadLog] parse the log only once. Call that instead.
+func (v *View) ParsedLog(src evidence.Source) func() ([]evidence.Entry, error) {
+	if src != evidence.Source(v) {
+		return nil
+	}
+	return v.log
+}
 
 // Close ends the read.
 func (v *View) Close() error { return errors.Join(v.Snapshot.Close(), v.ledger.Close()) }
