@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/config"
@@ -137,11 +136,11 @@ func observe(ctx context.Context, p *project.Project, s *Suite, prepared *Prepar
 	if opts.Start != nil {
 		spread.Show(ctx, func() { opts.Start(s, backend.Kind()) })
 	}
-	out, duration, err := runRedacted(ctx, p, backend, command)
+	out, err := runRedacted(ctx, p, backend, command)
 	if err != nil {
 		return nil, r, sandboxes.Error(err)
 	}
-	o := &observation{project: p, suite: s, out: out, variables: prepared.Variables, forProof: opts.ForProof, duration: duration}
+	o := &observation{project: p, suite: s, out: out, variables: prepared.Variables, forProof: opts.ForProof}
 	if err := frozen.Recheck(ctx, command.Write); err != nil {
 		out.Close()
 		return nil, r, fault.Unfinished.Mark(err)
@@ -188,7 +187,7 @@ func (o *observation) hints(failures ...string) []string {
 }
 
 // runRedacted runs a command and keeps its secrets out of the live output, which a CI log keeps.
-func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backend, c *testcmd.Command) (out *testcmd.Outcome, duration time.Duration, err error) {
+func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backend, c *testcmd.Command) (out *testcmd.Outcome, err error) {
 	stdout, stderr := p.Redactor.Live(c.Stdout), p.Redactor.Live(c.Stderr)
 	// A last line that cannot be shown is no reason to lose the run.
 	defer stderr.Close()
@@ -196,14 +195,10 @@ func runRedacted(ctx context.Context, p *project.Project, backend sandbox.Backen
 	c.Stdout, c.Stderr = stdout, stderr
 	planned, err := testcmd.Plan(ctx, backend, c)
 	if err != nil {
-		return nil, 0, err
+		return nil, err
 	}
-	spread.Away(ctx, func() {
-		if out, err = planned.Run(ctx); err == nil {
-			duration = time.Since(out.Started)
-		}
-	})
-	return out, duration, err
+	spread.Away(ctx, func() { out, err = planned.Run(ctx) })
+	return out, err
 }
 
 // Init must be called at the start of main. In a process that was started as a shim, it never returns.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
@@ -135,18 +136,28 @@ func (b restarting) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, e
 	return restartingBox{box}, err
 }
 
+const lastAttempt = time.Hour
+
 type restartingBox struct{ sandbox.Box }
 
 func (b restartingBox) Run(ctx context.Context, cases []sandbox.Case) iter.Seq2[sandbox.Result, error] {
 	evidencetest.Must(io.WriteString(cases[0].Stdout, "1..2\nok 1 - of the first attempt\n"))
 	cases[0].Restart()
-	return b.Box.Run(ctx, cases)
+	return func(yield func(sandbox.Result, error) bool) {
+		for result, err := range b.Box.Run(ctx, cases) {
+			result.Duration = lastAttempt
+			yield(result, err)
+		}
+	}
 }
 
-func TestACommandThatStartsAgainKeepsOnlyItsLastReport(t *testing.T) {
+func TestACommandThatStartsAgainKeepsOnlyItsLastAttempt(t *testing.T) {
 	out := runIn(t, restarting{sandboxtest.Backend(t, sandbox.Auto)}, suitetest.Command(t, nil, "printf", `1..1\nok 1 - a\n`))
 	if run, _ := suitetest.Read(t, out); run.Verdict != evidence.VerdictPassed || run.Counts.Total != 1 {
 		t.Errorf("got the verdict %s, %+v", run.Verdict, run.Counts)
+	}
+	if time.Since(out.Started) < lastAttempt {
+		t.Errorf("it started at %s, which is not when its last attempt did", out.Started)
 	}
 }
 

@@ -45,7 +45,8 @@ type Outcome struct {
 	// Problems say why the reports cannot be the whole result.
 	Problems []string
 	// Result holds the exit code and what was kept of the output.
-	Result     sandbox.Result
+	Result sandbox.Result
+	// Started leaves out any wait for a machine, and any attempt on one that was lost.
 	Started    time.Time
 	Runtime    string
 	Guarantees sandbox.Guarantees
@@ -117,7 +118,6 @@ func (planned *Planned) Run(ctx context.Context) (_ *Outcome, err error) {
 	if out.InImage, err = planned.search.Run(ctx, box); err != nil {
 		return nil, err
 	}
-	out.Started = time.Now()
 	out.stdout.room = c.Limits.Collect
 	p.Process.Restart = func() {
 		out.stdout.close()
@@ -140,7 +140,7 @@ func (planned *Planned) Run(ctx context.Context) (_ *Outcome, err error) {
 			return nil, err
 		}
 	}
-	out.Guarantees = box.Enforced()
+	out.Started, out.Guarantees = time.Now().Add(-out.Result.Duration), box.Enforced()
 	if out.Result.StartError != "" {
 		return nil, &sandbox.RefusedError{Err: out.notStarted()}
 	}
