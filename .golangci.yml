@@ -344,6 +344,15 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/keys
             - github.com/asrun-dev/asrun/internal/app/verify
             - github.com/asrun-dev/asrun/internal/app/transfer
+        stale:
+          list-mode: lax
+          files: ["${config-path}/internal/app/stale/**", "!$test"]
+          deny: *use-cases
+          allow:
+            - github.com/asrun-dev/asrun/internal/app/project
+            - github.com/asrun-dev/asrun/internal/app/record
+            - github.com/asrun-dev/asrun/internal/app/suite
+            - github.com/asrun-dev/asrun/internal/app/execute
         changes:
           list-mode: lax
           files: ["${config-path}/internal/app/changes/**", "!$test"]
@@ -354,7 +363,7 @@ linters:
             - github.com/asrun-dev/asrun/internal/app/project
             - github.com/asrun-dev/asrun/internal/app/verify
             - github.com/asrun-dev/asrun/internal/app/record
-            - github.com/asrun-dev/asrun/internal/app/execute
+            - github.com/asrun-dev/asrun/internal/app/stale
         modelwork:
           list-mode: lax
           files: ["${config-path}/internal/app/modelwork/**", "!$test"]

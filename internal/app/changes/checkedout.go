@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/asrun-dev/asrun/evidence"
-	"github.com/asrun-dev/asrun/internal/app/execute"
+	"github.com/asrun-dev/asrun/internal/app/stale"
 	"github.com/asrun-dev/asrun/internal/selector"
 )
 
@@ -25,25 +25,25 @@ func (d *differ) checkedOut(ctx context.Context) (diffSide, error) {
 	if head == "" || len(all) == 0 {
 		return diffSide{}, none
 	}
-	tree, err := execute.OpenWorkingTree(ctx, d.Project)
+	tree, err := stale.Open(ctx, d.Project)
 	if err != nil {
 		return diffSide{}, err
 	}
 	defer tree.Close()
 	s := &treeFilter{tree: tree, ledger: d.ledger, all: all}
-	runs, stale, err := s.filter(ctx, onCommit(all, head))
+	runs, outdated, err := s.filter(ctx, onCommit(all, head))
 	if err != nil {
 		return diffSide{}, err
 	}
-	if len(stale) > 0 {
-		return diffSide{}, stale[0].refusal()
+	if len(outdated) > 0 {
+		return diffSide{}, outdated[0].refusal()
 	}
-	earlier, stale, err := s.beforeCommit(ctx, head)
+	earlier, outdated, err := s.beforeCommit(ctx, head)
 	if err != nil {
 		return diffSide{}, err
 	}
-	if len(runs) == 0 && len(stale) > 0 {
-		return diffSide{}, fmt.Errorf("%w the commit that is checked out: %w", evidence.ErrNoMatch, stale[0].refusal())
+	if len(runs) == 0 && len(outdated) > 0 {
+		return diffSide{}, fmt.Errorf("%w the commit that is checked out: %w", evidence.ErrNoMatch, outdated[0].refusal())
 	}
 	if runs = newestOfEach(append(runs, earlier...)); len(runs) == 0 {
 		return diffSide{}, none
@@ -58,7 +58,7 @@ func (d *differ) refuseStale(ctx context.Context, b diffSide) error {
 	if !b.meansNow() || d.RevParse("HEAD") == "" {
 		return nil
 	}
-	tree, err := execute.OpenWorkingTree(ctx, d.Project)
+	tree, err := stale.Open(ctx, d.Project)
 	if err != nil {
 		return err
 	}
@@ -70,7 +70,7 @@ func (d *differ) refuseStale(ctx context.Context, b diffSide) error {
 		}
 		switch changed, err := s.changedSince(ctx, run.Summary); {
 		case errors.Is(err, errModelWork):
-		case errors.Is(err, execute.ErrNoFixture):
+		case errors.Is(err, stale.ErrNoFixture):
 			return staleRun{run.Summary, "its fixture"}.refusal()
 		case err != nil:
 			return err
@@ -118,7 +118,7 @@ func (r staleRun) refusal() error {
 
 // A treeFilter tells the runs of the working tree from those of other files.
 type treeFilter struct {
-	tree   *execute.WorkingTree
+	tree   *stale.Tree
 	ledger store
 	// all are the ledger's runs, the newest first.
 	all []evidence.Summary
@@ -129,7 +129,7 @@ var errModelWork = errors.New("a model took part in the run")
 
 // filter returns the newest run of each series that tested the working tree, and the
 // series that have none. It leaves out those whose fixture is gone, those that were only tried out, and a model's.
-func (s *treeFilter) filter(ctx context.Context, runs []evidence.Summary) (current []evidence.Summary, stale []staleRun, err error) {
+func (s *treeFilter) filter(ctx context.Context, runs []evidence.Summary) (current []evidence.Summary, outdated []staleRun, err error) {
 	settled, tried := map[string]bool{}, map[string]bool{}
 	for _, run := range runs {
 		// Runs with no source are told apart only by whether they are dirty.
@@ -139,16 +139,16 @@ func (s *treeFilter) filter(ctx context.Context, runs []evidence.Summary) (curre
 		}
 		tried[key] = true
 		switch changed, err := s.changedSince(ctx, run); {
-		case errors.Is(err, execute.ErrNoFixture) || errors.Is(err, errModelWork):
+		case errors.Is(err, stale.ErrNoFixture) || errors.Is(err, errModelWork):
 		case err != nil:
 			return nil, nil, err
 		case changed == "":
 			current, settled[run.SeriesHash] = append(current, run), true
 		default:
-			stale = append(stale, staleRun{run, changed})
+			outdated = append(outdated, staleRun{run, changed})
 		}
 	}
-	return current, slices.DeleteFunc(stale, func(r staleRun) bool { return settled[r.SeriesHash] || s.wasOnlyTriedOut(r.Summary, current) }), nil
+	return current, slices.DeleteFunc(outdated, func(r staleRun) bool { return settled[r.SeriesHash] || s.wasOnlyTriedOut(r.Summary, current) }), nil
 }
 
 func (s *treeFilter) changedSince(ctx context.Context, summary evidence.Summary) (string, error) {
@@ -176,9 +176,9 @@ func (s *treeFilter) beforeCommit(ctx context.Context, head string) ([]evidence.
 	if i < 0 {
 		return nil, nil, nil
 	}
-	current, stale, err := s.filter(ctx, onCommit(all, all[i].Commit))
+	current, outdated, err := s.filter(ctx, onCommit(all, all[i].Commit))
 	if !slices.ContainsFunc(current, func(r evidence.Summary) bool { return r.Dirty }) {
 		current = nil
 	}
-	return current, stale, err
+	return current, outdated, err
 }

@@ -65,7 +65,8 @@ func (t *trees) variantNow(ctx context.Context, f *runner.Fixture, v runner.Vari
 		}
 		t.working = working
 	}
-	return t.working.SourceOf(ctx, f, v)
+	task, err := t.working.Task(ctx, f, v)
+	return task.Source, err
 }
 
 // treeAt returns the files that a suite, which may be nil, would get at a commit, or for "" now.

@@ -128,6 +128,26 @@ func (all codes) task(ctx context.Context, f *runner.Fixture, v runner.Variant, 
 	return task, err
 }
 
+// A WorkingTree reads variants as a run would now. It must be closed.
+type WorkingTree struct{ codes codes }
+
+// OpenWorkingTree lists the project's files.
+func OpenWorkingTree(ctx context.Context, p *project.Project) (*WorkingTree, error) {
+	codes, err := openCodes(ctx, p, true)
+	return &WorkingTree{codes}, err
+}
+
+// Code returns the files on the disk.
+func (w *WorkingTree) Code() *Code { return w.codes[""] }
+
+// Task reads a variant from the disk, or from its own revision if it has one.
+func (w *WorkingTree) Task(ctx context.Context, f *runner.Fixture, v runner.Variant) (Task, error) {
+	return w.codes.task(ctx, f, v, "")
+}
+
+// Close releases the trees that were opened.
+func (w *WorkingTree) Close() { w.codes.close() }
+
 // WorkingCode returns the working tree. It lists the files only if list is set,
 // since without git that means walking the folder.
 func WorkingCode(ctx context.Context, p *project.Project, list bool) (*Code, error) {

@@ -126,6 +126,11 @@ func FixturesIn(p *project.Project, dir string) ([]*runner.Fixture, error) {
 	return fixtureFiles{Project: p}.in(dir)
 }
 
+// FixtureAt reads one fixture, by its path on the host.
+func FixtureAt(p *project.Project, file string) (*runner.Fixture, error) {
+	return fixtureFiles{Project: p}.read(file)
+}
+
 // SameFixtureIn returns what a fixture was in a commit's tree: the one at its path, or
 // else the one of its name under fixtures/, or nil.
 func SameFixtureIn(p *project.Project, tree fs.FS, f *runner.Fixture) (*runner.Fixture, error) {

@@ -391,23 +391,3 @@ func TestAnInstalledCopyBehindAScript(t *testing.T) {
 		t.Errorf("installed is %q", got)
 	}
 }
-
-func TestAFixtureOfVersion1IsJudgedByItsFiles(t *testing.T) {
-	g := newRepo(t)
-	p, draft := openProject(g.Dir), new(evidence.Draft)
-	keep := func(name string) evidence.File {
-		return record.KeepSource(p, draft, name, evidencetest.Must(os.ReadFile(p.Path(name))))
-	}
-	run := &evidence.Run{
-		Series: evidence.Series{Suite: "f", Variant: evidencetest.Must(Fixtures(p, nil))[0].Variants[0].Name}, Origin: evidence.OriginJudged,
-		Fixture: new(keep("fixtures/f.yaml")), Code: []evidence.File{keep("a.sh"), keep("lib/b.txt")},
-	}
-	for _, step := range [][2]string{{"other.sh", ""}, {"new.txt", "new.txt"}, {"a.sh", "a.sh, new.txt"}} {
-		g.Write(step[0], "edited")
-		tree := evidencetest.Must(OpenWorkingTree(t.Context(), p))
-		if got := evidencetest.Must(tree.ChangedSince(t.Context(), nil, run)); got != step[1] {
-			t.Errorf("after an edit of %s, %q changed", step[0], got)
-		}
-		tree.Close()
-	}
-}

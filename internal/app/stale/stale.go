@@ -1,4 +1,5 @@
-package execute
+// Package stale says whether a recorded run tested the files as they are now, and which have changed if not.
+package stale
 
 import (
 	"context"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/evidence/archive"
+	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/record"
 	"github.com/asrun-dev/asrun/internal/app/suite"
@@ -21,27 +23,18 @@ import (
 	"github.com/asrun-dev/asrun/internal/source"
 )
 
-// A WorkingTree says whether recorded runs tested the files as they are now. It must be closed.
-type WorkingTree struct {
+// A Tree is the working tree, to compare runs with. It must be closed.
+type Tree struct {
+	*execute.WorkingTree
 	project *project.Project
-	codes   codes
 	// surveys are the sources that a command would have, by its test patterns and mounts.
 	surveys map[string]*source.Source
 }
 
-// OpenWorkingTree lists the project's files.
-func OpenWorkingTree(ctx context.Context, p *project.Project) (*WorkingTree, error) {
-	codes, err := openCodes(ctx, p, true)
-	return &WorkingTree{p, codes, map[string]*source.Source{}}, err
-}
-
-// Close releases the trees that were opened.
-func (w *WorkingTree) Close() { w.codes.close() }
-
-// SourceOf returns what a run of a variant would test now.
-func (w *WorkingTree) SourceOf(ctx context.Context, f *runner.Fixture, v runner.Variant) (*source.Source, error) {
-	task, err := w.codes.task(ctx, f, v, "")
-	return task.Source, err
+// Open lists the project's files.
+func Open(ctx context.Context, p *project.Project) (*Tree, error) {
+	working, err := execute.OpenWorkingTree(ctx, p)
+	return &Tree{working, p, map[string]*source.Source{}}, err
 }
 
 // ErrNoFixture reports that a run's fixture, or its variant, no longer exists.
@@ -51,7 +44,7 @@ var ErrNoFixture = errors.New("the run's fixture is gone")
 // what has changed. It goes by content where the run has a source or holds its
 // code, and otherwise by the commit and the files' times. The run must
 // have a commit of this repository, and src must hold it.
-func (w *WorkingTree) ChangedSince(ctx context.Context, src evidence.Source, run *evidence.Run) (string, error) {
+func (w *Tree) ChangedSince(ctx context.Context, src evidence.Source, run *evidence.Run) (string, error) {
 	var names []string
 	var err error
 	switch {
@@ -75,16 +68,16 @@ var unnamed = []string{"a file that was not committed"}
 // otherCommit stands in where all that is known is that the run is of another commit.
 var otherCommit = []string{"the commit that is checked out"}
 
-func (w *WorkingTree) hasDigests(run *evidence.Run, s *source.Source) bool {
+func (w *Tree) hasDigests(run *evidence.Run, s *source.Source) bool {
 	header, _, _ := s.Header(w.project.Redactor.Text)
 	return run.Source != nil && header.SourceDigests == run.Source.SourceDigests
 }
 
-func (w *WorkingTree) sinceFixture(ctx context.Context, run *evidence.Run) ([]string, error) {
+func (w *Tree) sinceFixture(ctx context.Context, run *evidence.Run) ([]string, error) {
 	name := run.Fixture.Name
-	f, err := fixtureFiles{Project: w.project}.read(w.project.Path(name))
+	f, err := execute.FixtureAt(w.project, w.project.Path(name))
 	switch {
-	case errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "." && !w.codes[""].Checkout.Tracks(name):
+	case errors.Is(err, fs.ErrNotExist) && path.Dir(name) == "." && !w.Code().Checkout.Tracks(name):
 		return w.differing(run.Code, w.read(run.Code)), nil // it may lie outside the project
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, ErrNoFixture
@@ -96,7 +89,7 @@ func (w *WorkingTree) sinceFixture(ctx context.Context, run *evidence.Run) ([]st
 		return nil, ErrNoFixture
 	}
 	recorded := append([]evidence.File{*run.Fixture}, run.Code...)
-	task, err := w.codes.task(ctx, f, variant, "")
+	task, err := w.Task(ctx, f, variant)
 	if err != nil {
 		if names := w.differing(recorded, w.read(recorded)); len(names) > 0 {
 			return names, nil
@@ -114,9 +107,9 @@ func (w *WorkingTree) sinceFixture(ctx context.Context, run *evidence.Run) ([]st
 }
 
 // read returns those of a run's files that can still be read.
-func (w *WorkingTree) read(recorded []evidence.File) (files []runner.File) {
+func (w *Tree) read(recorded []evidence.File) (files []runner.File) {
 	for _, f := range recorded {
-		if data, err := fs.ReadFile(w.codes[""].Tree.FS, f.Name); err == nil {
+		if data, err := fs.ReadFile(w.Code().Tree.FS, f.Name); err == nil {
 			files = append(files, runner.File{Name: f.Name, Data: data})
 		}
 	}
@@ -124,7 +117,7 @@ func (w *WorkingTree) read(recorded []evidence.File) (files []runner.File) {
 }
 
 // differing names the files that only one side has, or that would be recorded otherwise now.
-func (w *WorkingTree) differing(recorded []evidence.File, now []runner.File) (names []string) {
+func (w *Tree) differing(recorded []evidence.File, now []runner.File) (names []string) {
 	then := map[string]evidence.Blob{}
 	for _, f := range recorded {
 		then[f.Name] = f.Blob
@@ -139,7 +132,7 @@ func (w *WorkingTree) differing(recorded []evidence.File, now []runner.File) (na
 }
 
 // survey returns the source that a run's command would have now. A declared suite has today's settings.
-func (w *WorkingTree) survey(ctx context.Context, run *evidence.Run) (*source.Source, error) {
+func (w *Tree) survey(ctx context.Context, run *evidence.Run) (*source.Source, error) {
 	p, patterns := w.project, run.Source.Patterns
 	s := suite.OfRun(p, run)
 	if len(s.Tests) > 0 {
@@ -160,7 +153,7 @@ func (w *WorkingTree) survey(ctx context.Context, run *evidence.Run) (*source.So
 	return w.surveys[key], err
 }
 
-func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run *evidence.Run) ([]string, error) {
+func (w *Tree) sinceCommand(ctx context.Context, src evidence.Source, run *evidence.Run) ([]string, error) {
 	now, err := w.survey(ctx, run)
 	if err != nil {
 		return nil, err
@@ -203,20 +196,20 @@ func (w *WorkingTree) sinceCommand(ctx context.Context, src evidence.Source, run
 
 // listedOnce returns the files that are listed as changed in the run or now, but not in both.
 // It catches a change of the executable bit, which is in no digest.
-func (w *WorkingTree) listedOnce(run *evidence.Run, now *source.Source) []string {
+func (w *Tree) listedOnce(run *evidence.Run, now *source.Source) []string {
 	header, _, _ := now.Header(w.project.Redactor.Text)
 	if run.Commit.ID != now.Commit.ID || run.Source.MoreChanged+header.MoreChanged > 0 {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Concat(header.Changed, run.Source.Changed), func(name string) bool {
-		isOwn := w.codes[""].Checkout.Role(name) != source.Counted
+		isOwn := w.Code().Checkout.Role(name) != source.Counted
 		return isOwn || slices.Contains(header.Changed, name) && slices.Contains(run.Source.Changed, name)
 	})
 }
 
 // sinceReport judges a run that has no source. Nothing shows that it tested the
 // files of any other commit than its own.
-func (w *WorkingTree) sinceReport(ctx context.Context, run *evidence.Run) ([]string, error) {
+func (w *Tree) sinceReport(ctx context.Context, run *evidence.Run) ([]string, error) {
 	head, changes, err := w.project.HeadChanges(ctx)
 	if err != nil {
 		return nil, err
@@ -241,18 +234,18 @@ func isReportOf(run *evidence.Run, name string) bool {
 
 // isOutput reports whether an untracked file is a report, an export, or empty, as
 // is the file that a shell has just made for this command's own output.
-func (w *WorkingTree) isOutput(name string) bool {
+func (w *Tree) isOutput(name string) bool {
 	file := w.project.Path(name)
 	info, err := os.Lstat(file)
 	return err == nil && info.Mode().IsRegular() && (info.Size() == 0 || project.IsReport(file) || archive.IsExport(file))
 }
 
-func (w *WorkingTree) modified(names []string, after time.Time) []string {
+func (w *Tree) modified(names []string, after time.Time) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !w.modifiedAfter(name, after) })
 }
 
 // modifiedAfter goes by a file's time, or for one that is gone by its folder's.
-func (w *WorkingTree) modifiedAfter(name string, t time.Time) bool {
+func (w *Tree) modifiedAfter(name string, t time.Time) bool {
 	for file := w.project.Path(name); ; file = filepath.Dir(file) {
 		if info, err := os.Lstat(file); err == nil || file == filepath.Dir(file) {
 			return err != nil || info.ModTime().After(t)
