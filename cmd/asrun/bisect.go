@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/cmd/asrun/internal/describe"
 	"github.com/asrun-dev/asrun/cmd/asrun/internal/safe"
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/app/bisect"
 	"github.com/asrun-dev/asrun/internal/app/execute"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 func (a *app) bisectCommand() *cobra.Command {
@@ -92,7 +92,7 @@ func (a *app) printBisectStep(s bisect.Step) {
 		note = "run " + evidence.Short(s.Run.ID)
 	}
 	a.printf("%s%*s  %s %s  %s", a.out.paint(look, string(s.Result)), len(bisect.Skipped)-len(s.Result), "",
-		describe.ShortCommit(s.Commit), safe.Line(s.Subject), a.out.paint(dim, "("+safe.Line(note)+")"))
+		words.ShortCommit(s.Commit), safe.Line(s.Subject), a.out.paint(dim, "("+safe.Line(note)+")"))
 	_ = a.flush() // a failed write shows again at the end
 }
 

@@ -29,6 +29,7 @@ commit of the main branch. That needs only one run of each commit.`,
 		Example: "  asrun run --repeat 20; asrun flaky\n  asrun flaky --suite unit:linux --json",
 		Args:    takes(0, 0),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, _ []string) error {
+			pauseCollector()
 			found, err := changes.Flaky(cmd.Context(), p, suite)
 			if err != nil {
 				return err

@@ -26,6 +26,7 @@ out, with its last pass and first failure. TEST is its name, its whole title
 		Example: "  asrun history 'missing user'\n  asrun history parses --suite unit:linux --rev origin/main",
 		Args:    takes(1, 1),
 		RunE: a.inProject(func(cmd *cobra.Command, p *project.Project, args []string) error {
+			pauseCollector()
 			h, err := changes.History(cmd.Context(), p, args[0], opts)
 			if err != nil {
 				return err
@@ -107,7 +108,7 @@ func stepText(h *changes.SeriesHistory, s *compare.Step) string {
 	if h.ByLog {
 		return evidence.Short(s.Run)
 	}
-	return describe.ShortCommit(s.Commit) + " " + safe.Line(fmt.Sprintf("%.72s", h.Subjects[s.Commit]))
+	return words.ShortCommit(s.Commit) + " " + safe.Line(fmt.Sprintf("%.72s", h.Subjects[s.Commit]))
 }
 
 func (a *app) printFirstFailure(h *changes.SeriesHistory) {

@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/asrun-dev/asrun/cmd/asrun/internal/describe"
 	"github.com/asrun-dev/asrun/cmd/asrun/internal/safe"
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/publish"
@@ -96,9 +95,9 @@ func (a *app) pushSite(ctx context.Context, p *project.Project, opts publish.Pus
 	case a.json:
 		return errors.Join(err, a.printJSON(done))
 	case done.Changed:
-		a.printf("Pushed %s to %s as %s. The site has %s.", words.PlainPlural(done.Added, "new run"), safe.Line(done.Target), describe.ShortCommit(done.Commit), builtText(done.Built))
+		a.printf("Pushed %s to %s as %s. The site has %s.", words.PlainPlural(done.Added, "new run"), safe.Line(done.Target), words.ShortCommit(done.Commit), builtText(done.Built))
 	default:
-		a.printf("Nothing to push: %s has it all at %s. The site has %s.", safe.Line(done.Target), describe.ShortCommit(done.Commit), builtText(done.Built))
+		a.printf("Nothing to push: %s has it all at %s. The site has %s.", safe.Line(done.Target), words.ShortCommit(done.Commit), builtText(done.Built))
 	}
 	a.printStanding(done.Outcome)
 	if done.Dir != "" {

@@ -199,7 +199,7 @@ func headerFacts(s evidence.Summary, run *evidence.Run, fact func(name, text str
 
 func sourceFacts(run *evidence.Run, fact func(name, text string)) {
 	if o := run.Overlay; o != nil {
-		side := func(id string) string { return cmp.Or(describe.ShortCommit(id), "the working tree") }
+		side := func(id string) string { return cmp.Or(words.ShortCommit(id), "the working tree") }
 		fact("overlay", fmt.Sprintf("the tests of %s on the code of %s, so it speaks for neither", side(o.Tests), side(o.Code)))
 	}
 	s := run.Source

@@ -137,7 +137,7 @@ func (r *renderer) proofHead(record *model.Run) view.Proof {
 
 func (r *renderer) sideFact(label string, c *evidence.Commit) view.Fact {
 	if c.Dirty {
-		return view.Fact{Label: label, Link: view.Link{Text: "The working tree"}, Note: "uncommitted changes to " + model.ShortCommit(c.ID)}
+		return view.Fact{Label: label, Link: view.Link{Text: "The working tree"}, Note: "uncommitted changes to " + words.ShortCommit(c.ID)}
 	}
 	f := view.Fact{Label: label, Link: r.CommitLink(c.ID), Code: true, Note: text.Line(c.Subject, 100)}
 	if url := model.WebURL(r.Settings.Forge.CommitURL(c)); url != "" {

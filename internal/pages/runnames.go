@@ -3,6 +3,7 @@ package pages
 import (
 	"github.com/asrun-dev/asrun/evidence"
 	"github.com/asrun-dev/asrun/internal/pages/model"
+	"github.com/asrun-dev/asrun/internal/words"
 )
 
 // distinctNames names different runs, each by the least that tells it from the others.
@@ -35,7 +36,7 @@ func codeOf(r *model.Run) string {
 	case r.Commit == "":
 		return ""
 	case r.Dirty:
-		return " @ " + model.ShortCommit(r.Commit) + " with edits"
+		return " @ " + words.ShortCommit(r.Commit) + " with edits"
 	}
-	return " @ " + model.ShortCommit(r.Commit)
+	return " @ " + words.ShortCommit(r.Commit)
 }

@@ -168,7 +168,7 @@ func (s *scanner) writeIndex() {
 	} else {
 		<-s.indexed
 	}
-	where := model.JoinDots(run.Name(), text.Line(run.Branch, 60), model.ShortCommit(run.Commit), model.Day(run.RecordedAt))
+	where := model.JoinDots(run.Name(), text.Line(run.Branch, 60), words.ShortCommit(run.Commit), model.Day(run.RecordedAt))
 	if run.Dirty {
 		where += " · dirty tree"
 	}

@@ -1,7 +1,7 @@
 // Package words writes counts, plurals, sizes and durations for people to read.
 //
-// Pages use it, so a change to what [Count], [Plural], [List], [Size] or [Duration]
-// returns needs a new site.Version.
+// Pages use it, so a change to what [ShortCommit], [Count], [Plural], [List], [Size] or
+// [Duration] returns needs a new site.Version.
 package words
 
 import (
@@ -14,6 +14,9 @@ import (
 
 // ExitCodeOnly goes with the result of every run that has no report.
 const ExitCodeOnly = "exit code only"
+
+// ShortCommit abbreviates an id as git does.
+func ShortCommit(id string) string { return id[:min(len(id), 7)] }
 
 // Count writes a number with commas between thousands: "1,200".
 func Count(n int) string {

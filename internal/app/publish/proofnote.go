@@ -105,7 +105,7 @@ func summaryOfProof(j *proof.Judgement) string {
 func quote(s string) string { return words.CodeSpan(text.Line(s, 200)) }
 
 func tellChange(record *evidence.Run) string {
-	commit := func(c *evidence.Commit) string { return quote(c.ID[:min(len(c.ID), 7)]) }
+	commit := func(c *evidence.Commit) string { return quote(words.ShortCommit(c.ID)) }
 	p := record.Proof
 	told := fmt.Sprintf("The change leads from %s to %s.", commit(p.Base), commit(record.Commit))
 	if record.Commit.Dirty {

@@ -28,7 +28,7 @@ func Draw(r *model.Site) {
 		row := listRow(r, c, standings, tags[c.ID])
 		rows = append(rows, row)
 		header := view.Header{
-			Crumbs: []view.Link{{Text: "Commits", Href: model.CommitsPath}, {Text: model.ShortCommit(c.ID)}}, Title: row.Title.Text, Pill: row.Pill, Lede: row.Text + ".",
+			Crumbs: []view.Link{{Text: "Commits", Href: model.CommitsPath}, {Text: words.ShortCommit(c.ID)}}, Title: row.Title.Text, Pill: row.Pill, Lede: row.Text + ".",
 		}
 		addCommitFacts(r, &header, c, tags[c.ID])
 		r.WriteRows(model.CommitPath(c.ID), view.List{Header: header, Summary: commitSummary(r, standings)}, r.RunRows(r.ByCommit[c.ID]))
@@ -47,8 +47,8 @@ func Row(r *model.Site, c *evidence.Commit) view.Row { return listRow(r, c, stan
 
 func listRow(r *model.Site, c *evidence.Commit, standings []view.Row, tags []string) view.Row {
 	row := view.Row{
-		Keywords: c.ID, Title: view.Link{Text: cmp.Or(r.Subject(c.ID, 240), "Commit "+model.ShortCommit(c.ID)), Href: model.CommitPath(c.ID)},
-		Meta: []view.Link{{Text: branches(r, c)}, {Text: model.ShortCommit(c.ID)}, {Text: model.Day(commitTime(r, c))}},
+		Keywords: c.ID, Title: view.Link{Text: cmp.Or(r.Subject(c.ID, 240), "Commit "+words.ShortCommit(c.ID)), Href: model.CommitPath(c.ID)},
+		Meta: []view.Link{{Text: branches(r, c)}, {Text: words.ShortCommit(c.ID)}, {Text: model.Day(commitTime(r, c))}},
 	}
 	row.Pill, row.Status, row.Text = commitStanding(standings, r.ByCommit[c.ID])
 	for _, tag := range model.FirstOf(tags, mostNames) {

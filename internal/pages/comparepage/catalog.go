@@ -94,7 +94,7 @@ func writeCatalog(r *model.Site, contents map[*model.Run]*contents) (packs []str
 func entryOfRun(r *model.Site, run *model.Run, c *contents) entry {
 	e := entry{
 		ID: run.ID, Name: run.Name(), Href: run.Href(), Side: runSide(r, run),
-		Meta: []string{"run " + evidence.Short(run.ID), model.ShortCommit(run.Commit), text.Line(run.Branch, 60), model.Moment(run.RecordedAt)},
+		Meta: []string{"run " + evidence.Short(run.ID), words.ShortCommit(run.Commit), text.Line(run.Branch, 60), model.Moment(run.RecordedAt)},
 		Run: &runEntry{
 			Series: run.SeriesHash, Commit: run.Commit, Verdict: run.Verdict, Fingerprint: run.Fingerprint, Total: run.Counts.Total, Contents: c,
 			AllPassed: run.Verdict == evidence.VerdictPassed && run.Counts.Skipped == 0,
@@ -152,7 +152,7 @@ func runsOfCommit(r *model.Site, id string) []*model.Run {
 func isStandIn(run *model.Run) bool { return diffcontext.IsStandIn(run.Summary) }
 
 func entryOfCommit(r *model.Site, id string, tags []string) entry {
-	short := model.ShortCommit(id)
+	short := words.ShortCommit(id)
 	e := entry{
 		ID: id, Name: cmp.Or(r.Subject(id, 240), "Commit "+short), Href: r.CommitLink(id).Href,
 		Meta: []string{"commit " + short}, Commit: &commitEntry{Failures: map[string]string{}},

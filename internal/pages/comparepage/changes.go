@@ -59,9 +59,9 @@ func SincePrevious(r *model.Site, run *model.Run) (view.Changes, map[evidence.Ke
 	case previous.Commit == run.Commit:
 		remarks = append(remarks, "on the same commit")
 	case run.Previous.Presumed:
-		remarks = append(remarks, "at "+model.ShortCommit(previous.Commit)+", going by branch and time")
+		remarks = append(remarks, "at "+words.ShortCommit(previous.Commit)+", going by branch and time")
 	default:
-		remarks = append(remarks, "at "+model.ShortCommit(previous.Commit))
+		remarks = append(remarks, "at "+words.ShortCommit(previous.Commit))
 	}
 	c := Draw(r, previous, run)
 	r.Comparisons.Delete([2]*model.Run{previous, run})

@@ -25,7 +25,7 @@ func drawHistory(r *model.Site, t *listed, h history) {
 	case h.ByLog:
 		header.Lede = "How this test fared in each run, newest first."
 	case h.onBranch:
-		header.Lede = "Only runs on other branches have this test. This is how it fared up to " + model.ShortCommit(t.run.Commit) + ", newest first."
+		header.Lede = "Only runs on other branches have this test. This is how it fared up to " + words.ShortCommit(t.run.Commit) + ", newest first."
 	}
 	header.Alerts, header.Links = h.alerts(r)
 	if len(h.Steps) > 0 {
@@ -128,7 +128,7 @@ func stepName(step *compare.Step) string {
 	if step.Commit == "" || step.Dirty {
 		return "run " + evidence.Short(step.Run)
 	}
-	return model.ShortCommit(step.Commit)
+	return words.ShortCommit(step.Commit)
 }
 
 func failingSince(r *model.Site, h compare.History) string {

@@ -150,9 +150,9 @@ func CodeFact(label, value, href string) view.Fact {
 // CommitLink leads to the commit's page, where the site has one.
 func (r *Site) CommitLink(id string) view.Link {
 	if r.Commits[id] == nil {
-		return view.Link{Text: ShortCommit(id)}
+		return view.Link{Text: words.ShortCommit(id)}
 	}
-	return view.Link{Text: ShortCommit(id), Href: CommitPath(id)}
+	return view.Link{Text: words.ShortCommit(id), Href: CommitPath(id)}
 }
 
 // CommitFact says which commit a run was made on.
@@ -268,7 +268,7 @@ func (r *Site) Environment(run *Run) []view.Fact {
 			facts = append(facts, view.Fact{Label: "CI", Link: view.Link{Text: "The job", Href: job}})
 		}
 		if h.CI.Head != "" {
-			add("Pull request", ShortCommit(h.CI.Head)+" onto "+cmp.Or(ShortCommit(h.CI.Base), "an unknown base"))
+			add("Pull request", words.ShortCommit(h.CI.Head)+" onto "+cmp.Or(words.ShortCommit(h.CI.Base), "an unknown base"))
 		}
 	}
 	if h.Redactions > 0 {

@@ -69,9 +69,9 @@ func (l *Log) OnMain(commit string) string {
 	case commit == "":
 		return ""
 	case l.Main == nil:
-		return " at " + ShortCommit(commit)
+		return " at " + words.ShortCommit(commit)
 	}
-	return " at " + ShortCommit(commit) + " on " + l.Branch()
+	return " at " + words.ShortCommit(commit) + " on " + l.Branch()
 }
 
 // Branch names the main branch. The log must have a main line.
@@ -167,7 +167,7 @@ func (l *Log) whyNoStanding(s *Series) string {
 	case l.Main != nil && last.Commit == "":
 		why = "has no commit"
 	case l.Main != nil && !l.Lines.OnMain(last.Commit):
-		why = "was made at " + ShortCommit(last.Commit) + ", which is not known to be on " + l.Branch()
+		why = "was made at " + words.ShortCommit(last.Commit) + ", which is not known to be on " + l.Branch()
 	default:
 		why = "is not on this site, and its receipt is of an older format that says too little"
 	}

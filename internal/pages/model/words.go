@@ -100,9 +100,6 @@ func Moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC")
 // Day is a date, in UTC.
 func Day(t time.Time) string { return t.UTC().Format("2 Jan 2006") }
 
-// ShortCommit abbreviates an id as git does.
-func ShortCommit(id string) string { return id[:min(len(id), 7)] }
-
 // JoinDots joins the parts that are not empty.
 func JoinDots(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")

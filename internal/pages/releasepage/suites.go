@@ -215,7 +215,7 @@ func (j judge) ran(s *model.Series, step standing.Step, failure *model.Run) suit
 		row.Text += ", by its receipt. The run is not on this site, so nobody can see how it was made"
 	}
 	if run.Commit != step.Commit && run.Commit != "" {
-		row.Text += ". The run was made at " + model.ShortCommit(run.Commit) + ", with the same source"
+		row.Text += ". The run was made at " + words.ShortCommit(run.Commit) + ", with the same source"
 	}
 	if s.Retired {
 		row.Tags = append(row.Tags, view.Pill{Tone: view.Plain, Text: "since retired"})
@@ -234,6 +234,6 @@ func (j judge) missing(s *model.Series, rel *release) suite {
 	}
 	return suite{series: s, Row: view.Row{
 		Status: notRun, Pill: view.Pill{Tone: view.Warn, Text: "Not run"}, Title: view.Link{Text: s.Name(), Href: s.Href()},
-		Text: what + ". It last ran before that at " + model.ShortCommit(last.Commit) + ": " + j.StepResult(last),
+		Text: what + ". It last ran before that at " + words.ShortCommit(last.Commit) + ": " + j.StepResult(last),
 	}}
 }

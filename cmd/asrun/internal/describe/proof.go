@@ -43,9 +43,9 @@ func PairingCounts(j *proof.Judgement, p evidence.Pairing) string {
 // ProofSides names the old and the new code of a proof's record.
 func ProofSides(record *evidence.Run) (oldCode, newCode string) {
 	if record.Commit.Dirty {
-		return ShortCommit(record.Proof.Base.ID), "working tree"
+		return words.ShortCommit(record.Proof.Base.ID), "working tree"
 	}
-	return ShortCommit(record.Proof.Base.ID), ShortCommit(record.Commit.ID)
+	return words.ShortCommit(record.Proof.Base.ID), words.ShortCommit(record.Commit.ID)
 }
 
 // NextStep says what to do about a result.

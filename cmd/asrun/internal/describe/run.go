@@ -47,18 +47,15 @@ func ExitCodeOnly(holds bool) string {
 	return ""
 }
 
-// ShortCommit shortens an id as git does.
-func ShortCommit(id string) string { return id[:min(len(id), 7)] }
-
 // Commit names a run's commit, and says if its tree was dirty.
 func Commit(s evidence.Summary) string {
 	switch {
 	case s.Commit == "":
 		return "no commit"
 	case s.Dirty:
-		return ShortCommit(s.Commit) + " dirty"
+		return words.ShortCommit(s.Commit) + " dirty"
 	default:
-		return ShortCommit(s.Commit)
+		return words.ShortCommit(s.Commit)
 	}
 }
 
