@@ -19,7 +19,10 @@ type Result struct {
 	Exceeded Guard
 	// StartError says why the command could not be started, if so.
 	StartError string
-	Duration   time.Duration
+	// Started is by this machine's clock. It and Duration leave out any wait for
+	// a machine, and any attempt on one that was lost.
+	Started  time.Time
+	Duration time.Duration
 	// In Stdout and Stderr, the path of Work reads "[sandbox]".
 	Stdout, Stderr Output
 	// Files are those that Case.Collect matched, byte for byte.

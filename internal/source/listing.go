@@ -15,7 +15,8 @@ type listed struct {
 	git.Entry
 }
 
-// listingOf lists the files that keep accepts. It need not sort them if they are all among sorted.
+// listingOf lists the files that keep accepts. It need not sort them if they
+// are all among sorted, which must have no name twice.
 func listingOf(files map[string]git.Entry, keep func(name string) bool, sorted ...string) listing {
 	l := make(listing, 0, len(files))
 	for _, name := range sorted {

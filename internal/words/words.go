@@ -1,4 +1,4 @@
-// Package words writes counts, plurals, sizes and durations for people to read.
+// Package words writes counts, plurals, sizes, durations and commit ids for people to read.
 //
 // Pages use it, so a change to what [ShortCommit], [Count], [Plural], [List], [Size] or
 // [Duration] returns needs a new site.Version.

@@ -39,7 +39,8 @@ type trees struct {
 
 // A sourceKey is all that a suite's source depends on.
 type sourceKey struct {
-	side     *source.Side
+	side *source.Side
+	// patterns are those for test files and for reports.
 	patterns string
 }
 

@@ -63,7 +63,7 @@ func (o *observation) record(ctx context.Context, r record.Recording, keep recor
 
 func (o *observation) fill(d *evidence.Draft) error {
 	p, s, out, run := o.project, o.suite, o.out, &d.Run
-	run.StartedAt, run.DurationMs = out.Started.UTC().Format(time.RFC3339), new(float64(out.Result.Duration.Milliseconds()))
+	run.StartedAt, run.DurationMs = out.Result.Started.UTC().Format(time.RFC3339), new(float64(out.Result.Duration.Milliseconds()))
 	// A wrapper that hides the tool's exit code does not undo what its report admits.
 	if code := out.Result.ExitCode; code > 0 || code == 0 && run.ExitCode == nil {
 		run.ExitCode = &code

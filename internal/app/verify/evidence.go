@@ -12,6 +12,7 @@ import (
 // checkEvidence is the audit that every use of a source starts with. It checks
 // all but notes and pages, and adds what is wrong to v.
 func (v *Report) checkEvidence(ctx context.Context, src evidence.Source, options audit.Options, host project.Host) (*audit.Report, error) {
+	audited := src
 	a, isArchive := src.(*archive.Archive)
 	everyFile := isArchive && !options.HeadersOnly
 	if everyFile {
@@ -21,9 +22,9 @@ func (v *Report) checkEvidence(ctx context.Context, src evidence.Source, options
 			}
 			v.addError(PartDigests, "", err)
 		}
-		src = filesChecked{a}
+		audited = filesChecked{a}
 	}
-	report, err := audit.Check(ctx, src, options)
+	report, err := audit.Check(ctx, audited, options)
 	if err != nil {
 		return nil, err
 	}

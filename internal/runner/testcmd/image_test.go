@@ -129,35 +129,36 @@ func TestBuildToolsGetTheirFoldersWithoutMounts(t *testing.T) {
 }
 
 // restarting is a sandbox whose machine is lost once, in the middle of a report.
-type restarting struct{ sandbox.Backend }
+type restarting struct {
+	sandbox.Backend
+	restarted *time.Time
+}
 
 func (b restarting) Open(ctx context.Context, spec sandbox.Spec) (sandbox.Box, error) {
 	box, err := b.Backend.Open(ctx, spec)
-	return restartingBox{box}, err
+	return restartingBox{box, b.restarted}, err
 }
 
-const lastAttempt = time.Hour
-
-type restartingBox struct{ sandbox.Box }
+type restartingBox struct {
+	sandbox.Box
+	restarted *time.Time
+}
 
 func (b restartingBox) Run(ctx context.Context, cases []sandbox.Case) iter.Seq2[sandbox.Result, error] {
 	evidencetest.Must(io.WriteString(cases[0].Stdout, "1..2\nok 1 - of the first attempt\n"))
 	cases[0].Restart()
-	return func(yield func(sandbox.Result, error) bool) {
-		for result, err := range b.Box.Run(ctx, cases) {
-			result.Duration = lastAttempt
-			yield(result, err)
-		}
-	}
+	*b.restarted = time.Now()
+	return b.Box.Run(ctx, cases)
 }
 
 func TestACommandThatStartsAgainKeepsOnlyItsLastAttempt(t *testing.T) {
-	out := runIn(t, restarting{sandboxtest.Backend(t, sandbox.Auto)}, suitetest.Command(t, nil, "printf", `1..1\nok 1 - a\n`))
+	var restarted time.Time
+	out := runIn(t, restarting{sandboxtest.Backend(t, sandbox.Auto), &restarted}, suitetest.Command(t, nil, "printf", `1..1\nok 1 - a\n`))
 	if run, _ := suitetest.Read(t, out); run.Verdict != evidence.VerdictPassed || run.Counts.Total != 1 {
 		t.Errorf("got the verdict %s, %+v", run.Verdict, run.Counts)
 	}
-	if time.Since(out.Started) < lastAttempt {
-		t.Errorf("it started at %s, which is not when its last attempt did", out.Started)
+	if r := out.Result; r.Started.Before(restarted) || time.Since(r.Started) < r.Duration {
+		t.Errorf("it started again at %s, but its result has %s and %s", restarted, r.Started, r.Duration)
 	}
 }
 

@@ -45,9 +45,7 @@ type Outcome struct {
 	// Problems say why the reports cannot be the whole result.
 	Problems []string
 	// Result holds the exit code and what was kept of the output.
-	Result sandbox.Result
-	// Started leaves out any wait for a machine, and any attempt on one that was lost.
-	Started    time.Time
+	Result     sandbox.Result
 	Runtime    string
 	Guarantees sandbox.Guarantees
 	// InImage names the project's packages that a test could import from a copy in the image.
@@ -140,7 +138,7 @@ func (planned *Planned) Run(ctx context.Context) (_ *Outcome, err error) {
 			return nil, err
 		}
 	}
-	out.Started, out.Guarantees = time.Now().Add(-out.Result.Duration), box.Enforced()
+	out.Guarantees = box.Enforced()
 	if out.Result.StartError != "" {
 		return nil, &sandbox.RefusedError{Err: out.notStarted()}
 	}

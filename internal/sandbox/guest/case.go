@@ -76,7 +76,7 @@ func (s *supervisor) run(ctx context.Context, req wire.Request) error {
 	if err := errors.Join(err, sc.remove()); err != nil {
 		return err
 	}
-	end.Work, end.Out = sc.work, sc.dir("out")
+	end.Work, end.Out, end.SinceStart = sc.work, sc.dir("out"), time.Since(started)
 	return s.out.Value(wire.FrameEnd, end)
 }
 

@@ -2,6 +2,7 @@ package supervise
 
 import (
 	"strings"
+	"time"
 
 	"github.com/asrun-dev/asrun/internal/sandbox"
 	"github.com/asrun-dev/asrun/internal/sandbox/wire"
@@ -11,7 +12,7 @@ import (
 func NewResult(reply wire.Reply) sandbox.Result {
 	r := sandbox.Result{
 		ExitCode: reply.ExitCode, Signal: reply.Signal, Exceeded: sandbox.Guard(reply.Exceeded),
-		StartError: reply.StartError, Duration: reply.Duration, Omitted: reply.Omitted,
+		StartError: reply.StartError, Started: time.Now().Add(-reply.SinceStart), Duration: reply.Duration, Omitted: reply.Omitted,
 		Stdout:   sandbox.Output{Head: reply.Heads[0], Tail: reply.Tails[0], Size: reply.Sizes[0]},
 		Stderr:   sandbox.Output{Head: reply.Heads[1], Tail: reply.Tails[1], Size: reply.Sizes[1]},
 		WorkPath: reply.Work, OutPath: reply.Out,

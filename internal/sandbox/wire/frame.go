@@ -64,9 +64,10 @@ type End struct {
 	Signal     string
 	Exceeded   Limit
 	StartError string
-	Duration   time.Duration
-	Sizes      [2]int64
-	Omitted    int
+	// Duration is how long the command ran, and SinceStart how long ago it started.
+	Duration, SinceStart time.Duration
+	Sizes                [2]int64
+	Omitted              int
 	// Links are the first few that hide a match.
 	Links []SkippedLink
 	// Work and Out are the guest's paths for those folders.

@@ -154,6 +154,9 @@ func (r Reply) check() error {
 			return badf("%s is longer than its stated size", StreamNames[i])
 		}
 	}
+	if r.Duration < 0 || r.SinceStart < 0 {
+		return badf("a negative time")
+	}
 	if !slices.Contains([]Limit{"", LimitTime, LimitMemory, LimitProcesses}, r.Exceeded) {
 		return badf("unknown limit %q", r.Exceeded)
 	}

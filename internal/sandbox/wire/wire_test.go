@@ -56,6 +56,8 @@ func TestTheFirstBadFrameStopsTheStream(t *testing.T) {
 		"second greeting":  {{FrameHello, "", "{}"}},
 		"broken end":       {{FrameEnd, "", "{"}},
 		"false size":       {{FrameHead, "stdout", "123"}, {FrameEnd, "", `{"Sizes":[2,0]}`}},
+		"negative time":    {{FrameEnd, "", `{"Duration":-1}`}},
+		"a later start":    {{FrameEnd, "", `{"SinceStart":-1}`}},
 		"unknown limit":    {{FrameEnd, "", `{"Exceeded":"x"}`}},
 	}
 	for _, name := range []string{"", "/etc/x", "work/../x", "work/./x", "work//x", "work/", "home/x", "work/a\nb", `work/..\x`, "work/\xff"} {
