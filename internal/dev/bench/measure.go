@@ -62,6 +62,8 @@ func medians(rounds int, works ...func() cost) []cost {
 	for i, costs := range samples {
 		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.time, b.time) })
 		middle[i] = costs[len(costs)/2]
+		slices.SortFunc(costs, func(a, b cost) int { return cmp.Compare(a.processor, b.processor) })
+		middle[i].processor = costs[len(costs)/2].processor
 	}
 	return middle
 }
