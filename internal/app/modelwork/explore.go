@@ -175,7 +175,7 @@ func (x *exploration) fillJob(d *evidence.Draft, job explore.Job, out *explore.O
 // fillProcess adds where and how the explorer ran.
 func (x *exploration) fillProcess(d *evidence.Draft, out *explore.Outcome) error {
 	p, run := x.project, &d.Run
-	run.Command, run.StartedAt = x.bash.Command, out.Result.Started.UTC().Format(time.RFC3339)
+	run.Command, run.StartedAt = x.bash.Command, out.Started.UTC().Format(time.RFC3339)
 	run.Environment = record.WithAsrun(runner.Environment(out.Guarantees, ""))
 	run.Environment.Sandbox.Env, run.Environment.Sandbox.Read = x.variables, p.Config.Explore.Read
 	for _, problem := range out.Problems {
