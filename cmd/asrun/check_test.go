@@ -132,8 +132,8 @@ func TestCheckCountsAFailureUnderOtherPatterns(t *testing.T) {
 
 func TestCheckGivesEachSuiteItsOwnSource(t *testing.T) {
 	g := newGated(t, `  other-tests: {command: [sh, tests/run.sh], tests: [src/total]}
-  own-report: {command: [sh, -c, "sh tests/run.sh > report.tap"], report: report.tap}
-  same: {command: [sh, tests/run.sh]}
+  own-report: {command: [sh, -c, "sh tests/run.sh > report.tap"], report: report.tap, tests: [tests/**]}
+  same: {command: [sh, tests/run.sh], tests: [tests/**]}
 `)
 	g.write("report.tap", "1..1\nok 1 - old\n")
 	g.asrun("run")
