@@ -42,14 +42,14 @@ func ReceiptOnly(err error) bool { return errors.Is(err, ErrWithheld) || errors.
 
 // A parsedSource cannot change, and so parses its log only once.
 type parsedSource interface {
-	// ParsedLog returns nil unless src is this very source. One that embeds it may have other entries.
-	ParsedLog(src Source) func() ([]Entry, error)
+	// ParsedLog also returns whose log it is, since a source that embeds this one may have other entries.
+	ParsedLog() (of Source, log func() ([]Entry, error))
 }
 
 // ReadLog returns the parsed entries of a source's log.
 func ReadLog(src Source) ([]Entry, error) {
 	if parsed, ok := src.(parsedSource); ok {
-		if log := parsed.ParsedLog(src); log != nil {
+		if of, log := parsed.ParsedLog(); of == src {
 			entries, err := log()
 			return slices.Clone(entries), err
 		}

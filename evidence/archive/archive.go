@@ -197,12 +197,7 @@ func (a *Archive) Entries() ([][]byte, error) {
 }
 
 // ParsedLog lets [evidence.ReadLog] parse the log only once. Call that instead.
-func (a *Archive) ParsedLog(src evidence.Source) func() ([]evidence.Entry, error) {
-	if src != evidence.Source(a) {
-		return nil
-	}
-	return a.log
-}
+func (a *Archive) ParsedLog() (evidence.Source, func() ([]evidence.Entry, error)) { return a, a.log }
 
 func (a *Archive) logPages() []string {
 	var pages []string

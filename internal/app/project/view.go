@@ -65,12 +65,7 @@ func (v *View) Entries() ([][]byte, error) {
 }
 
 // ParsedLog lets [evidence.ReadLog] parse the log only once. Call that instead.
-func (v *View) ParsedLog(src evidence.Source) func() ([]evidence.Entry, error) {
-	if src != evidence.Source(v) {
-		return nil
-	}
-	return v.log
-}
+func (v *View) ParsedLog() (evidence.Source, func() ([]evidence.Entry, error)) { return v, v.log }
 
 // Close ends the read.
 func (v *View) Close() error { return errors.Join(v.Snapshot.Close(), v.ledger.Close()) }
