@@ -17,7 +17,7 @@ func TestAFixtureOfVersion1IsJudgedByItsFiles(t *testing.T) {
 	g := gittest.New(t)
 	for name, content := range map[string]string{
 		"asrun.yaml": "{}\n", "a.sh": "true\n", "lib/b.txt": "b\n",
-		"fixtures/f.yaml": "mode: command\ncommand: [sh, '{file}']\nfile: a.sh\ninputs: ['**/*.txt']\nassertions: [{name: a, expected: {exit: 0}}]\n",
+		"fixtures/f.yaml": "name: f\nmode: command\ncommand: [sh, '{file}']\nfile: a.sh\ninputs: [a.sh, '**/*.txt']\nassertions: [{name: a, expected: {exit: 0}}]\n",
 	} {
 		g.Write(name, content)
 	}
