@@ -43,6 +43,13 @@ func inOwnNamespaces(t *testing.T) bool {
 	return false
 }
 
+// mountOwnProc is for a test in its own namespaces that runs tests, since their processes are found through /proc.
+func mountOwnProc(t *testing.T) {
+	if err := unix.Mount("proc", "/proc", "proc", 0, ""); err != nil {
+		testenv.Missing(t, "cannot mount /proc: %v", err)
+	}
+}
+
 // noisyReport returns harness JSON with about size bytes that do not compress.
 func noisyReport(seed uint64, size int) string {
 	random := rand.New(rand.NewPCG(seed, 0))
@@ -119,10 +126,7 @@ func TestEachChoreOnAFullDisk(t *testing.T) {
 	if !inOwnNamespaces(t) {
 		return
 	}
-	// Processes are found through /proc, so that must be this namespace's.
-	if err := unix.Mount("proc", "/proc", "proc", 0, ""); err != nil {
-		testenv.Missing(t, "cannot mount /proc: %v", err)
-	}
+	mountOwnProc(t)
 	step := int64(testenv.Number(t, "ASRUN_TEST_DISK_STEP", 700))
 	saysWhy := regexp.MustCompile(`(?i)no space left|out of diskspace|disk is full|disk has room`)
 	for name, set := range choreSets {
@@ -147,6 +151,26 @@ func TestEachChoreOnAFullDisk(t *testing.T) {
 				c.requireNoLossOrLitter()
 			}
 		})
+	}
+}
+
+func TestOutputThatIsLostToAFullDiskRecordsNoRun(t *testing.T) {
+	t.Parallel()
+	if !inOwnNamespaces(t) {
+		return
+	}
+	mountOwnProc(t)
+	w, temp := newWorkspace(t), t.TempDir()
+	mountSmallDisk(t, temp)(1 << 20)
+	w.asrun("init", "--bare")
+	w.env = append(w.env, "TMPDIR="+temp)
+	// It prints more than the whole disk holds.
+	got := w.try("asrun", "exec", "--sandbox", "none", "--", "sh", "-c", `echo 1..1; yes '# a line of output' | head -n 100000; echo ok 1`)
+	if got.code != exitUnfinished || !strings.Contains(got.stderr, "make room in the temporary folder") {
+		t.Errorf("got the exit code %d: %s", got.code, got.stderr)
+	}
+	if logged := w.try("asrun", "log", "--json").stdout; strings.Contains(logged, `"id"`) {
+		t.Errorf("a run was recorded: %s", logged)
 	}
 }
 

@@ -8,6 +8,8 @@ package testcmd
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io"
 	"os"
 	"slices"
@@ -15,6 +17,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/gocache"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/plan"
 	"github.com/asrun-dev/asrun/internal/runner/testcmd/shim"
@@ -97,8 +100,8 @@ func Plan(ctx context.Context, backend sandbox.Backend, c *Command) (*Planned, e
 	return &Planned{backend, p, found, asks, toolchain.SearchImage(p, tool.CommonTests())}, nil
 }
 
-// Run runs the command, once. An error means that the sandbox refused or failed,
-// never that the tests did. The outcome must be closed.
+// Run runs the command, once. An error means that the sandbox refused or failed, or
+// that the disk is full, never that the tests did. The outcome must be closed.
 func (planned *Planned) Run(ctx context.Context) (_ *Outcome, err error) {
 	backend, p, c, found, asks := planned.backend, planned.plan, planned.plan.Command, planned.found, planned.asks
 	out := &Outcome{command: c, mounts: p.Traits.Mounts, hostModules: p.UsesHostModules(), builds: gocache.Open(ctx, backend, p)}
@@ -146,6 +149,10 @@ func (planned *Planned) Run(ctx context.Context) (_ *Outcome, err error) {
 		out.preferOwnReport(found)
 	}
 	out.gather(reports, found)
+	// A full disk says nothing about the tests, so it must not become their verdict.
+	if err := errors.Join(out.stdout.err, out.large.err); disk.IsFull(err) {
+		return nil, fmt.Errorf("the command's output could not be kept: %w; make room in the temporary folder, or set TMPDIR", err)
+	}
 	if found.Tool != nil {
 		out.Runtime = p.Runtimes[found.Tool.Toolchain.Name]
 	}
