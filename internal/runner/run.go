@@ -104,7 +104,6 @@ func (r *Runner) Run(ctx context.Context, job *Job) (_ *Outcome, err error) {
 	if err != nil {
 		return nil, err
 	}
-	out, started := new(Outcome), time.Now()
 	spec := r.spec(job, program)
 	box, err := r.Backend.Open(ctx, spec)
 	if err != nil {
@@ -121,9 +120,15 @@ func (r *Runner) Run(ctx context.Context, job *Job) (_ *Outcome, err error) {
 	for i := range cases {
 		cases[i] = job.sandboxCase(&f.checks[i], program)
 	}
+	out := new(Outcome)
+	// The run starts with its earliest assertion, so that waiting for a machine is not counted.
+	var started time.Time
 	for result, err := range box.Run(ctx, cases) {
 		if err != nil {
 			return nil, err
+		}
+		if started.IsZero() || result.Started.Before(started) {
+			started = result.Started
 		}
 		out.Assertions = append(out.Assertions, f.judge(&f.checks[len(out.Assertions)], result, spec.Limits))
 		if r.Progress != nil {

@@ -2,6 +2,7 @@ package runner
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -264,6 +265,8 @@ type spy struct {
 	spec  sandbox.Spec
 	cases []sandbox.Case
 	err   error
+	// starts says when each case started, if set.
+	starts []time.Time
 }
 
 func (*spy) Kind() sandbox.Kind           { return docker.Kind }
@@ -279,8 +282,12 @@ func (s *spy) Open(_ context.Context, spec sandbox.Spec) (sandbox.Box, error) {
 func (s *spy) Run(_ context.Context, cases []sandbox.Case) iter.Seq2[sandbox.Result, error] {
 	s.cases = cases
 	return func(yield func(sandbox.Result, error) bool) {
-		for range cases {
-			if !yield(sandbox.Result{Stdout: sandbox.Output{Head: []byte("v1")}}, s.err) {
+		for i := range cases {
+			result := sandbox.Result{Started: time.Now(), Stdout: sandbox.Output{Head: []byte("v1")}}
+			if s.starts != nil {
+				result.Started = s.starts[i]
+			}
+			if !yield(result, s.err) {
 				return
 			}
 		}
@@ -309,6 +316,20 @@ func TestASandboxFailureIsNoFailedTest(t *testing.T) {
 	job := firstJob(t, "mode: command\ncommand: [sh]\nfile: f\nassertions: [{name: a, expected: {}}]", map[string]string{"f": ""})
 	if out, err := (&Runner{Backend: &spy{err: broken}}).Run(t.Context(), job); out != nil || !errors.Is(err, broken) {
 		t.Errorf("got %v, %v", out, err)
+	}
+}
+
+func TestARunStartsWithItsEarliestAssertion(t *testing.T) {
+	earliest := time.Now().Add(-time.Hour)
+	box := &spy{starts: []time.Time{earliest.Add(time.Minute), earliest, earliest.Add(2 * time.Minute)}}
+	out := run(t, &Runner{Backend: box}, "mode: command\ncommand: [sh]\nfile: f\nassertions: [{name: a, expected: {}}, {name: b, expected: {}}, {name: c, expected: {}}]",
+		map[string]string{"f": ""})
+	var got report
+	if err := json.Unmarshal(out.Report, &got); err != nil {
+		t.Fatal(err)
+	}
+	if got.StartedAt != earliest.UTC().Format(time.RFC3339) || got.DurationMs < milliseconds(time.Hour) {
+		t.Errorf("it started at %s, but its report has %s and %v ms", earliest, got.StartedAt, got.DurationMs)
 	}
 }
 
