@@ -38,7 +38,7 @@ func (done *Initialized) chooseSite(ctx context.Context, files map[string][]byte
 	case git.Tracks(ctx, filepath.Join(done.Dir, done.Site)):
 		return nil // a site that is committed on purpose
 	}
-	return []string{done.Site + "/"}
+	return []string{"/" + done.Site + "/"}
 }
 
 // isTaken reports whether a name is in use for something other than a site.

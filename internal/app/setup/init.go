@@ -22,6 +22,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/app/suite"
 	"github.com/asrun-dev/asrun/internal/disk"
+	"github.com/asrun-dev/asrun/internal/disk/swapdir"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 	"github.com/asrun-dev/asrun/internal/sandbox/hostenv"
 	"github.com/asrun-dev/asrun/internal/yamlfile"
 )
@@ -106,7 +108,8 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 		return nil, err
 	}
 	done.leaveNotesAlone(files, host)
-	ignored := append([]string{project.StateDir + "/"}, done.chooseSite(ctx, files, host)...)
+	// What a kill leaves must not be committed, since a later command deletes it.
+	ignored := slices.Concat([]string{"/" + project.StateDir + "/"}, done.chooseSite(ctx, files, host), []string{tempfile.BesidePattern, swapdir.StagePattern})
 	key, err := done.findKey(ctx, host)
 	if err != nil {
 		return nil, err
@@ -241,7 +244,7 @@ func (done *Initialized) ignore(rules ...string) error {
 			if len(text) > 0 && !bytes.HasSuffix(text, []byte("\n")) {
 				text = append(text, '\n')
 			}
-			text = fmt.Appendf(text, "/%s\n", rule)
+			text = fmt.Appendf(text, "%s\n", rule)
 		}
 	}
 	if bytes.Equal(text, before) {

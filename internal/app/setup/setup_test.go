@@ -2,6 +2,7 @@ package setup
 
 import (
 	"bytes"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,8 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/projecttest"
+	"github.com/asrun-dev/asrun/internal/disk/swapdir"
+	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
 
 func TestEveryExampleIsAProjectThatTrustsItsKey(t *testing.T) {
@@ -34,8 +37,23 @@ func TestInitOverwritesNothing(t *testing.T) {
 	if done.NewKey || !slices.Equal(done.Written, []string{".gitignore"}) || !bytes.Equal(before, evidencetest.Must(os.ReadFile(p.Path(config.File)))) {
 		t.Errorf("got %+v", done)
 	}
-	if got := string(evidencetest.Must(os.ReadFile(p.Path(".gitignore")))); got != "public\n/.asrun/\n" {
+	if got := string(evidencetest.Must(os.ReadFile(p.Path(".gitignore")))); got != "public\n/.asrun/\n.*.asrun-tmp-*\n.*.asrun-stage/\n" {
 		t.Errorf(".gitignore is %q", got)
+	}
+}
+
+func TestGitIgnoresWhatAKillLeaves(t *testing.T) {
+	p := projecttest.New(t)
+	evidencetest.Must(Init(t.Context(), p.Dir, InitOptions{Bare: true}, p.Host))
+	p.Git.Commit("Set up")
+	p.Git.Write("notes/.keep", "")
+	left, file, err := tempfile.NewBeside(p.Path("notes/a.md"), 0o644)
+	evidencetest.Must(0, errors.Join(err, file.Close()))
+	defer left.Close()
+	p.Git.Write(filepath.Join(swapdir.StageBeside("docs/site"), "index.html"), "half a site")
+	p.Git.Write(".env.asrun-ci", "the user's own")
+	if got := strings.Fields(p.Git.Git("ls-files", "--others", "--exclude-standard")); !slices.Equal(got, []string{".env.asrun-ci", "notes/.keep"}) {
+		t.Errorf("git would add %q", got)
 	}
 }
 

@@ -58,9 +58,15 @@ func Lock(ctx context.Context, dir string, waiting func(path string)) (unlock fu
 
 func shortHash(dir string) string { return fmt.Sprintf("%.8x", sha256.Sum256([]byte(dir))) }
 
+const stageSuffix = ".asrun-stage"
+
+// StagePattern matches the folders of [StageBeside], as a rule for git to ignore.
+// A stage has a .gitignore too, but that may go first when the stage is removed.
+const StagePattern = ".*" + stageSuffix + "/"
+
 // StageBeside returns where dir is staged. The name is fixed, so that a killed stage can be found.
 func StageBeside(dir string) string {
-	return filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+".asrun-stage")
+	return filepath.Join(filepath.Dir(dir), "."+filepath.Base(dir)+stageSuffix)
 }
 
 // tempPrefix begins the name of a stage of dir in the temporary folder.

@@ -27,6 +27,9 @@ const randomLength = 8
 // mark comes before those letters. Since they may spell a word, it must be in no name that a user would choose.
 const mark = "asrun-tmp-"
 
+// BesidePattern matches the files of [NewBeside], as a rule for git to ignore.
+const BesidePattern = ".*." + mark + "*"
+
 var (
 	dirName    = regexp.MustCompile(`^` + mark + `[A-Z2-7]{8}$`)
 	besideName = regexp.MustCompile(`^\..+\.` + mark + `[A-Z2-7]{8}$`)
