@@ -175,6 +175,8 @@ func (done *Initialized) findKey(ctx context.Context, host project.Host) (key ke
 			done.NewKey = true
 			return made, err
 		}
+	} else if statErr == nil {
+		tempfile.ClearBeside(key.Ref) // a kill just after the key was made leaves a copy of it
 	}
 	key.Signer, err = keys.Open(ctx, host, key.Ref)
 	return key, err

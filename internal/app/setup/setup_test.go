@@ -14,6 +14,7 @@ import (
 	"github.com/asrun-dev/asrun/internal/app/project"
 	"github.com/asrun-dev/asrun/internal/dev/evidencetest"
 	"github.com/asrun-dev/asrun/internal/dev/projecttest"
+	"github.com/asrun-dev/asrun/internal/disk"
 	"github.com/asrun-dev/asrun/internal/disk/swapdir"
 	"github.com/asrun-dev/asrun/internal/disk/tempfile"
 )
@@ -54,6 +55,16 @@ func TestGitIgnoresWhatAKillLeaves(t *testing.T) {
 	p.Git.Write(".env.asrun-ci", "the user's own")
 	if got := strings.Fields(p.Git.Git("ls-files", "--others", "--exclude-standard")); !slices.Equal(got, []string{".env.asrun-ci", "notes/.keep"}) {
 		t.Errorf("git would add %q", got)
+	}
+}
+
+func TestInitClearsTheCopyOfAKeyThatAKillLeft(t *testing.T) {
+	p := projecttest.New(t)
+	left := filepath.Join(filepath.Dir(p.Key.Ref), ".asrun.key.asrun-tmp-KILLED22")
+	evidencetest.Must(0, os.Link(p.Key.Ref, left))
+	done := evidencetest.Must(Init(t.Context(), p.Dir, InitOptions{Bare: true}, p.Host))
+	if disk.Exists(left) || done.KeyID != p.Key.Signer.Public().ID() {
+		t.Errorf("the copy is there: %t, and the key is %s", disk.Exists(left), done.KeyID)
 	}
 }
 
