@@ -109,7 +109,8 @@ func TestBrowserAttachments(t *testing.T) {
 	tab.Open(address + "index.html")
 	tab.Show(1440, "light")
 	tab.Eval(`location = "` + runPath(run) + `#signature"; ""`)
-	tab.Await(`location.hash && document.querySelector("footer") && document.styleSheets.length > 1 && document.readyState !== "loading"`)
+	tab.Await(`location.hash && document.querySelector("footer") && document.readyState !== "loading" &&
+		[...document.querySelectorAll("link[rel=stylesheet]")].every((link) => link.sheet)`)
 	const place = `String(Math.round(document.getElementById("signature").getBoundingClientRect().top + scrollY))`
 	before := tab.Eval(place)
 	close(release)
