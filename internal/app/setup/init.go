@@ -108,8 +108,7 @@ func Init(ctx context.Context, dir string, opts InitOptions, host project.Host) 
 		return nil, err
 	}
 	done.leaveNotesAlone(files, host)
-	// What a kill leaves must not be committed, since a later command deletes it.
-	ignored := slices.Concat([]string{"/" + project.StateDir + "/"}, done.chooseSite(ctx, files, host), []string{tempfile.BesidePattern, swapdir.StagePattern})
+	ignored := append([]string{"/" + project.StateDir + "/"}, done.chooseSite(ctx, files, host)...)
 	key, err := done.findKey(ctx, host)
 	if err != nil {
 		return nil, err
@@ -237,6 +236,19 @@ func (done *Initialized) ignore(rules ...string) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	text := withRules(before, rules...)
+	if bytes.Equal(text, before) {
+		done.Kept = append(done.Kept, name)
+		return nil
+	}
+	done.Written = append(done.Written, name)
+	// What a kill leaves must not be committed, since a later command deletes it. These
+	// rules only come with others, so that init never makes a set-up project's tree dirty.
+	return disk.Replace(target, withRules(text, tempfile.BesidePattern, swapdir.StagePattern))
+}
+
+// withRules returns the text of a .gitignore, followed by the rules that it lacks.
+func withRules(before []byte, rules ...string) []byte {
 	text, present := bytes.Clone(before), strings.Split(string(before), "\n")
 	for _, rule := range rules {
 		isRule := func(line string) bool {
@@ -249,10 +261,5 @@ func (done *Initialized) ignore(rules ...string) error {
 			text = fmt.Appendf(text, "%s\n", rule)
 		}
 	}
-	if bytes.Equal(text, before) {
-		done.Kept = append(done.Kept, name)
-		return nil
-	}
-	done.Written = append(done.Written, name)
-	return disk.Replace(target, text)
+	return text
 }

@@ -43,6 +43,14 @@ func TestInitOverwritesNothing(t *testing.T) {
 	}
 }
 
+func TestInitLeavesTheIgnoreRulesOfRelease1Alone(t *testing.T) {
+	p := projecttest.New(t)
+	p.Git.Write(".gitignore", "/.asrun/\n/public/\n")
+	if done := evidencetest.Must(Init(t.Context(), p.Dir, InitOptions{Bare: true}, p.Host)); len(done.Written) > 0 {
+		t.Errorf("it wrote %q, so the next run would be dirty", done.Written)
+	}
+}
+
 func TestGitIgnoresWhatAKillLeaves(t *testing.T) {
 	p := projecttest.New(t)
 	evidencetest.Must(Init(t.Context(), p.Dir, InitOptions{Bare: true}, p.Host))
